@@ -1,0 +1,87 @@
+"""Every error that bad input can cause. Whoever finds a fault states it, and callers add the place."""
+
+import difflib
+import importlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from types import ModuleType
+
+
+class CaffeError(RuntimeError):
+    """Reads as "place: fact.", with a hint on a line of its own."""
+
+    def __init__(self, fact: str, *, hint: str = "", place: str = "") -> None:
+        super().__init__(fact)
+        self.fact, self.hint, self.place = fact, hint, place
+
+    def __str__(self) -> str:
+        sentence = f"{self.place}: {self.fact}" if self.place else self.fact
+        return "\n".join(filter(None, [sentence if sentence.endswith(".") else sentence + ".", self.hint]))
+
+
+class FileError(CaffeError):
+    """A file cannot be opened, read or written."""
+
+
+class ParseError(CaffeError):
+    """A file is damaged, or is not what it was given as."""
+
+
+class SettingError(CaffeError, ValueError):
+    """A net, a solver or a call asks for something impossible."""
+
+
+class ShapeError(CaffeError, ValueError):
+    """Shapes do not fit."""
+
+
+class WeightsError(CaffeError):
+    """Stored weights do not belong to this net."""
+
+
+class DataError(CaffeError):
+    """A record, an image or a label cannot be used."""
+
+
+class LimitError(CaffeError):
+    """Something is larger than a stated limit."""
+
+
+class DivergenceError(CaffeError):
+    """Training produced a loss that is not finite."""
+
+
+class ExportError(CaffeError):
+    """A net has no equivalent in the format asked for."""
+
+
+class MissingModuleError(CaffeError, ImportError):
+    """An extra is not installed, or a Python layer's module cannot be found."""
+
+
+@contextmanager
+def located(place: str) -> Iterator[None]:
+    """Say where the errors raised in this block happened, unless they already do."""
+    try:
+        yield
+    except CaffeError as error:
+        error.place = error.place or place
+        raise
+
+
+def suggestion(name: str, choices: Iterable[str]) -> str:
+    """A hint that names the nearest choice, or nothing if none is near."""
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    nearest = difflib.get_close_matches(name.lower()[:100], by_lower_case, n=1)
+    return f'Did you mean "{by_lower_case[nearest[0]]}"?' if nearest else ""
+
+
+def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
+    """Import a module that the base install lacks."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise MissingModuleError(
+            f'{purpose} needs the module "{error.name}", which comes with the [{extra}] extra',
+            hint=f'In a checkout of recaffe, run: pip install ".[{extra}]"',
+        ) from error

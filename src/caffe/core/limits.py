@@ -1,0 +1,8 @@
+"""The largest inputs that are accepted. docs/formats.md states them for users."""
+
+TEXT_BYTES = 64 << 20  # of a prototxt
+LIST_BYTES = 2 << 30  # of an image list or a label file
+NESTING_DEPTH = 64
+BLOB_AXES = 32
+BLOB_ELEMENTS = 2**31 - 1
+IMAGE_PIXELS = 1 << 27

@@ -1,0 +1,77 @@
+"""The log, in glog's format, because people's tools parse it."""
+
+import logging
+import os
+import sys
+import threading
+import time
+from functools import cache
+
+LEVELS = (logging.INFO, logging.WARNING, logging.ERROR, logging.CRITICAL)  # by glog's number
+LETTERS = dict(zip(LEVELS, "IWEF", strict=True))
+
+logger = logging.getLogger("caffe")
+setup = logger.getChild("setup")  # the many lines that describe a net while it is built
+
+
+class Block(str):
+    """An argument whose line breaks are meant. In any other they are escaped, so no name can forge a line."""
+
+
+def printable(text: str) -> str:
+    return text if text.isprintable() else "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+class GlogFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        arguments = tuple(printable(x) if type(x) is str else x for x in record.args or ())
+        message = record.msg % arguments if arguments else record.msg
+        clock = time.strftime("%m%d %H:%M:%S", time.localtime(record.created))
+        return (
+            f"{LETTERS.get(record.levelno, 'I')}{clock}.{int(record.created % 1 * 1e6):06d} "
+            f"{threading.get_native_id():5d} {record.filename}:{record.lineno}] {message}"
+        )
+
+
+class Console(logging.Handler):
+    """Writes to whatever `sys.stderr` is at the time, so that redirecting it works."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        try:
+            print(self.format(record), file=sys.stderr, flush=True)
+        except OSError:  # a closed pipe must not end a training run
+            self.handleError(record)
+
+
+def set_level(level: int) -> None:
+    """Hide everything below glog's level: 0 is info, 1 warning, 2 error and 3 fatal."""
+    logger.setLevel(LEVELS[min(max(level, 0), len(LEVELS) - 1)])
+
+
+def copy_to_folder(folder: str) -> None:
+    """Also write the log to a new file in this folder, with a link to it named caffe.INFO."""
+    name = f"caffe.log.INFO.{time.strftime('%Y%m%d-%H%M%S')}.{os.getpid()}"
+    try:
+        handler = logging.FileHandler(os.path.join(folder, name), encoding="utf-8")
+        handler.setFormatter(GlogFormatter())
+        logger.addHandler(handler)
+        link = os.path.join(folder, f"{name}.link")
+        os.symlink(name, link)
+        os.replace(link, os.path.join(folder, "caffe.INFO"))
+    except OSError as error:
+        logger.warning("Cannot write %s: %s", error.filename, error.strerror)
+
+
+@cache
+def warn_once(message: str) -> None:
+    logger.warning("%s", message, stacklevel=2)
+
+
+console = Console()
+console.setFormatter(GlogFormatter())
+logger.addHandler(console)
+logger.propagate = False
+_level = os.environ.get("GLOG_minloglevel", "")  # noqa: SIM112
+set_level(int(_level) if _level.isdecimal() else 0)
+if _folder := os.environ.get("GLOG_log_dir"):  # noqa: SIM112
+    copy_to_folder(_folder)

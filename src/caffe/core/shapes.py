@@ -1,0 +1,45 @@
+"""Shapes, and the checks that every user of one needs."""
+
+from collections.abc import Iterable
+from math import prod
+from operator import index
+from typing import SupportsIndex
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import limits
+from .errors import LimitError, ShapeError
+
+Shape = tuple[int, ...]
+Floats = NDArray[np.float32]
+
+
+def checked_shape(sizes: Iterable[SupportsIndex]) -> Shape:
+    """The sizes as plain integers, provided that a blob can have them."""
+    shape = tuple(map(index, sizes))
+    if len(shape) > limits.BLOB_AXES:
+        raise LimitError(f"a shape has {len(shape)} axes, and the limit is {limits.BLOB_AXES}")
+    if shape and min(shape) < 0:
+        raise ShapeError(f"the shape {shape} has a negative size")
+    if prod(filter(None, shape)) > limits.BLOB_ELEMENTS:
+        raise LimitError(f"the shape {shape} is over the limit of {limits.BLOB_ELEMENTS} elements")
+    return shape
+
+
+def canonical_axis(axis: int, shape: Shape) -> int:
+    """The axis counted from the front. A negative one counts from the back."""
+    if not -len(shape) <= axis < len(shape):
+        raise ShapeError(f"a bottom of shape {shape} has no axis {axis}")
+    return axis % len(shape)
+
+
+def with_size(shape: Shape, axis: int, size: int) -> Shape:
+    return (*shape[:axis], size, *shape[axis + 1 :])
+
+
+def as_four_axes(shape: Shape) -> Shape:
+    """Num, channels, height and width: Caffe's oldest layers take missing axes to have size 1."""
+    if len(shape) > 4:
+        raise ShapeError(f"expected at most 4 axes, but found the shape {shape}")
+    return shape + (1,) * (4 - len(shape))

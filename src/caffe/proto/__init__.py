@@ -1,0 +1,1 @@
+"""Caffe's protobuf messages, with its forks' additions."""
