@@ -1,4 +1,4 @@
-"""Regenerate the `*_pb2` modules. `make proto` runs this with protoc 3.21, whose output suits protobuf 4 on."""
+"""Regenerate the `*_pb2` modules. `make proto` uses protoc 3.21, whose output suits protobuf 4 on."""
 
 import subprocess
 import sys

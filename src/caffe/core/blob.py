@@ -107,3 +107,9 @@ class BlobVec(list[Blob]):
 
     def add_blob(self, *shape: SupportsIndex) -> None:
         self.append(Blob(*shape))
+
+    def __setitem__(self, index: SupportsIndex, other: Blob) -> None:  # type: ignore[override]
+        """The net goes on using the Blob that it has, so that one takes over the other's shape and memory."""
+        self[index].reshape(*other.shape)
+        self[index].share_data(other)
+        self[index].share_diff(other)

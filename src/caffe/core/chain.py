@@ -21,6 +21,9 @@ class Chain:
     `data_memory` or `diff_memory`, or an array. Shapes do not matter, but counts must be equal.
     """
 
+    def __init__(self, device: Device = HOST) -> None:
+        self._device = device  # a solver names one, so that its rounding never depends on what was read
+
     def set(self, value: float, y: Operand) -> Self:
         """y = value."""
         return self._link(lambda _, y: assign(y, float(value)), y)
@@ -111,12 +114,12 @@ class Chain:
         counts = [x.count if isinstance(x, Memory) else x.size for x in everything]
         if min(counts) != max(counts):
             raise ShapeError(f"a chain's operands must have equal counts, but they have {counts}")
-        devices = (x.device for x in reversed(everything) if isinstance(x, Memory) and x.device is not HOST)
-        device = HOST if isinstance(like, np.ndarray) else next(devices, HOST)
+        devices = [self._device, *(x.device for x in reversed(everything) if isinstance(x, Memory))]
+        device = HOST if isinstance(like, np.ndarray) else next((d for d in devices if d is not HOST), HOST)
         return device, [
             x.read_on(device, (x.count,))
             if isinstance(x, Memory)
-            else device.upload(np.require(x, np.float32, "CW").reshape(-1))
+            else device.upload(np.require(x, np.float32, ["C", "W"]).reshape(-1))
             for x in sources
         ]
 

@@ -11,9 +11,9 @@ DeviceArray = Any  # has `shape`, `reshape` and arithmetic, like an ndarray
 
 class Device(Protocol):
     math: Any  # a module with NumPy's add, subtract, multiply, divide, sqrt and sign
-    shares_host: bool  # `upload` wraps the host's array, and copies nothing
 
-    def upload(self, host: Floats) -> DeviceArray: ...
+    def upload(self, host: Floats) -> DeviceArray:
+        """A row-major copy, on any device but the host."""
 
     def download(self, value: DeviceArray, host: Floats) -> None:
         """Copy to a flat array, in row-major order."""
@@ -31,7 +31,6 @@ class Host:
     """NumPy."""
 
     math: Any = np
-    shares_host = True
 
     def upload(self, host: Floats) -> Floats:
         return host

@@ -93,7 +93,9 @@ class Filling:
     def __post_init__(self) -> None:
         kind, shape = self.spec.type, self.shape
         if kind == "bilinear" and (len(shape) != 4 or shape[2] != shape[3]):
-            raise ShapeError(f"the bilinear filler needs 4 axes and a square kernel, but the shape is {shape}")
+            raise ShapeError(
+                f"the bilinear filler needs 4 axes and a square kernel, but the shape is {shape}"
+            )
         if (kind == "positive_unitball" or (kind == "gaussian" and self.spec.sparse >= 0)) and not shape:
             raise ShapeError(f"this {kind} filler needs a blob with at least one axis")
 
@@ -107,7 +109,9 @@ class Filling:
 
     def produce(self, key: int) -> Floats:
         if self.spec.type not in FILLERS:
-            log.logger.warning('%s: the filler "%s" is unknown, so it gives zeros', self.place, self.spec.type)
+            log.logger.warning(
+                '%s: the filler "%s" is unknown, so it gives zeros', self.place, self.spec.type
+            )
         if self.spec.type not in FILLERS or 0 in self.shape:
             return np.zeros(self.shape, np.float32)
         return FILLERS[self.spec.type](self.spec, self.shape, generator(self.seed, key))

@@ -144,7 +144,8 @@ class Memory:
         """Ask this source for the values when they are first needed."""
         if self._lease() is not None:
             return self.take(source.produce(key))
-        self._source, self._key, self._resident, self._host_valid = source, key, None, False
+        self._source, self._key, self._resident = source, key, None
+        self._host, self._host_valid = NO_FLOATS, False
         self.version = next_version()
 
     def clear(self) -> None:
@@ -158,33 +159,29 @@ class Memory:
 
     def read_on(self, device: Device, shape: Shape) -> DeviceArray:
         """The values, for as long as the version stays the same."""
+        if device is HOST:
+            return self.read(shape)
         resident = self._resident
         if resident is not None and device is self.device:
             if resident.shape == shape:
                 return resident
             if prod(resident.shape) == prod(shape):
                 return resident.reshape(shape)
-        if self.is_clear and not device.shares_host:
-            value = device.zeros(prod(shape)).reshape(shape)
-        else:
-            value = device.upload(self.read(shape))
-        if not device.shares_host and not self.leased:
+        value = device.zeros(prod(shape)).reshape(shape) if self.is_clear else device.upload(self.read(shape))
+        if not self.leased:
             self.device, self._resident, self._resident_private = device, value, True
         return value
 
     def loan_on(self, device: Device, shape: Shape) -> DeviceArray:
         """The present values, in an array that nothing will change."""
-        if device.shares_host and (self._resident is None or device is not self.device):
-            return device.upload(self.loan(shape))
         value = self.read_on(device, shape)
         self._resident_private = False
         return value
 
     def modify_on(self, device: Device, shape: Shape, change: Callable[[DeviceArray], object]) -> None:
         """Let a function write the values in place."""
-        if device.shares_host and (self._resident is None or device is not self.device):
-            change(device.upload(self.modify(shape)))
-            self.device = device
+        if device is HOST:
+            change(self.modify(shape))
             return
         value = self.read_on(device, shape)
         if self._resident is not None and not self._resident_private:
@@ -200,7 +197,7 @@ class Memory:
             device.download(value, self._host[: prod(value.shape)])
             self._resident = None
         else:
-            self._resident, self._resident_private = value, private
+            self._host, self._resident, self._resident_private = NO_FLOATS, value, private
         self.version = next_version()
 
     def _fetch(self, size: int) -> Floats:

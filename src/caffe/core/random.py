@@ -6,6 +6,8 @@ from typing import SupportsIndex
 
 import numpy as np
 
+from .shapes import Floats, Shape
+
 _seeds = Random()
 
 
@@ -22,6 +24,10 @@ def generator(*keys: int) -> "np.random.Generator":
     """The same keys always give the same numbers, and different keys unrelated ones."""
     # NumPy ignores trailing zeros in a seed, so the keys are followed by their count.
     return np.random.Generator(np.random.SFC64([*keys, len(keys)]))
+
+
+def uniform(shape: Shape, *keys: int) -> Floats:
+    return generator(*keys).random(shape, np.float32)
 
 
 @dataclass

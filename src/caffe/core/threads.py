@@ -35,7 +35,7 @@ def quotas(root: Path, membership: Path) -> list[int]:
     with suppress(OSError):
         groups += [Path(line.split(":", 2)[2].lstrip("/")) for line in membership.read_text().splitlines()]
     found = []
-    for group in {ancestor for group in groups for ancestor in (group, *group.parents)}:
+    for group in {ancestor for own in groups for ancestor in (own, *own.parents)}:
         old = root / "cpu" / group
         for files in [root / group / "cpu.max"], [old / "cpu.cfs_quota_us", old / "cpu.cfs_period_us"]:
             with suppress(OSError):

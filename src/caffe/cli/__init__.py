@@ -1,0 +1,1 @@
+"""The `caffe` command, one module for each subcommand."""

@@ -1,0 +1,133 @@
+"""Finds the subcommand, sets up the log, and turns an error into one line and an exit status.
+
+A subcommand is a module here with `add_arguments(parser)` and `run(args)`, which may return a status. Its
+docstring is its help.
+"""
+
+import importlib
+import os
+import sys
+
+from .. import __version__
+from ..core import log
+from ..core.errors import CaffeError, SettingError, suggestion
+from ..core.threads import set_num_threads
+from .flags import HELP, Parser, positive
+
+COMMANDS = {
+    "Models": {
+        "demo": "classify and train on a built-in sample",
+        "summary": "list a net's layers, shapes, parameters and FLOPs",
+        "predict": "run a model on pictures",
+        "export": "write a model as ONNX",
+        "time": "measure a net's speed",
+        "draw_net": "draw a net",
+    },
+    "Training": {
+        "train": "train or fine-tune a net",
+        "test": "score a model on its test data",
+        "plot": "draw the curves of training logs",
+        "parse_log": "turn a training log into tables",
+        "device_query": "describe the GPUs",
+    },
+    "Data": {
+        "convert_imageset": "make a database from a list of images",
+        "compute_image_mean": "average a database's images",
+        "extract_features": "write a net's blobs to databases",
+        "convert_mnist_data": "make a database from MNIST's files",
+        "convert_mnist_siamese_data": "make a database of MNIST pairs",
+        "convert_cifar_data": "make databases from CIFAR-10's files",
+        "convert_annoset": "make a database of images with boxes",
+        "create_label_map": "number the classes of a set of annotations",
+        "get_image_size": "list the sizes of images",
+    },
+    "Old scripts and files": {
+        "run": "run a script that expects a built Caffe tree",
+        "link": "create build/tools in an old checkout",
+        "upgrade_net_proto_text": "rewrite an old prototxt in today's form",
+        "upgrade_net_proto_binary": "rewrite an old caffemodel in today's form",
+        "upgrade_solver_proto_text": "rewrite an old solver in today's form",
+    },
+}
+NAMES = [name for group in COMMANDS.values() for name in group]
+
+
+def usage() -> str:
+    lines = ["usage: caffe COMMAND [flags]"]
+    for title, group in COMMANDS.items():
+        lines += ["", f"{title}:", *(f"  {name:28}{summary}" for name, summary in group.items())]
+    return "\n".join([*lines, "", "Start with: caffe demo", "For a command's flags: caffe COMMAND --help"])
+
+
+def main(argv: list[str] | None = None) -> int:
+    words = sys.argv[1:] if argv is None else list(argv)
+    try:
+        return dispatch(words)
+    except CaffeError as error:
+        log.logger.critical("%s", log.Block(" ".join(map(log.printable, str(error).split("\n")))))
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # whoever read the output, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+
+
+def tool() -> int:
+    """The entry point of each tool that has a command of its own, such as `convert_imageset`."""
+    return main([os.path.basename(sys.argv[0]).split(".")[0], *sys.argv[1:]])
+
+
+def dispatch(words: list[str]) -> int:
+    if (place := find_command(words)) is None:
+        flags = {word.lstrip("-") for word in words if word.startswith("-")}
+        if "version" in flags:
+            print(f"caffe version {__version__}")
+            return 0
+        if words and not words[0].startswith("-"):
+            hint = suggestion(words[0], NAMES) or "For a list, run: caffe --help"
+            raise SettingError(f'there is no command "{words[0]}"', hint=hint)
+        print(usage())
+        return 0 if flags & set(HELP) else 1
+    name = words.pop(place)
+    command = importlib.import_module(f"{__package__}.{name}")
+    parser = Parser(name, command.__doc__ or "")
+    command.add_arguments(parser)
+    add_common_flags(parser)
+    args = parser.parse(words)
+    if args.version:
+        return dispatch(["--version"])
+    apply_common_flags(args.threads, args.minloglevel, args.log_dir, args.verbose)
+    return command.run(args) or 0
+
+
+def find_command(words: list[str]) -> int | None:
+    """It may come after flags, whose values may look like commands."""
+    places = [index for index, word in enumerate(words) if word in NAMES]
+    certain = [i for i in places if i == 0 or not words[i - 1].startswith("-") or "=" in words[i - 1]]
+    return (
+        next(iter(certain + places), None) if words and (words[0] in NAMES or words[0][:1] == "-") else None
+    )
+
+
+def add_common_flags(parser: Parser) -> None:
+    parser.flag("threads", "how many to use (default: every usable core)", type=positive, metavar="N")
+    parser.switch("verbose", "on a terminal, also show the lines that describe a net")
+    parser.flag("minloglevel", None, type=int)
+    parser.flag("log_dir", None)
+    # The rest of glog's flags change nothing here: the log always goes to stderr.
+    for name in "version", "logtostderr", "alsologtostderr", "colorlogtostderr":
+        parser.switch(name, None)
+    for name in "v", "stderrthreshold", "logbufsecs":
+        parser.flag(name, None, type=int)
+
+
+def apply_common_flags(threads: int | None, level: int | None, folder: str | None, verbose: bool) -> None:
+    if threads:
+        set_num_threads(threads)
+    if level is not None:
+        log.set_level(level)
+    if folder:
+        log.copy_to_folder(folder)
+    if sys.stderr.isatty() and not verbose:
+        log.console.addFilter(lambda record: record.name != log.setup.name)

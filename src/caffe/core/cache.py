@@ -1,0 +1,25 @@
+"""A cache of bounded size."""
+
+from collections.abc import Callable, Hashable
+from typing import Generic, TypeVar
+
+V = TypeVar("V")
+
+
+class Recent(Generic[V]):
+    """The values used most recently. Unlike with `lru_cache`, making a value may need more than its key."""
+
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+        self._values: dict[Hashable, V] = {}
+
+    def __contains__(self, key: Hashable) -> bool:
+        return key in self._values
+
+    def get(self, key: Hashable, make: Callable[[], V]) -> V:
+        # Each step is atomic, so at worst two threads both make the value.
+        value = self._values.pop(key, None)
+        self._values[key] = value = make() if value is None else value
+        if len(self._values) > self._limit:
+            self._values.pop(list(self._values)[0], None)  # noqa: RUF015
+        return value

@@ -1,0 +1,1 @@
+"""Databases, images, transforms and prefetching."""

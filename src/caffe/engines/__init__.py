@@ -1,0 +1,1 @@
+"""The three ways to run layers' math. Only modules below here import ONNX Runtime, llvmlite or torch."""

@@ -1,0 +1,1 @@
+"""Traced graphs as standard ONNX operators, for ONNX Runtime and for export."""

@@ -1,0 +1,1 @@
+"""Eager math with autograd: backward passes, training and the GPU."""

@@ -1,0 +1,176 @@
+"""Forward and backward over a range of layers, on whichever engine suits."""
+
+import os
+import threading
+import weakref
+from collections.abc import Callable
+from itertools import groupby
+from typing import cast, get_args
+
+from ..core.cache import Recent
+from ..core.chain import Chain
+from ..core.errors import SettingError
+from ..proto.caffe_pb2 import TRAIN
+from . import debug_info, eager
+from .mode import has_torch, mode, torch_device
+from .run import Run
+from .segment import Segment
+from .step import HostStep, MathStep, Step
+from .tuning import Engine
+from .wiring import Wiring
+
+Callback = Callable[[int], object]
+Schedule = list[tuple[range, Segment | HostStep]]
+
+MAX_RANGES = 8  # of several layers, whose segments are kept
+
+
+class Runner:
+    """By default a TEST net on the CPU runs compiled until its first backward, and others on torch."""
+
+    def __init__(self, wiring: Wiring, engine: Engine | None = None) -> None:
+        if engine not in (None, *get_args(Engine)):
+            raise SettingError(
+                f'there is no engine "{engine}"; the engines are {", ".join(get_args(Engine))}'
+            )
+        self.wiring, self.steps, self.engine = wiring, wiring.steps, engine
+        self.debug_info = wiring.plan.debug_info
+        self.before_forward: list[Callback] = []
+        self.after_forward: list[Callback] = []
+        self.before_backward: list[Callback] = []
+        self.after_backward: list[Callback] = []
+        self._expects_backward = wiring.plan.phase == TRAIN
+        self._prefers_torch = engine == "torch" or (engine is None and self._expects_backward and has_torch())
+        self._losses = [(index, top) for index, step in enumerate(self.steps) for top, _ in step.losses]
+        self.reset_lock()
+        self.forget()
+        RUNNERS.add(self)
+
+    def reset_lock(self) -> None:
+        self.lock = threading.RLock()
+
+    def forget(self) -> None:
+        """Drop all that was traced or compiled."""
+        self._history: list[eager.Record | Run | None] = [None] * len(self.steps)
+        self._schedules: Recent[Schedule] = Recent(MAX_RANGES)
+        self._single: Recent[Schedule] = Recent(len(self.steps))
+
+    @property
+    def on_torch(self) -> bool:
+        return self._prefers_torch or (mode.on_gpu and self.engine is None)
+
+    def reshape(self) -> None:
+        with self.lock:
+            for step in self.steps:
+                step.reshape()
+
+    def forward(self, start: int, end: int) -> None:
+        """Both ends are included."""
+        with self.lock:
+            if not (self.before_forward or self.after_forward or self.debug_info):
+                return self._forward(start, end)
+            for index in range(start, end + 1):
+                for callback in self.before_forward:
+                    callback(index)
+                self._forward(index, index)
+                if self.debug_info:
+                    debug_info.log_forward(self.wiring, self.steps[index])
+                for callback in self.after_forward:
+                    callback(index)
+
+    def loss(self, start: int, end: int) -> float:
+        """Of the last forward over these layers."""
+        op = Chain()
+        return sum(
+            (op.dot(top, top.diff_memory) for index, top in self._losses if start <= index <= end), 0.0
+        )
+
+    def backward(self, start: int, end: int) -> None:
+        """From `start` down to `end`."""
+        with self.lock:
+            for index in range(start, end - 1, -1):
+                for callback in self.before_backward:
+                    callback(index)
+                if self.steps[index].gradients.needed:
+                    self._backward(index)
+                for callback in self.after_backward:
+                    callback(index)
+            if self.debug_info and (start, end) == (len(self.steps) - 1, 0):
+                debug_info.log_norms(self.wiring)
+
+    def engines(self) -> dict[str, list[str]]:
+        """By layer, what ran it in the last whole forward. A layer that was fused away or idle has none."""
+        found: dict[str, list[str]] = {
+            step.name: ["host"] * isinstance(step, HostStep) for step in self.steps
+        }
+        if self.on_torch:
+            return {name: engines or ["torch"] for name, engines in found.items()}
+        for _, unit in self._schedule(0, len(self.steps) - 1):
+            if isinstance(unit, Segment) and unit.latest:
+                for engine, names in unit.latest.run.session.engines().items():
+                    for name in names & found.keys():
+                        found[name].append(engine)
+        return found
+
+    def _forward(self, start: int, end: int) -> None:
+        if self.on_torch:
+            device = torch_device("The torch engine")
+            for index in range(start, end + 1):
+                if isinstance(step := self.steps[index], MathStep):
+                    self._history[index] = None  # frees the old tape before the new one grows
+                    self._history[index] = eager.forward(step, device, self._expects_backward)
+                else:
+                    cast(HostStep, step).forward()
+            return
+        for span, unit in self._schedule(start, end):
+            self._history[span.start : span.stop] = [unit.forward()] * len(span)
+
+    def _backward(self, index: int) -> None:
+        if isinstance(step := self.steps[index], MathStep):
+            self._history[index] = eager.backward(step, torch_device("A backward pass"), self._history[index])
+            if not self._expects_backward and self.engine is None:
+                self._schedules, self._prefers_torch = Recent(MAX_RANGES), True
+            self._expects_backward = True
+        else:
+            cast(HostStep, step).backward()
+        if self.debug_info:
+            debug_info.log_backward(self.wiring, step)
+
+    def _schedule(self, start: int, end: int) -> Schedule:
+        schedules = self._single if start == end else self._schedules
+        return schedules.get((start, end), lambda: self._divide(start, end))
+
+    def _divide(self, start: int, end: int) -> Schedule:
+        """An Input layer does nothing, so it does not end a segment."""
+        busy = [index for index in range(start, end + 1) if not is_passive(self.steps[index])]
+        schedule: Schedule = []
+        for is_math, group in groupby(busy, lambda index: isinstance(self.steps[index], MathStep)):
+            indices = list(group)
+            if is_math:
+                schedule.append((range(indices[0], indices[-1] + 1), self._segment(indices, end)))
+            else:
+                schedule += ((range(i, i + 1), cast(HostStep, self.steps[i])) for i in indices)
+        return schedule
+
+    def _segment(self, indices: list[int], end: int) -> Segment:
+        last_use, returned = self.wiring.last_use, self.steps[end].tops
+        return Segment(
+            [cast(MathStep, self.steps[index]) for index in indices],
+            lambda blob: last_use.get(blob, 0) > indices[-1] or blob in returned,
+            self.engine,
+        )
+
+
+def is_passive(step: Step) -> bool:
+    return step.layer.type == "Input" and not step.losses
+
+
+def reset_locks() -> None:
+    """A forked child may have inherited one that another thread held."""
+    for runner in RUNNERS:
+        runner.reset_lock()
+
+
+RUNNERS: weakref.WeakSet[Runner] = weakref.WeakSet()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=reset_locks)

@@ -1,0 +1,125 @@
+"""When a segment moves from a session that is quick to build to one that is quick to run."""
+
+import platform
+import sys
+from contextlib import suppress
+from typing import TYPE_CHECKING, Literal, NamedTuple
+from weakref import WeakKeyDictionary
+
+from ..core.cache import Recent
+from ..core.threads import get_num_threads
+from ..engines.onnx.session import UNTUNED, OnnxEngine
+from .run import Fed, Weights, constants
+from .trace import Trace
+
+if TYPE_CHECKING:
+    from ..engines.native.session import NativeEngine
+
+Engine = Literal["onnx", "native", "torch"]
+Slots = tuple[int, ...]
+
+NATIVE_BY_DEFAULT = sys.platform == "linux" and platform.machine() == "x86_64"  # where the tests have run it
+FIRST_PATIENCE = 3  # forwards with unchanged parameters
+SURPLUS_PATIENCE = 16  # times that, before blobs that nobody reads any more are left out again
+
+
+class Choice(NamedTuple):
+    run: Fed
+    produced: Slots
+    owed: Slots
+
+
+def choice(trace: Trace, produced: Slots, run: Fed) -> Choice:
+    return Choice(run, produced, tuple(sorted(trace.results.keys() - produced)))
+
+
+class Tuned:
+    """Sessions that have one version of the weights built in, and produce one set of blobs."""
+
+    def __init__(self, weights: Weights, produced: Slots, engine: Engine | None) -> None:
+        self.produced, self._weights, self._engine = produced, weights, engine
+        self._onnx = OnnxEngine(tuned=True)
+        self._native: NativeEngine | None = None
+        self._final: WeakKeyDictionary[Trace, Choice] = WeakKeyDictionary()
+        self._seen: Recent[bool] = Recent(64)
+
+    def choose(self, trace: Trace) -> Choice | None:
+        """None for a graph that has not come before: shapes that never repeat must not compile each time."""
+        if found := self._final.get(trace):
+            return found
+        produced = tuple(slot for slot in self.produced if slot in trace.results)
+        graph, weights = trace.graph(produced), self._weights.of(trace)
+        repeated = trace.forwards >= FIRST_PATIENCE
+        if self._engine == "native" or (self._engine is None and NATIVE_BY_DEFAULT and repeated):
+            from ..engines.native import UnsupportedError
+            from ..engines.native.session import NativeEngine
+
+            self._native = self._native or NativeEngine(self._onnx)
+            with suppress(UnsupportedError):
+                session = self._native.session(graph, weights | constants(graph.inputs))
+                return self._final.setdefault(trace, choice(trace, produced, Fed(session, {})))
+        session = self._onnx.session(graph, weights)
+        found = choice(trace, produced, Fed(session, {}))
+        if repeated or self._engine == "native":
+            return self._final.setdefault(trace, found)
+        known = (key := getattr(session, "key", None)) in self._seen
+        self._seen.get(key, lambda: True)
+        return found if known and key else None
+
+
+class Tuner:
+    """Each time that a tuned session is thrown away, it waits twice as long for the next."""
+
+    def __init__(self, engine: Engine | None) -> None:
+        self._engine = engine
+        self._patience = 1 if engine == "native" else FIRST_PATIENCE
+        self._weights: Weights | None = None
+        self._threads = 0
+        self._tuned: Tuned | None = None
+        self._steady = 0  # forwards with these weights
+        self._misses = 0  # that wanted a blob which the tuned session lacks
+        self._surplus = 0  # in a row that wanted fewer than it produces
+        self._untuned: Recent[Choice] = Recent(4)
+
+    def choose(self, trace: Trace, weights: Weights, wanted: Slots) -> Choice:
+        if weights is not self._weights or self._threads != get_num_threads():
+            self._discard()
+            self._weights, self._threads, self._steady, self._untuned = (
+                weights,
+                get_num_threads(),
+                0,
+                Recent(4),
+            )
+        self._steady += 1
+        trace.forwards += 1
+        if (tuned := self._tuned_for(weights, wanted)) and (found := tuned.choose(trace)):
+            return found
+        return self._untuned.get(
+            (trace, wanted),
+            lambda: choice(trace, wanted, Fed(UNTUNED.session(trace.graph(wanted), {}), weights.of(trace))),
+        )
+
+    def _tuned_for(self, weights: Weights, wanted: Slots) -> Tuned | None:
+        if self._tuned is None:
+            if self._steady < self._patience:
+                return None
+        elif wanted == self._tuned.produced:
+            self._surplus = 0
+            return self._tuned
+        elif set(wanted) < set(self._tuned.produced):
+            self._surplus += 1
+            if self._surplus < SURPLUS_PATIENCE * self._patience:
+                return self._tuned
+        else:
+            self._misses += 1
+            if self._misses < self._patience:
+                return None
+            wanted = tuple(sorted({*wanted, *self._tuned.produced}))
+        self._discard()
+        self._tuned = Tuned(weights, wanted, self._engine)
+        return self._tuned
+
+    def _discard(self) -> None:
+        if self._tuned is not None and self._engine != "native":
+            self._patience *= 2
+        self._tuned, self._misses, self._surplus = None, 0, 0

@@ -1,0 +1,203 @@
+"""Text files to messages and back."""
+
+import os
+import re
+from collections import Counter
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from google.protobuf import text_format
+from google.protobuf.descriptor import FieldDescriptor
+from google.protobuf.message import Message
+
+from ..core import limits
+from ..core.errors import ParseError, located, suggestion
+from ..proto import caffe_pb2 as pb
+from . import legacy
+from .files import FilePath, decode, read_bytes, refuse_stand_ins, writing
+from .text_syntax import Entry, Text, shortened, spelled
+
+M = TypeVar("M", bound=Message)
+
+PER_AXIS = {"kernel_size": "kernel_shape", "stride": "stride_shape", "pad": "pad_shape"}
+BINARY = re.compile(rb"\x89HDF|\n.{0,300}?[\x00-\x08\x0e-\x1f]|\x12|\xa2\x06", re.DOTALL)
+KINDS = {pb.NetParameter.DESCRIPTOR: "net", pb.SolverParameter.DESCRIPTOR: "solver"}
+
+
+def read_net(path: FilePath) -> pb.NetParameter:
+    """A net of any age, in today's form."""
+    return parse_net(read_bytes(path, limits.TEXT_BYTES), os.fsdecode(path))
+
+
+def parse_net(data: bytes, name: str) -> pb.NetParameter:
+    with located(name):
+        return legacy.upgrade_net(parse(data, pb.NetParameter, name))
+
+
+def read_solver(path: FilePath) -> pb.SolverParameter:
+    with located(os.fsdecode(path)):
+        return legacy.upgrade_solver(read(path, pb.SolverParameter))
+
+
+def read(path: FilePath, kind: type[M]) -> M:
+    return parse(read_bytes(path, limits.TEXT_BYTES), kind, os.fsdecode(path))
+
+
+def parse(data: bytes, kind: type[M], name: str) -> M:
+    with located(name):
+        refuse_stand_ins(data)
+    try:
+        text = Text(decode(data), name)
+    except ParseError:
+        if BINARY.match(data):
+            raise ParseError(
+                "this is a binary file, where a prototxt was expected",
+                hint="If it holds weights, the arguments look swapped: the prototxt comes first.",
+                place=name,
+            ) from None
+        raise
+    message = kind()
+    refuse_other_kind(text, message)
+    fill(message, text.entries, text)
+    return message
+
+
+def refuse_other_kind(text: Text, message: Message) -> None:
+    names = {entry.name for entry in text.entries}
+    if message.DESCRIPTOR in KINDS and not names <= set(message.DESCRIPTOR.fields_by_name):
+        for descriptor, kind in KINDS.items():
+            if names <= set(descriptor.fields_by_name):
+                wanted = KINDS[message.DESCRIPTOR]
+                raise ParseError(f"this is a {kind} file, where a {wanted} was expected", place=text.name)
+
+
+def fill(message: Any, entries: list[Entry], text: Text) -> None:
+    fields = message.DESCRIPTOR.fields_by_name
+    if isinstance(message, pb.IgnoredBlock) and [entry.name for entry in entries] != ["text"]:
+        message.text = spelled(entries)
+        return
+    if isinstance(message, pb.PoolingParameter):
+        entries = with_axis_lists(entries)
+    for entry in entries:
+        name, value, start = entry
+        if (field := fields.get(name)) is None:
+            keep_custom(message, entry, text)
+            continue
+        target = getattr(message, name)
+        repeated = hasattr(target, "append")
+        if not repeated and message.HasField(name):
+            raise ParseError(f'"{name}" takes one value, but is given twice', place=text.place(start))
+        if field.message_type is not None and isinstance(value, list):
+            child = target.add() if repeated else target
+            child.SetInParent()
+            fill(child, value, text)
+            if missing := child.FindInitializationErrors():
+                raise ParseError(f'"{name}" needs {" and ".join(missing)}', place=text.place(start))
+            continue
+        try:
+            if repeated:
+                target.append(scalar(field, value))
+            else:
+                setattr(message, name, scalar(field, value))
+        except ValueError:
+            found = "a block" if isinstance(value, list) else shortened(spelled([entry]).split(": ", 1)[1])
+            fact = f'"{name}" takes {expectation(field)}, but is given {found}'
+            raise ParseError(fact, place=text.place(start)) from None
+
+
+def keep_custom(message: Any, entry: Entry, text: Text) -> None:
+    """A layer's unknown `*_param` may belong to a user's type, which is for the registry to say."""
+    name, value, start = entry
+    if isinstance(message, pb.LayerParameter) and name.endswith("_param") and isinstance(value, list):
+        message.custom_param.add(name=name, text=spelled(value), line=text.line(start))
+        return
+    raise ParseError(
+        f'{message.DESCRIPTOR.name} has no field "{shortened(name)}"',
+        hint=suggestion(name, message.DESCRIPTOR.fields_by_name),
+        place=text.place(start),
+    )
+
+
+def with_axis_lists(entries: list[Entry]) -> list[Entry]:
+    """Forks that pool over three axes repeat fields that scripts rely on being single."""
+    counts = Counter(entry.name for entry in entries)
+    for name, shape in PER_AXIS.items():
+        if counts[name] == 3:
+            sizes = [entry._replace(name="dim") for entry in entries if entry.name == name]
+            entries = [
+                *(entry for entry in entries if entry.name != name),
+                Entry(shape, sizes, sizes[0].start),
+            ]
+    return entries
+
+
+def scalar(field: FieldDescriptor, value: str | bytes | list[Entry]) -> object:
+    if isinstance(value, bytes) and field.cpp_type == field.CPPTYPE_STRING:
+        return value if field.type == field.TYPE_BYTES else as_name(value)
+    if isinstance(value, str) and len(value) < 1000:
+        match field.cpp_type:
+            case field.CPPTYPE_FLOAT | field.CPPTYPE_DOUBLE:
+                return text_format.ParseFloat(value)
+            case field.CPPTYPE_BOOL:
+                return text_format.ParseBool(value)
+            case field.CPPTYPE_ENUM:
+                return text_format.ParseEnum(field, value)
+            case field.CPPTYPE_INT32 | field.CPPTYPE_INT64:
+                return text_format.ParseInteger(value, True, field.cpp_type == field.CPPTYPE_INT64)
+            case field.CPPTYPE_UINT32:
+                return text_format.ParseInteger(value)
+    raise ValueError(value)
+
+
+def as_name(data: bytes) -> str:
+    """Caffe's strings need not be UTF-8, and protobuf's must. Escapes keep different names different."""
+    return data.decode("utf-8", "backslashreplace")
+
+
+def expectation(field: FieldDescriptor) -> str:
+    if field.enum_type is not None:
+        return "one of " + ", ".join(field.enum_type.values_by_name)
+    return {
+        field.CPPTYPE_MESSAGE: "a block in braces",
+        field.CPPTYPE_STRING: "text in quotes",
+        field.CPPTYPE_BOOL: "true or false",
+        field.CPPTYPE_INT32: "a 32-bit integer",
+        field.CPPTYPE_INT64: "an integer",
+        field.CPPTYPE_UINT32: "a 32-bit integer that is not negative",
+    }.get(field.cpp_type, "a number")
+
+
+def plain_values(block: str) -> dict[str, Any]:
+    """A block that has no schema, as a dict. A field that is given more than once becomes a list."""
+
+    def convert(value: str | bytes | list[Entry]) -> Any:
+        if isinstance(value, bytes):
+            return as_name(value)
+        if isinstance(value, str):
+            for parse_word in int, text_format.ParseFloat, text_format.ParseBool:
+                with suppress(ValueError):
+                    return parse_word(value)
+            return value
+        fields: dict[str, list[Any]] = {}
+        for entry in value:
+            fields.setdefault(entry.name, []).append(convert(entry.value))
+        return {name: values if len(values) > 1 else values[0] for name, values in fields.items()}
+
+    return convert(Text(block, "a custom block").entries)
+
+
+def to_text(message: Message) -> str:
+    """The message as a prototxt, with the blocks that were kept as text back in their own form."""
+
+    def kept_block(block: Any, *_: object) -> str | None:
+        if isinstance(block, pb.CustomParameter):
+            return f"\0{block.name} {{ {block.text} }}"
+        return block.text if isinstance(block, pb.IgnoredBlock) else None
+
+    text = text_format.MessageToString(message, message_formatter=kept_block)
+    return re.sub(r"custom_param \{\s*\0(.*)\s*\}", r"\1", text)
+
+
+def write(message: Message, path: FilePath) -> None:
+    with writing(path) as stream:
+        stream.write(to_text(message).encode())

@@ -1,0 +1,72 @@
+"""A net's stored parameters, in either format."""
+
+from dataclasses import dataclass, field
+from math import prod
+
+from ..core.errors import ParseError
+from ..core.shapes import Shape, checked_shape
+from ..proto import caffe_pb2 as pb
+from .blobs import StoredBlob
+
+FORMAT_VERSION = 1  # of what we add to Caffe's weights and solver states
+
+
+@dataclass(frozen=True)
+class Shared:
+    """Stands for a parameter that is stored under the layer that owns it."""
+
+    owner: str
+    index: int
+    shape: Shape
+
+
+@dataclass
+class StoredLayer:
+    name: str
+    blobs: list[StoredBlob | Shared | None]  # None: left out, by a writer that did not name the owner
+    spec: pb.LayerParameter = field(default_factory=pb.LayerParameter)  # written, but never read back
+    complete: bool = True  # if not, further blobs may have been left out too
+
+
+def require_known_version(version: int) -> None:
+    if version > FORMAT_VERSION:
+        raise ParseError(
+            f"the file has format version {version}, and this release reads up to {FORMAT_VERSION}",
+            hint="Upgrade recaffe.",
+        )
+
+
+def references(layers: list[StoredLayer]) -> pb.NetParameter:
+    """What a file must say, beside the blobs themselves, for any one branch of the net to load."""
+    note = pb.NetParameter(format_version=FORMAT_VERSION)
+    for layer in layers:
+        for index, blob in enumerate(layer.blobs):
+            if isinstance(blob, Shared):
+                note.shared_blob.add(
+                    layer=layer.name,
+                    index=index,
+                    owner=blob.owner,
+                    owner_index=blob.index,
+                    shape={"dim": blob.shape},
+                )
+    return note
+
+
+def with_shared(owned: list[tuple[str, list[StoredBlob]]], note: pb.NetParameter) -> list[StoredLayer]:
+    """The layers that were read, with the parameters that they share put back in their places."""
+    require_known_version(note.format_version)
+    layers = [StoredLayer(name, [*blobs]) for name, blobs in owned]
+    by_name = {layer.name: layer for layer in layers}
+    # An owner always comes before the layers that share from it, so it is complete by the time it is needed.
+    for shared in note.shared_blob:
+        owner = by_name.get(shared.owner)
+        if shared.layer not in by_name:
+            layers.append(by_name.setdefault(shared.layer, StoredLayer(shared.layer, [])))
+        blobs = by_name[shared.layer].blobs
+        blob = owner.blobs[shared.owner_index] if owner and shared.owner_index < len(owner.blobs) else None
+        shape = checked_shape(shared.shape.dim)
+        if not isinstance(blob, StoredBlob) or blob.data.size != prod(shape) or shared.index > len(blobs):
+            raise ParseError(f'the file lacks what "{shared.layer}" shares from "{shared.owner}"')
+        diff = None if blob.diff is None else blob.diff.reshape(shape)
+        blobs.insert(shared.index, StoredBlob(blob.data.reshape(shape), diff))
+    return layers

@@ -1,0 +1,45 @@
+"""Which gradients a backward pass computes."""
+
+from dataclasses import dataclass
+
+from .plan import Plan, PlannedLayer
+
+
+@dataclass(frozen=True)
+class Gradients:
+    needed: bool  # whether the layer runs backward at all
+    bottoms: tuple[bool, ...]
+    params: tuple[bool, ...]
+
+
+def learning(layer: PlannedLayer, count: int) -> tuple[bool, ...]:
+    specs = layer.spec.param
+    return tuple(index >= len(specs) or specs[index].lr_mult != 0 for index in range(count))
+
+
+def plan_gradients(plan: Plan, param_counts: list[int]) -> list[Gradients]:
+    """A layer runs backward if it lies between a parameter that learns and a loss, or if that is forced."""
+    after_params: set[int] = set()
+    upward = []
+    for layer, count in zip(plan.layers, param_counts, strict=True):
+        params, reached = learning(layer, count), tuple(blob in after_params for blob in layer.bottoms)
+        upward.append(Gradients(any(params + reached), tuple(layer.spec.propagate_down) or reached, params))
+        if upward[-1].needed:
+            after_params.update(layer.tops)
+
+    before_loss: set[int] = set()
+    cut_off: set[int] = set()
+    result = []
+    for layer, wish in zip(reversed(plan.layers), reversed(upward), strict=True):
+        feeds_loss = any(layer.loss_weights) or not before_loss.isdisjoint(layer.tops)
+        blocked = wish.needed and cut_off.issuperset(layer.tops)
+        bottoms = tuple(wanted and feeds_loss and not blocked for wanted in wish.bottoms)
+        if feeds_loss:
+            before_loss.update(layer.bottoms)
+        cut_off.update(blob for blob, wanted in zip(layer.bottoms, bottoms, strict=True) if not wanted)
+        if plan.force_backward:
+            forced = (wanted or index not in layer.kind.label_bottoms for index, wanted in enumerate(bottoms))
+            result.append(Gradients(True, tuple(forced), (True,) * len(wish.params)))
+        else:
+            result.append(Gradients(wish.needed and feeds_loss and not blocked, bottoms, wish.params))
+    return result[::-1]

@@ -1,0 +1,129 @@
+"""Sums and products of blobs."""
+
+from functools import reduce
+
+from ..core.errors import ShapeError
+from ..core.shapes import Shape, canonical_axis
+from ..ops import KEEP, Ops, T
+from ..proto.caffe_pb2 import BiasParameter, FillerParameter, LayerParameter, ScaleParameter
+from .base import Arity, MathLayer, filler_or, require
+from .registry import register
+
+
+def require_equal(shapes: tuple[Shape, ...]) -> None:
+    if len(set(shapes)) > 1:
+        raise ShapeError(f"its bottoms must have one shape, but they have {', '.join(map(str, shapes))}")
+
+
+@register("Eltwise")
+class Eltwise(MathLayer):
+    """The bottoms' sum, weighted by `coeff`, or their product or maximum."""
+
+    arity = Arity(bottoms=(2, None))
+
+    def __init__(self, spec: LayerParameter) -> None:
+        super().__init__(spec)
+        self.settings = settings = spec.eltwise_param
+        count, given = len(spec.bottom), len(settings.coeff)
+        require(given in (0, count), f"it takes a coeff for each of its {count} bottoms, but has {given}")
+        require(not given or settings.operation != settings.PROD, "a product takes no coeff")
+        self.coefficients = list(settings.coeff) or [1.0] * count
+
+    def top_shapes(self, *bottoms: Shape) -> list[Shape]:
+        require_equal(bottoms)
+        return [bottoms[0]]
+
+    def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
+        if self.settings.operation == self.settings.PROD:
+            return [reduce(ops.mul, bottoms)]
+        if self.settings.operation == self.settings.MAX:
+            # In Caffe the second bottom wins a tie with the first, and no later one does.
+            return [reduce(ops.maximum, [bottoms[1], bottoms[0], *bottoms[2:]])]
+        return [reduce(ops.add, map(ops.scale, bottoms, self.coefficients))]
+
+
+class Broadcast(MathLayer):
+    """The second operand is a bottom or else a parameter, and lines up with the first from `axis` on."""
+
+    arity = Arity(bottoms=(1, 2))
+    settings: ScaleParameter | BiasParameter
+
+    def operand_shape(self, x: Shape, given: Shape | None = None) -> Shape:
+        if given == () or (given is None and self.settings.num_axes == 0):
+            return ()
+        axis, count = canonical_axis(self.settings.axis, x), self.settings.num_axes
+        if given is None:
+            if not -1 <= count <= len(x) - axis:
+                raise ShapeError(f"a bottom of shape {x} does not have {count} axes from axis {axis} on")
+            return x[axis:] if count == -1 else x[axis : axis + count]
+        if x[axis : axis + len(given)] != given:
+            raise ShapeError(f"its second bottom, of shape {given}, does not match {x} from axis {axis} on")
+        return given
+
+    def top_shapes(self, *bottoms: Shape) -> list[Shape]:
+        self.operand_shape(*bottoms)
+        return [bottoms[0]]
+
+    def param_shapes(self, *bottoms: Shape) -> list[Shape]:
+        return [self.operand_shape(*bottoms)] if len(bottoms) == 1 else []
+
+    def axis(self, x: T, operand: T) -> int:
+        return canonical_axis(self.settings.axis, x.shape) if operand.shape else 0
+
+
+@register("Scale")
+class Scale(Broadcast):
+    """y = s x, plus a learned b with `bias_term`. s is learned or a bottom, and starts at `axis`."""
+
+    settings: ScaleParameter
+
+    def __init__(self, spec: LayerParameter) -> None:
+        super().__init__(spec)
+        self.settings = spec.scale_param
+
+    def param_shapes(self, *bottoms: Shape) -> list[Shape]:
+        return super().param_shapes(*bottoms) + [self.operand_shape(*bottoms)] * self.settings.bias_term
+
+    def param_fillers(self) -> list[FillerParameter]:
+        return [filler_or(self.settings, "filler", 1), self.settings.bias_filler][len(self.spec.bottom) - 1 :]
+
+    def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
+        x, scale, *bias = *bottoms, *params
+        return [ops.affine(x, scale, bias[0] if bias else None, self.axis(x, scale))]
+
+
+@register("Bias")
+class Bias(Broadcast):
+    """y = x + b. b is the second bottom, or learned, and starts at `axis`."""
+
+    def __init__(self, spec: LayerParameter) -> None:
+        super().__init__(spec)
+        self.settings = spec.bias_param
+
+    def param_fillers(self) -> list[FillerParameter]:
+        return [self.settings.filler]
+
+    def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
+        x, bias = *bottoms, *params
+        return [ops.affine(x, None, bias, self.axis(x, bias))]
+
+
+@register("Reduction")
+class Reduction(MathLayer):
+    """`coeff` times the sum or mean of x, or the sum of |x| or x^2, over every axis from `axis` on."""
+
+    works_in_place = False
+
+    def top_shapes(self, *bottoms: Shape) -> list[Shape]:
+        (x,) = bottoms
+        return [x[: canonical_axis(self.spec.reduction_param.axis, x)]]
+
+    def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
+        (x,), settings = bottoms, self.spec.reduction_param
+        axis = canonical_axis(settings.axis, x.shape)
+        if settings.operation == settings.ASUM:
+            x = ops.abs(x)
+        elif settings.operation == settings.SUMSQ:
+            x = ops.mul(x, x)
+        y = (ops.mean if settings.operation == settings.MEAN else ops.sum)(x, range(axis, len(x.shape)))
+        return [ops.scale(ops.reshape(y, [KEEP] * axis), settings.coeff)]

@@ -1,0 +1,126 @@
+"""What a layer type is. Most are a `MathLayer`; those that read files or decide shapes are a `HostLayer`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from ..core.blob import Blob, BlobVec
+from ..core.errors import SettingError
+from ..core.scope import Scope
+from ..core.shapes import Shape
+from ..formats.blobs import StoredBlob
+from ..formats.prototxt import plain_values
+from ..ops import Ops, T
+from ..proto.caffe_pb2 import FillerParameter, LayerParameter
+
+Count = int | tuple[int, int | None]  # exact, or least and most
+
+
+@dataclass(frozen=True)
+class Arity:
+    bottoms: Count = 1
+    tops: Count = 1
+    paired: bool = False  # one top for each bottom
+
+    def check(self, bottoms: int, tops: int) -> None:
+        for noun, allowed, found in ("bottom", self.bottoms, bottoms), ("top", self.tops, tops):
+            least, most = (allowed, allowed) if isinstance(allowed, int) else allowed
+            if found < least or (most is not None and found > most):
+                wanted = (
+                    f"{least} or more" if most is None else least if least == most else f"{least} to {most}"
+                )
+                raise SettingError(f"it takes {wanted} {noun}{'s' * (wanted != 1)}, but has {found}")
+        if self.paired and bottoms != tops:
+            raise SettingError(f"it takes a top for each bottom, but has {bottoms} bottoms and {tops} tops")
+
+
+class LayerType:
+    """The constructor reads and checks the settings. A net holds one instance for each of its layers."""
+
+    arity: ClassVar[Arity] = Arity()
+    is_loss: ClassVar[bool] = False  # its first top is optional, and has loss weight 1
+    works_in_place: ClassVar[bool] = True  # if not, a top with its bottom's name is a new blob
+    label_bottoms: ClassVar[Sequence[int]] = ()  # which not even force_backward gives a gradient
+
+    scope: Scope  # for state that a snapshot must hold. The net sets it right after construction.
+
+    def __init__(self, spec: LayerParameter) -> None:
+        self.spec = spec
+        self.blobs = BlobVec()
+        self.fixed_params: Sequence[int] = ()  # those that no solver changes
+
+    def __repr__(self) -> str:
+        return f"<{self.type} layer {self.spec.name!r}>"
+
+    @property
+    def type(self) -> str:
+        return self.spec.type
+
+    @property
+    def public(self) -> Any:
+        """What `net.layers` shows for this layer."""
+        return self
+
+    def custom_settings(self, name: str) -> dict[str, Any]:
+        """A `*_param` block that the schema lacks. A field that is given more than once is a list."""
+        return plain_values(" ".join(block.text for block in self.spec.custom_param if block.name == name))
+
+    def adapt_weights(self, stored: list[StoredBlob]) -> list[StoredBlob]:
+        """This layer's blobs from a weights file, in the form that its parameters have."""
+        return stored
+
+
+class MathLayer(LayerType):
+    """Its shapes follow from its bottoms' shapes, and its math is written once, against `Ops`."""
+
+    is_random = False  # whether `compute` calls `ops.uniform_like`
+    shares_data = False  # its tops are its first bottom's memory, under other shapes
+    shares_diff = False
+
+    def top_shapes(self, *bottoms: Shape) -> list[Shape]:
+        """Raises a ShapeError for bottoms that it cannot take. Shapes beyond the layer's tops are ignored."""
+        return [bottoms[0]]
+
+    def param_shapes(self, *bottoms: Shape) -> list[Shape]:
+        return []
+
+    def param_fillers(self) -> Sequence[FillerParameter]:
+        """One for each parameter. Any beyond these start as zeros."""
+        return ()
+
+    def state_shapes(self, *bottoms: Shape) -> list[Shape]:
+        """Values that carry over between forwards, but are not saved as weights. They follow the params."""
+        return []
+
+    def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
+        """The tops. It may be run again for the same forward, so it must change nothing."""
+        raise NotImplementedError
+
+
+class HostLayer(LayerType):
+    """Works on Blobs, as Caffe's layers do. `reshape` runs once before each forward."""
+
+    def setup(self, bottom: list[Blob], top: list[Blob]) -> None:
+        pass
+
+    def reshape(self, bottom: list[Blob], top: list[Blob]) -> None:
+        pass
+
+    def forward(self, bottom: list[Blob], top: list[Blob]) -> None:
+        raise NotImplementedError
+
+    def backward(self, top: list[Blob], propagate_down: list[bool], bottom: list[Blob]) -> None:
+        """By default no gradient passes."""
+        for blob, wanted in zip(bottom, propagate_down, strict=True):
+            if wanted:
+                blob.diff_memory.clear()
+
+
+def require(condition: object, fact: str) -> None:
+    if not condition:
+        raise SettingError(fact)
+
+
+def filler_or(block: Any, name: str, value: float) -> FillerParameter:
+    """The filler that the block sets, or else a constant one."""
+    return getattr(block, name) if block.HasField(name) else FillerParameter(value=value)

@@ -1,0 +1,143 @@
+"""Convolution and its transpose, over any number of axes."""
+
+from math import prod
+
+import numpy as np
+
+from ..core.errors import ShapeError
+from ..core.shapes import Shape, canonical_axis
+from ..ops import KEEP, Ops, T, Window
+from ..proto.caffe_pb2 import FillerParameter, LayerParameter
+from .arithmetic import require_equal
+from .base import Arity, MathLayer, require
+from .registry import register
+from .windows import gather_or_zero, patches, per_axis, tap_positions
+
+
+class Sliding(MathLayer):
+    """`axis` holds the channels. The axes before it are all batch, and those after it spatial."""
+
+    works_in_place = False
+
+    def __init__(self, spec: LayerParameter) -> None:
+        super().__init__(spec)
+        self.settings = spec.convolution_param
+        self._windows: dict[int, Window] = {}
+
+    def geometry(self, x: Shape) -> tuple[int, Window]:
+        """The channel axis and the window."""
+        axis = canonical_axis(self.settings.axis, x)
+        if (axes := len(x) - axis - 1) not in self._windows:
+            defaults = {"kernel": None, "stride": 1, "pad": 0, "dilation": 1}
+            sizes = [per_axis(self.settings, name, axes, default) for name, default in defaults.items()]
+            self._windows[axes] = Window(sizes[0], sizes[1], sizes[2], sizes[3])
+        return axis, self._windows[axes]
+
+    def slide(self, ops: Ops[T], x: T, params: list[T], window: Window) -> T:
+        """The top, for a bottom with one batch axis."""
+        raise NotImplementedError
+
+    def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
+        shape = bottoms[0].shape
+        axis, window = self.geometry(shape)
+        if axis == 1:
+            return [self.slide(ops, x, params, window) for x in bottoms]
+        tops = [self.slide(ops, ops.reshape(x, (-1, *shape[axis:])), params, window) for x in bottoms]
+        return [ops.reshape(y, (*shape[:axis], *y.shape[1:])) for y in tops]
+
+
+@register("Im2col")
+class Im2col(Sliding):
+    """Each window of a convolution, laid out along the channels."""
+
+    def top_shapes(self, *bottoms: Shape) -> list[Shape]:
+        (x,) = bottoms
+        axis, window = self.geometry(x)
+        return [(*x[:axis], x[axis] * prod(window.kernel), *window.output_size(x[axis + 1 :]))]
+
+    def slide(self, ops: Ops[T], x: T, params: list[T], window: Window) -> T:
+        return ops.reshape(patches(ops, x, window), (KEEP, -1, *window.output_size(x.shape[2:])))
+
+
+@register("Convolution")
+class Convolution(Sliding):
+    """y = W * x + b, in `group` independent groups. Several bottoms share the one filter."""
+
+    arity = Arity(bottoms=(1, None), tops=(1, None), paired=True)
+
+    def channels(self, inputs: int) -> tuple[int, int]:
+        """The number of outputs and of groups."""
+        outputs, groups = self.settings.num_output, self.settings.group
+        require(outputs and groups, "num_output and group must be positive")
+        if inputs % groups or outputs % groups:
+            raise ShapeError(f"{inputs} channels and {outputs} outputs cannot be split into {groups} groups")
+        return outputs, groups
+
+    def output_size(self, window: Window, size: Shape) -> Shape:
+        return window.output_size(size)
+
+    def filter_channels(self, inputs: int) -> Shape:
+        outputs, groups = self.channels(inputs)
+        return outputs, inputs // groups
+
+    def top_shapes(self, *bottoms: Shape) -> list[Shape]:
+        require_equal(bottoms)
+        x = bottoms[0]
+        axis, window = self.geometry(x)
+        return [(*x[:axis], self.channels(x[axis])[0], *self.output_size(window, x[axis + 1 :]))] * len(
+            bottoms
+        )
+
+    def param_shapes(self, *bottoms: Shape) -> list[Shape]:
+        axis, window = self.geometry(bottoms[0])
+        inputs = bottoms[0][axis]
+        shapes = [self.filter_channels(inputs) + window.kernel, self.channels(inputs)[:1]]
+        return shapes[: 1 + self.settings.bias_term]
+
+    def param_fillers(self) -> list[FillerParameter]:
+        return [self.settings.weight_filler, self.settings.bias_filler]
+
+    def slide(self, ops: Ops[T], x: T, params: list[T], window: Window) -> T:
+        weights, bias = params[0], params[1] if self.settings.bias_term else None
+        groups = self.channels(x.shape[1])[1]
+        if 1 <= len(window.kernel) <= 3:
+            return self.directly(ops, x, weights, bias, window, groups)
+        y = self.as_product(ops, x, weights, window, groups)
+        y = ops.reshape(y, (KEEP, KEEP, *self.output_size(window, x.shape[2:])))
+        return y if bias is None else ops.affine(y, None, bias, 1)
+
+    def directly(self, ops: Ops[T], x: T, weights: T, bias: T | None, window: Window, groups: int) -> T:
+        return ops.conv(x, weights, bias, window, groups)
+
+    def as_product(self, ops: Ops[T], x: T, weights: T, window: Window, groups: int) -> T:
+        """[N, outputs, cells], for the numbers of axes that no library has a convolution for."""
+        columns = ops.reshape(patches(ops, x, window), (KEEP, x.shape[1] * prod(window.kernel), -1))
+        return ops.conv(columns, ops.reshape(weights, (KEEP, -1, 1)), None, POINT, groups)
+
+
+POINT = Window((1,), (1,), (0,), (1,))
+
+
+@register("Deconvolution")
+class Deconvolution(Convolution):
+    """The transpose of Convolution: each input cell adds its filter to the output."""
+
+    def output_size(self, window: Window, size: Shape) -> Shape:
+        return window.transposed_size(size)
+
+    def filter_channels(self, inputs: int) -> Shape:
+        outputs, groups = self.channels(inputs)
+        return inputs, outputs // groups
+
+    def directly(self, ops: Ops[T], x: T, weights: T, bias: T | None, window: Window, groups: int) -> T:
+        return ops.deconv(x, weights, bias, window, groups)
+
+    def as_product(self, ops: Ops[T], x: T, weights: T, window: Window, groups: int) -> T:
+        cells, size = ops.reshape(x, (KEEP, KEEP, -1)), window.transposed_size(x.shape[2:])
+        columns = ops.deconv(cells, ops.reshape(weights, (KEEP, -1, 1)), None, POINT, groups)
+        # Each tap of each input cell lands on one output cell. The inverse of that is a gather.
+        targets = tap_positions(window, size)
+        sources = np.full((len(targets), prod(size) + 1), targets.size)
+        np.put_along_axis(sources, targets, np.arange(targets.size).reshape(targets.shape), axis=1)
+        landed = gather_or_zero(ops, ops.reshape(columns, (KEEP, -1, targets.size)), sources[:, :-1])
+        return ops.sum(landed, (2,))

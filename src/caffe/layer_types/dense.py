@@ -1,0 +1,98 @@
+"""Layers whose parameter is a matrix, or the top itself."""
+
+from math import prod
+
+from ..core.errors import ShapeError
+from ..core.shapes import Shape, canonical_axis
+from ..ops import IndexRange, Ops, T
+from ..proto.caffe_pb2 import FillerParameter, LayerParameter
+from .base import Arity, MathLayer, require
+from .registry import register
+
+
+@register("InnerProduct")
+class InnerProduct(MathLayer):
+    """y = x W^T + b, with the axes from `axis` on taken as one. With `transpose`, W is stored transposed."""
+
+    works_in_place = False
+
+    def __init__(self, spec: LayerParameter) -> None:
+        super().__init__(spec)
+        self.settings = spec.inner_product_param
+        require(self.settings.num_output, "num_output must be positive")
+
+    def top_shapes(self, *bottoms: Shape) -> list[Shape]:
+        (x,) = bottoms
+        axis = canonical_axis(self.settings.axis, x)
+        width = prod(x[axis:])
+        if self.blobs and width != (taken := self.blobs[0].count // self.settings.num_output):
+            raise ShapeError(
+                f"its weights take {taken} values per item, but a bottom of shape {x} has {width}",
+                hint="Resize the input to the size that the model was trained on.",
+            )
+        return [(*x[:axis], self.settings.num_output)]
+
+    def param_shapes(self, *bottoms: Shape) -> list[Shape]:
+        (x,), outputs = bottoms, self.settings.num_output
+        width = prod(x[canonical_axis(self.settings.axis, x) :])
+        weights = (width, outputs) if self.settings.transpose else (outputs, width)
+        return [weights, (outputs,)][: 1 + self.settings.bias_term]
+
+    def param_fillers(self) -> list[FillerParameter]:
+        return [self.settings.weight_filler, self.settings.bias_filler]
+
+    def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
+        (x,), (weights, *bias) = bottoms, params
+        axis = canonical_axis(self.settings.axis, x.shape)
+        rows = ops.reshape(x, (-1, prod(x.shape[axis:])))
+        y = ops.linear(rows, weights, bias[0] if bias else None, self.settings.transpose)
+        return [y if axis == 1 else ops.reshape(y, with_free_axis((*x.shape[:axis], y.shape[1])))]
+
+
+def with_free_axis(shape: Shape) -> Shape:
+    """The shape with its first size left to be inferred, unless it is the only one."""
+    return (-1, *shape[1:]) if len(shape) > 1 else shape
+
+
+@register("Embed")
+class Embed(MathLayer):
+    """y = W[x] + b: each of the bottom's whole numbers picks one of `input_dim` rows."""
+
+    works_in_place = False
+
+    def __init__(self, spec: LayerParameter) -> None:
+        super().__init__(spec)
+        self.settings = spec.embed_param
+        require(
+            self.settings.num_output and self.settings.input_dim, "num_output and input_dim must be positive"
+        )
+
+    def top_shapes(self, *bottoms: Shape) -> list[Shape]:
+        return [(*bottoms[0], self.settings.num_output)]
+
+    def param_shapes(self, *bottoms: Shape) -> list[Shape]:
+        outputs = self.settings.num_output
+        return [(self.settings.input_dim, outputs), (outputs,)][: 1 + self.settings.bias_term]
+
+    def param_fillers(self) -> list[FillerParameter]:
+        return [self.settings.weight_filler, self.settings.bias_filler]
+
+    def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
+        rows = ops.indices(bottoms[0], IndexRange(self.settings.input_dim, "index", "rows"))
+        y = ops.take(params[0], rows, 0)
+        return [ops.add(y, params[1]) if self.settings.bias_term else y]
+
+
+@register("Parameter")
+class Parameter(MathLayer):
+    """The top is a learned blob of the given `shape`."""
+
+    arity = Arity(bottoms=0)
+
+    def top_shapes(self, *bottoms: Shape) -> list[Shape]:
+        return [tuple(self.spec.parameter_param.shape.dim)]
+
+    param_shapes = top_shapes
+
+    def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
+        return params

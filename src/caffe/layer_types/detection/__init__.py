@@ -1,0 +1,1 @@
+"""Layers that Caffe's forks added for object detectors."""

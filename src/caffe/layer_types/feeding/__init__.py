@@ -1,0 +1,1 @@
+"""Layers that read batches from files, or write them."""

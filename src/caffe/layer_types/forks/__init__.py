@@ -1,0 +1,1 @@
+"""Layers that Caffe's forks added for classifiers, segmentation, video and text."""

@@ -1,0 +1,220 @@
+"""Layers whose first top is a scalar to minimise."""
+
+from collections.abc import Sequence
+from math import log, prod
+from typing import ClassVar
+
+from ..core.errors import ShapeError
+from ..core.shapes import Shape
+from ..formats.blobs import read_blob_file
+from ..ops import KEEP, TINY, Ops, T
+from ..proto.caffe_pb2 import LayerParameter, LossParameter
+from .base import Arity, MathLayer, require
+from .labels import Classes, class_axis, counted, ignored_label
+from .registry import register
+
+SMALLEST_PROBABILITY = 1e-20
+
+
+def normalization(settings: LossParameter, default: int = LossParameter.VALID) -> int:
+    if settings.HasField("normalization"):
+        return settings.normalization
+    if settings.HasField("normalize"):
+        return settings.VALID if settings.normalize else settings.BATCH_SIZE
+    return default
+
+
+def at_least(ops: Ops[T], x: T, floor: float) -> T:
+    """Caffe caps the argument of a logarithm, but does not cut the gradient off there."""
+    return ops.with_gradient_of(ops.maximum(x, floor), x)
+
+
+class Loss(MathLayer):
+    arity = Arity(bottoms=2)
+    is_loss = True
+    works_in_place = False
+    label_bottoms: ClassVar[Sequence[int]] = (1,)
+    default_normalization: int = LossParameter.VALID
+
+    def top_shapes(self, *bottoms: Shape) -> list[Shape]:
+        if not bottoms[0] or bottoms[0][:1] != bottoms[1][:1]:
+            raise ShapeError(
+                f"its bottoms must have one batch size, but they are {bottoms[0]} and {bottoms[1]}"
+            )
+        self.check(*bottoms)
+        return [(), bottoms[0]]
+
+    def check(self, *bottoms: Shape) -> None:
+        """By default there is a target for each value."""
+        if prod(bottoms[0]) != prod(bottoms[1]):
+            raise ShapeError(
+                f"its bottoms must have equal counts, but they are {bottoms[0]} and {bottoms[1]}"
+            )
+
+    def normalized(self, ops: Ops[T], terms: T, counted: T | None) -> T:
+        """The sum of terms whose first axis is the batch, over the divisor that `loss_param` asks for."""
+        settings, total = self.spec.loss_param, ops.total(terms)
+        mode = normalization(settings, self.default_normalization)
+        if mode == settings.VALID and counted is not None:
+            return ops.div(total, ops.maximum(ops.total(counted), 1.0))
+        divisors: dict[int, float] = {
+            settings.BATCH_SIZE: terms.shape[0],
+            settings.NONE: 1,
+            settings.PRE_FIXED: settings.pre_fixed_normalizer,
+        }
+        return ops.scale(total, 1 / max(divisors.get(mode, prod(terms.shape)), 1))
+
+
+def per_item(ops: Ops[T], terms: T, factor: float = 1) -> T:
+    return ops.scale(ops.total(terms), factor / max(terms.shape[0], 1))
+
+
+def rows(ops: Ops[T], x: T) -> T:
+    return ops.reshape(x, (KEEP, -1))
+
+
+@register("SoftmaxWithLoss")
+class SoftmaxWithLoss(Loss):
+    """-log softmax(x)[label], summed and normalised. A second top gives the softmax.
+
+    With `weight_by_label_freqs`, each term is multiplied by its label's `class_weighting`.
+    """
+
+    arity = Arity(bottoms=2, tops=(1, 2))
+
+    def check(self, *bottoms: Shape) -> None:
+        settings = self.spec.loss_param
+        classes = bottoms[0][class_axis(self.spec.softmax_param.axis, *bottoms)]
+        if settings.weight_by_label_freqs and len(settings.class_weighting) < classes:
+            raise ShapeError(f"it has {len(settings.class_weighting)} class_weighting for {classes} classes")
+
+    def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
+        (x, labels), settings, axis = bottoms, self.spec.loss_param, self.spec.softmax_param.axis
+        classes = Classes(ops, x, labels, axis, ignored_label(settings))
+        terms = ops.scale(at_least(ops, classes.of_label(ops.log_softmax(classes.scores, 1)), log(TINY)), -1)
+        if settings.weight_by_label_freqs:
+            terms = ops.mul(terms, ops.take(ops.constant(settings.class_weighting), classes.labels, 0))
+        loss = self.normalized(ops, classes.masked(terms), classes.counted)
+        return [loss] if len(self.spec.top) < 2 else [loss, ops.softmax(ops.detach(x), axis % len(x.shape))]
+
+
+@register("InfogainLoss")
+class InfogainLoss(Loss):
+    """-sum over k of H[label, k] log softmax(x)[k], normalised. H is a bottom, or read from `source`."""
+
+    arity = Arity(bottoms=(2, 3), tops=(1, 2))
+
+    def __init__(self, spec: LayerParameter) -> None:
+        super().__init__(spec)
+        self.settings = spec.infogain_loss_param
+        if len(spec.bottom) == 2:
+            require(self.settings.source, "it needs a source, or a third bottom, for its matrix")
+            self.matrix = read_blob_file(self.settings.source).data
+
+    def check(self, *bottoms: Shape) -> None:
+        classes = bottoms[0][class_axis(self.settings.axis, bottoms[0], bottoms[1])]
+        matrix = bottoms[2] if len(bottoms) == 3 else self.matrix.shape
+        if prod(matrix) != classes**2:
+            raise ShapeError(
+                f"{classes} classes need a {classes} x {classes} matrix, but its shape is {matrix}"
+            )
+
+    def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
+        x, labels, *given = bottoms
+        classes = Classes(ops, x, labels, self.settings.axis, ignored_label(self.spec.loss_param))
+        matrix = ops.reshape(
+            ops.detach(given[0]) if given else ops.constant(self.matrix), (classes.count, -1)
+        )
+        gains = ops.transpose(ops.take(matrix, rows(ops, classes.labels), 0), (0, 2, 1))
+        logs = at_least(ops, ops.log_softmax(classes.scores, 1), log(SMALLEST_PROBABILITY))
+        terms = ops.scale(ops.sum(ops.mul(gains, logs), (1,)), -1)
+        loss = self.normalized(ops, classes.masked(terms), classes.counted)
+        if len(self.spec.top) < 2:
+            return [loss]
+        return [loss, ops.softmax(ops.detach(x), self.settings.axis % len(x.shape))]
+
+
+class OneLabelPerItem(Loss):
+    def check(self, *bottoms: Shape) -> None:
+        class_axis(1, (bottoms[0][0], prod(bottoms[0][1:])), bottoms[1])
+
+
+@register("MultinomialLogisticLoss")
+class MultinomialLogisticLoss(OneLabelPerItem):
+    """The mean of -log p[label], the bottom being probabilities."""
+
+    def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
+        classes = Classes(ops, rows(ops, bottoms[0]), bottoms[1], 1)
+        return [
+            per_item(ops, ops.log(at_least(ops, classes.of_label(classes.scores), SMALLEST_PROBABILITY)), -1)
+        ]
+
+
+@register("HingeLoss")
+class HingeLoss(OneLabelPerItem):
+    """The sum of max(0, 1 - t x), squared for L2, over the batch size. t is 1 for the label, else -1."""
+
+    def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
+        classes, settings = Classes(ops, rows(ops, bottoms[0]), bottoms[1], 1), self.spec.hinge_loss_param
+        margins = ops.relu(ops.add(ops.mul(classes.scores, ops.scale(classes.one_hot(), -2, 1)), 1.0))
+        return [per_item(ops, ops.mul(margins, margins) if settings.norm == settings.L2 else margins)]
+
+
+@register("SigmoidCrossEntropyLoss")
+class SigmoidCrossEntropyLoss(Loss):
+    """-t log p - (1 - t) log(1 - p) with p = sigmoid x, summed and by default divided by the batch size."""
+
+    default_normalization = LossParameter.BATCH_SIZE
+
+    def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
+        x, targets = rows(ops, bottoms[0]), rows(ops, ops.detach(bottoms[1]))
+        # For large x, softplus(x) - t x would lose the small terms that a well-trained net is left with.
+        terms = ops.add(
+            ops.mul(ops.softplus(ops.scale(x, -1)), targets),
+            ops.mul(ops.softplus(x), ops.scale(targets, -1, 1)),
+        )
+        mask = counted(ops, targets, ignored_label(self.spec.loss_param))
+        return [self.normalized(ops, terms if mask is None else ops.where(mask, terms, 0.0), mask)]
+
+
+@register("EuclideanLoss")
+class EuclideanLoss(Loss):
+    """The sum of (a - b)^2, over twice the batch size."""
+
+    label_bottoms = ()
+
+    def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
+        gap = ops.sub(rows(ops, bottoms[0]), rows(ops, bottoms[1]))
+        return [per_item(ops, ops.mul(gap, gap), 0.5)]
+
+
+@register("ContrastiveLoss")
+class ContrastiveLoss(Loss):
+    """d^2 for a similar pair and max(`margin` - d, 0)^2 for another, summed, over twice the batch size.
+
+    d is the distance between the first two bottoms, and the third is 0 where they are not similar.
+    `legacy_version` uses max(`margin` - d^2, 0).
+    """
+
+    arity = Arity(bottoms=3)
+    label_bottoms = (2,)
+
+    def check(self, *bottoms: Shape) -> None:
+        super().check(*bottoms)
+        if prod(bottoms[2]) != bottoms[0][0]:
+            raise ShapeError(f"{bottoms[0][0]} pairs need as many labels, but their shape is {bottoms[2]}")
+
+    def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
+        (a, b, similar), settings = bottoms, self.spec.contrastive_loss_param
+        gap = ops.sub(rows(ops, a), rows(ops, b))
+        square = ops.sum(ops.mul(gap, gap), (1,))
+        if settings.legacy_version:
+            apart = ops.relu(ops.scale(square, -1, settings.margin))
+        else:
+            distance = ops.sqrt(ops.detach(square))
+            # Caffe keeps the root's gradient finite by adding to its divisor.
+            distance = ops.with_gradient_of(distance, ops.div(square, ops.scale(distance, 2, 2e-4)))
+            shortfall = ops.relu(ops.scale(distance, -1, settings.margin))
+            apart = ops.mul(shortfall, shortfall)
+        differ = ops.equal(ops.trunc(ops.reshape(ops.detach(similar), (-1, 1))), 0.0)
+        return [per_item(ops, ops.where(differ, apart, square), 0.5)]

@@ -1,0 +1,117 @@
+"""Layers that divide by a statistic of their bottom."""
+
+from math import prod
+
+from ..core.errors import ShapeError
+from ..core.shapes import Shape, as_four_axes, canonical_axis
+from ..ops import KEEP, Ops, T, Window
+from ..proto.caffe_pb2 import TEST, LayerParameter
+from .base import MathLayer, require
+from .registry import register
+
+
+def standardized(ops: Ops[T], x: T, mean: T, variance: T, eps: float) -> T:
+    """(x - mean) / sqrt(variance + eps) for each channel, in a form that folds into a convolution."""
+    gain = ops.pow(ops.add(variance, eps), -0.5)
+    return ops.affine(x, gain, ops.mul(ops.mul(mean, gain), -1.0), 1)
+
+
+@register("BatchNorm")
+class BatchNorm(MathLayer):
+    """y = (x - mean) / sqrt(variance + `eps`) for each channel, with no scale or bias.
+
+    The statistics are the batch's, or with `use_global_stats` (the default in TEST) the stored ones. The
+    blobs are running sums of the mean and the unbiased variance, and the weight of those sums.
+    """
+
+    def __init__(self, spec: LayerParameter) -> None:
+        super().__init__(spec)
+        self.settings = settings = spec.batch_norm_param
+        self.stored = (
+            settings.use_global_stats if settings.HasField("use_global_stats") else spec.phase == TEST
+        )
+        self.fixed_params = range(3)
+
+    def param_shapes(self, *bottoms: Shape) -> list[Shape]:
+        (x,) = bottoms
+        if not x:
+            raise ShapeError("it needs a bottom with at least one axis")
+        return [x[1:2] or (1,)] * 2 + [(1,)]
+
+    def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
+        (x,) = bottoms
+        if len(x.shape) == 1:
+            return [ops.reshape(self.normalize(ops, ops.reshape(x, (-1, 1)), params), (-1,))]
+        return [self.normalize(ops, x, params)]
+
+    def normalize(self, ops: Ops[T], x: T, params: list[T]) -> T:
+        if self.stored:
+            means, variances, weight = map(ops.detach, params)
+            share = ops.where(ops.equal(weight, 0.0), 0.0, ops.pow(weight, -1.0))
+            return standardized(ops, x, ops.mul(means, share), ops.mul(variances, share), self.settings.eps)
+        y, mean, variance = ops.batch_norm(x, self.settings.eps)
+        samples, kept = x.shape[0] * prod(x.shape[2:]), self.settings.moving_average_fraction
+        unbiased = ops.scale(variance, samples / (samples - 1) if samples > 1 else 1)
+        news: list[T | float] = [mean, unbiased, 1.0]
+        for total, new in zip(params, news, strict=True):
+            ops.assign(total, ops.add(ops.scale(ops.detach(total), kept), new))
+        return y
+
+
+@register("LRN")
+class LRN(MathLayer):
+    """y = x / (`k` + `alpha` mean(x^2))^`beta`, over `local_size` channels.
+
+    WITHIN_CHANNEL takes the mean over a square of that side instead, and ignores `k`.
+    """
+
+    def __init__(self, spec: LayerParameter) -> None:
+        super().__init__(spec)
+        self.settings = spec.lrn_param
+        require(self.settings.local_size % 2, f"local_size must be odd, not {self.settings.local_size}")
+
+    def top_shapes(self, *bottoms: Shape) -> list[Shape]:
+        if len(bottoms[0]) != 4:
+            raise ShapeError(f"it takes a bottom with 4 axes, but the shape is {bottoms[0]}")
+        return [bottoms[0]]
+
+    def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
+        (x,), settings = bottoms, self.settings
+        span = settings.local_size
+        if settings.norm_region == settings.ACROSS_CHANNELS:
+            return [ops.lrn(x, span, settings.alpha, settings.beta, settings.k)]
+        mean = ops.mean_pool(ops.mul(x, x), Window((span, span), (1, 1), (span // 2, span // 2), (1, 1)))
+        return [ops.mul(x, ops.pow(ops.scale(mean, settings.alpha, 1), -settings.beta))]
+
+
+@register("MVN")
+class MVN(MathLayer):
+    """y = (x - mean) / (std + `eps`), over each plane, or over each item if `across_channels`."""
+
+    def top_shapes(self, *bottoms: Shape) -> list[Shape]:
+        return [as_four_axes(bottoms[0])]
+
+    def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
+        (x,), settings = bottoms, self.spec.mvn_param
+        x = ops.reshape(x, [KEEP] * len(x.shape) + [1] * (4 - len(x.shape)))
+        axes = (1, 2, 3) if settings.across_channels else (2, 3)
+        centred = ops.sub(x, ops.mean(x, axes))
+        if not settings.normalize_variance:
+            return [centred]
+        variance = ops.mean(ops.mul(centred, centred), axes)
+        divisor = ops.detach(ops.add(ops.sqrt(variance), settings.eps))
+        # Caffe differentiates the root as if its value included eps.
+        return [ops.div(centred, ops.with_gradient_of(divisor, ops.div(variance, ops.scale(divisor, 2))))]
+
+
+@register("Softmax")
+class Softmax(MathLayer):
+    """y = exp x / sum(exp x), along `axis`."""
+
+    def top_shapes(self, *bottoms: Shape) -> list[Shape]:
+        canonical_axis(self.spec.softmax_param.axis, bottoms[0])
+        return [bottoms[0]]
+
+    def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
+        (x,) = bottoms
+        return [ops.softmax(x, canonical_axis(self.spec.softmax_param.axis, x.shape))]

@@ -1,0 +1,105 @@
+"""Layers that users write in Python against pycaffe's interface."""
+
+import importlib
+from enum import IntEnum
+from typing import Any
+
+from ..core.blob import Blob, BlobVec
+from ..core.errors import MissingModuleError, SettingError, suggestion
+from ..proto.caffe_pb2 import LayerParameter
+from .base import Arity, HostLayer, require
+from .registry import register
+
+
+class Phase(IntEnum):
+    """A number, as in stock Caffe, that prints as its name, as in Faster R-CNN's."""
+
+    TRAIN = 0
+    TEST = 1
+
+    def __str__(self) -> str:
+        return self.name
+
+    def __format__(self, form: str) -> str:
+        return format(int(self), form) if form else self.name
+
+
+class Layer:
+    """Subclass this for a `Python` layer. Before `setup`, the net sets the attributes below."""
+
+    type = "Python"
+    blobs: BlobVec
+    param_str: str
+    param_str_: str  # Faster R-CNN's name for it
+    phase: Phase
+
+    def __new__(cls, *_: object, **__: object) -> "Layer":
+        layer = super().__new__(cls)
+        layer.blobs = BlobVec()  # here, since subclasses seldom call the base's constructor
+        return layer
+
+    def __init__(self, layer_param: LayerParameter | None = None) -> None:
+        pass
+
+    def setup(self, bottom: list[Blob], top: list[Blob]) -> None:
+        """Runs once."""
+
+    def reshape(self, bottom: list[Blob], top: list[Blob]) -> None:
+        """Runs after `setup`, and before every forward."""
+
+    def forward(self, bottom: list[Blob], top: list[Blob]) -> None:
+        raise NotImplementedError(f"{self.__class__.__name__} has no forward")
+
+    def backward(self, top: list[Blob], propagate_down: list[bool], bottom: list[Blob]) -> None:
+        raise NotImplementedError(f"{self.__class__.__name__} has no backward")
+
+
+def import_layer(module_name: str, class_name: str) -> type[Layer]:
+    require(module_name and class_name, "python_param needs both module and layer")
+    require(not module_name.startswith("."), f'"{module_name}" is not the full name of a module')
+    try:
+        module = importlib.import_module(module_name)
+    except ModuleNotFoundError as error:
+        if not f"{module_name}.".startswith(f"{error.name}."):
+            raise  # the module is there, and one of its own imports failed
+        raise MissingModuleError(
+            f'No module named "{module_name}"', hint="Add the folder that holds it to PYTHONPATH."
+        ) from error
+    found = getattr(module, class_name, None)
+    if not (isinstance(found, type) and issubclass(found, Layer)):
+        raise SettingError(
+            f'the module "{module_name}" has no subclass of caffe.Layer named "{class_name}"',
+            hint=suggestion(class_name, dir(module)) if found is None else "",
+        )
+    return found
+
+
+@register("Python")
+class Python(HostLayer):
+    """The class `layer` of `module`, a subclass of `caffe.Layer`. It is given `param_str`."""
+
+    arity = Arity(bottoms=(0, None), tops=(0, None))
+
+    def __init__(self, spec: LayerParameter) -> None:
+        super().__init__(spec)
+        settings = spec.python_param
+        self.layer = import_layer(settings.module, settings.layer)(spec)
+        self.layer.param_str = self.layer.param_str_ = settings.param_str
+        self.layer.phase = Phase(spec.phase)
+        self.blobs = self.layer.blobs
+
+    @property
+    def public(self) -> Any:
+        return self.layer
+
+    def setup(self, bottom: list[Blob], top: list[Blob]) -> None:
+        self.layer.setup(bottom, top)
+
+    def reshape(self, bottom: list[Blob], top: list[Blob]) -> None:
+        self.layer.reshape(bottom, top)
+
+    def forward(self, bottom: list[Blob], top: list[Blob]) -> None:
+        self.layer.forward(bottom, top)
+
+    def backward(self, top: list[Blob], propagate_down: list[bool], bottom: list[Blob]) -> None:
+        self.layer.backward(top, propagate_down, bottom)

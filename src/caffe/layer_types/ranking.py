@@ -1,0 +1,77 @@
+"""Layers that rank classes. No gradient passes them."""
+
+from math import prod
+
+from ..core.errors import ShapeError
+from ..core.shapes import Shape, canonical_axis, with_size
+from ..ops import KEEP, Ops, T
+from .base import Arity, MathLayer
+from .labels import Classes, class_axis, ignored_label
+from .registry import register
+
+
+def require_top_k(k: int, classes: int) -> None:
+    if not 1 <= k <= classes:
+        raise ShapeError(f"top_k must be from 1 to the {classes} classes, but it is {k}")
+
+
+@register("Accuracy")
+class Accuracy(MathLayer):
+    """The share of labels among the `top_k` scores. A second top gives it for each class.
+
+    A label that ties with a later class ranks below it.
+    """
+
+    arity = Arity(bottoms=2, tops=(1, 2))
+    works_in_place = False
+
+    def top_shapes(self, *bottoms: Shape) -> list[Shape]:
+        classes = bottoms[0][class_axis(self.spec.accuracy_param.axis, *bottoms)]
+        require_top_k(self.spec.accuracy_param.top_k, classes)
+        return [(), (classes,)]
+
+    def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
+        settings = self.spec.accuracy_param
+        classes = Classes(ops, ops.detach(bottoms[0]), bottoms[1], settings.axis, ignored_label(settings))
+        own = classes.of_label(classes.scores)
+        later_ties = ops.mul(ops.equal(classes.scores, own), ops.greater(classes.numbers(), classes.labels))
+        ahead = ops.sum(ops.add(ops.greater(classes.scores, own), later_ties), (1,))
+        # A score that is NaN equals nothing, itself included, and is never right.
+        right = ops.mul(ops.scale(ops.greater(ahead, settings.top_k - 0.5), -1, 1), ops.equal(own, own))
+        counted = classes.masked(ops.equal(classes.labels, classes.labels))
+        tops = [ops.div(ops.total(classes.masked(right)), ops.maximum(ops.total(counted), 1.0))]
+        if len(self.spec.top) == 2:
+            members = classes.masked(classes.one_hot())
+            hits, sizes = (ops.sum(x, (0, 2)) for x in (ops.mul(members, right), members))
+            tops.append(ops.reshape(ops.div(hits, ops.maximum(sizes, 1.0)), (-1,)))
+        return tops
+
+
+@register("ArgMax")
+class ArgMax(MathLayer):
+    """The indices of the `top_k` largest values along `axis`, or the values if `out_max_val`.
+
+    Without `axis` each item is searched whole, and `out_max_val` gives both. Ties go to the higher index.
+    """
+
+    works_in_place = False
+
+    def top_shapes(self, *bottoms: Shape) -> list[Shape]:
+        (x,), settings = bottoms, self.spec.argmax_param
+        if settings.HasField("axis"):
+            axis = canonical_axis(settings.axis, x)
+            require_top_k(settings.top_k, x[axis])
+            return [with_size(x, axis, settings.top_k)]
+        require_top_k(settings.top_k, prod(x[canonical_axis(0, x) + 1 :]))
+        return [(x[0], 1 + settings.out_max_val, settings.top_k, *[1] * (len(x) - 3))]
+
+    def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
+        x, settings = ops.detach(bottoms[0]), self.spec.argmax_param
+        if settings.HasField("axis"):
+            axis = canonical_axis(settings.axis, x.shape)
+            best = ops.top_k(x, settings.top_k, axis)
+            return [ops.take_along(x, best, axis) if settings.out_max_val else best]
+        rows = ops.reshape(x, (KEEP, 1, -1))
+        best = ops.top_k(rows, settings.top_k, 2)
+        y = ops.concat([best, ops.take_along(rows, best, 2)], 1) if settings.out_max_val else best
+        return [ops.reshape(y, (KEEP, KEEP, KEEP, *[1] * (len(x.shape) - 3)))]

@@ -1,0 +1,422 @@
+"""pycaffe's Net."""
+
+import os
+from collections import OrderedDict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any, Self, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .core.blob import Blob, BlobVec
+from .core.errors import SettingError, ShapeError, located, suggestion
+from .core.scope import Scope
+from .core.shapes import Floats
+from .execution.runner import Runner
+from .execution.tuning import Engine
+from .execution.wiring import Wiring
+from .formats import caffemodel, hdf5, legacy, prototxt
+from .formats.files import FilePath, reading
+from .formats.weights import StoredLayer
+from .graph.plan import make_plan
+from .layer_types.sources import MemoryData
+from .proto.caffe_pb2 import TEST, TRAIN, NetParameter
+
+V = TypeVar("V")
+
+Outputs = dict[str, Floats]
+
+
+class Named(OrderedDict[str, V]):
+    """Also answers as a Python 2 dict, which old scripts expect."""
+
+    def keys(self) -> list[str]:  # type: ignore[override]
+        return list(super().keys())
+
+    def values(self) -> list[V]:  # type: ignore[override]
+        return list(super().values())
+
+    def items(self) -> list[tuple[str, V]]:  # type: ignore[override]
+        return list(super().items())
+
+    def iterkeys(self) -> Iterator[str]:
+        return iter(self)
+
+    def itervalues(self) -> Iterator[V]:
+        return iter(self.values())
+
+    def iteritems(self) -> Iterator[tuple[str, V]]:
+        return iter(self.items())
+
+    def has_key(self, name: str) -> bool:
+        return name in self
+
+
+class Net:
+    """`Net(prototxt, phase, weights=path)`, or the older `Net(prototxt, weights, phase)`.
+
+    `engine` keeps every forward on "onnx", "native" or "torch". A `Python` layer imports a module of the
+    file's choosing, so turn `allow_python_layers` off for a net that you do not trust.
+    """
+
+    def __init__(
+        self,
+        network_file: FilePath | NetParameter,
+        *args: Any,
+        engine: Engine | None = None,
+        allow_python_layers: bool = True,
+        **settings: Any,
+    ) -> None:
+        if args and isinstance(args[0], str | bytes | os.PathLike):
+            settings["weights"], args = args[0], args[1:]
+        phase, level, stages, weights = constructor_settings(*args, **settings)
+        if isinstance(network_file, NetParameter):
+            spec, source = NetParameter(), network_file.name or "the net"
+            spec.CopyFrom(network_file)
+            legacy.upgrade_net(spec)
+        else:
+            spec, source = prototxt.read_net(network_file), os.fsdecode(network_file)
+        spec.state.phase, spec.state.level = phase, level
+        spec.state.stage.extend(stages)
+        self._build(spec, source, Scope(), engine, allow_python_layers)
+        if weights is not None:
+            self.copy_from(weights)
+
+    @classmethod
+    def _from_spec(
+        cls,
+        spec: NetParameter,
+        source: str,
+        scope: Scope,
+        engine: Engine | None = None,
+        allow_python_layers: bool = True,
+    ) -> Self:
+        """For the rest of the package. The spec is in today's form, and its own `state` holds."""
+        net = cls.__new__(cls)
+        net._build(spec, source, scope, engine, allow_python_layers)
+        return net
+
+    def _build(
+        self, spec: NetParameter, source: str, scope: Scope, engine: Engine | None, python: bool
+    ) -> None:
+        self.scope, self._spec = scope, spec
+        self._plan = plan = make_plan(spec, source, python)
+        self._wiring = Wiring(plan, scope)
+        self._runner = Runner(self._wiring, engine)
+        self._blobs, self._blob_names = self._wiring.blobs, list(plan.blob_names)
+        self._layer_names = [layer.spec.name for layer in plan.layers]
+        self._inputs, self._outputs = list(plan.inputs), list(plan.outputs)
+        self.inputs = [self._blob_names[blob] for blob in plan.inputs]
+        self.outputs = [self._blob_names[blob] for blob in plan.outputs]
+        self.layers = [step.layer.public for step in self._wiring.steps]
+        self.blobs: Named[Blob] = Named(zip(self._blob_names, self._blobs, strict=True))
+        self.params: Named[BlobVec] = Named(
+            (step.name, step.layer.blobs) for step in self._wiring.steps if step.layer.blobs
+        )
+        self._input_blobs = {self._blob_names[blob]: self._blobs[blob] for blob in plan.inputs}
+
+    def __repr__(self) -> str:
+        count = sum(parameter.blob.count for parameter in self._wiring.parameters.owned)
+        inputs = (
+            ", ".join(f"{name} {blob.shape}" for name, blob in self._input_blobs.items()) or "its data layers"
+        )
+        return (
+            f"<Net {self._plan.name!r} ({'TRAIN' if self._plan.phase == TRAIN else 'TEST'}): "
+            f"{len(self.layers)} layers and {count:,} parameters, from {inputs} to {', '.join(self.outputs)}>"
+        )
+
+    # Structure
+
+    @cached_property
+    def layer_dict(self) -> Named[Any]:
+        return Named(zip(self._layer_names, self.layers, strict=True))
+
+    @cached_property
+    def top_names(self) -> Named[list[str]]:
+        return self._names_by_layer(self._top_ids)
+
+    @cached_property
+    def bottom_names(self) -> Named[list[str]]:
+        return self._names_by_layer(self._bottom_ids)
+
+    @cached_property
+    def blob_loss_weights(self) -> Named[float]:
+        return Named(zip(self._blob_names, self._blob_loss_weights, strict=True))
+
+    @cached_property
+    def _blob_loss_weights(self) -> list[float]:
+        weights = [0.0] * len(self._blobs)
+        for layer in self._plan.layers:
+            for blob, weight in zip(layer.tops, layer.loss_weights, strict=True):
+                weights[blob] = weight
+        return weights
+
+    def _top_ids(self, layer: int) -> list[int]:
+        return list(self._plan.layers[layer].tops)
+
+    def _bottom_ids(self, layer: int) -> list[int]:
+        return list(self._plan.layers[layer].bottoms)
+
+    def _names_by_layer(self, ids: Callable[[int], list[int]]) -> Named[list[str]]:
+        names = self._blob_names
+        return Named((name, [names[blob] for blob in ids(i)]) for i, name in enumerate(self._layer_names))
+
+    def _index_of(self, layer: str) -> int:
+        if layer not in self._layer_names:
+            hint = suggestion(str(layer), self._layer_names)
+            raise SettingError(f"{layer!r} is not in list of layers", hint=hint, place=self._plan.source)
+        return self._layer_names.index(layer)
+
+    # Running
+
+    def reshape(self) -> None:
+        """Work out every blob's shape from the inputs'. A forward does this by itself."""
+        self._runner.reshape()
+
+    def forward(
+        self,
+        /,
+        blobs: Iterable[str] | None = None,
+        start: str | None = None,
+        end: str | None = None,
+        **inputs: ArrayLike,
+    ) -> Outputs:
+        """Copy the inputs in, run the layers from `start` to `end`, and return live views.
+
+        They are of the net's outputs, or with `end` of that layer's tops, and of any further `blobs`.
+        """
+        first = 0 if start is None else self._index_of(start)
+        last = len(self.layers) - 1 if end is None else self._index_of(end)
+        if end is None:
+            wanted = {self._blob_names[blob]: self._blobs[blob] for blob in self._outputs}
+        else:
+            wanted = {self._blob_names[blob]: self._blobs[blob] for blob in self._top_ids(last)}
+        for name in blobs or ():
+            wanted[name] = self.blobs[name]
+            wanted[name].data_memory.in_demand = True
+        with self._runner.lock:
+            if inputs:
+                for blob, values in fitted(
+                    inputs, self._input_blobs, "Input", "Input blob arguments", "inputs"
+                ):
+                    blob.data_memory.write(values)
+            self._runner.forward(first, last)
+            return {name: blob.data for name, blob in wanted.items()}
+
+    def backward(
+        self,
+        /,
+        diffs: Iterable[str] | None = None,
+        start: str | None = None,
+        end: str | None = None,
+        **tops: ArrayLike,
+    ) -> Outputs:
+        """Copy the outputs' diffs in, run the layers from `start` back to `end`, and return live views.
+
+        They are of the inputs' diffs, or with `end` of that layer's bottoms', and of any further `diffs`.
+        """
+        first = len(self.layers) - 1 if start is None else self._index_of(start)
+        last = 0 if end is None else self._index_of(end)
+        ids = self._inputs if end is None else self._bottom_ids(last)
+        wanted = {self._blob_names[blob]: self._blobs[blob] for blob in ids}
+        wanted.update((name, self.blobs[name]) for name in diffs or ())
+        with self._runner.lock:
+            if tops:
+                outputs = {name: self.blobs[name] for name in self.outputs}
+                for blob, values in fitted(tops, outputs, "Diff", "Top diff arguments", "outputs"):
+                    blob.diff_memory.write(values)
+            self._runner.backward(first, last)
+            return {name: blob.diff for name, blob in wanted.items()}
+
+    def _forward(self, start: int, end: int) -> float:
+        """Returns the loss of these layers."""
+        self._check_range(start, end)
+        self._runner.forward(start, end)
+        return self._runner.loss(start, end)
+
+    def _backward(self, start: int, end: int) -> None:
+        self._check_range(end, start)
+        self._runner.backward(start, end)
+
+    def _check_range(self, low: int, high: int) -> None:
+        if low < 0 or high >= len(self.layers):
+            raise SettingError(
+                f"the layers are numbered from 0 to {len(self.layers) - 1}, not {low} to {high}"
+            )
+
+    def forward_all(self, /, blobs: Iterable[str] | None = None, **inputs: ArrayLike) -> Outputs:
+        """Forward any number of items, a batch at a time. The results are copies."""
+        return self._in_batches(inputs, lambda batch: [self.forward(blobs, None, None, **batch)])[0]
+
+    def forward_backward_all(
+        self, /, blobs: Iterable[str] | None = None, diffs: Iterable[str] | None = None, **arrays: ArrayLike
+    ) -> tuple[Outputs, Outputs]:
+        """As `forward_all`, with a backward after each batch. The arrays are inputs, and outputs' diffs."""
+
+        def both(batch: Outputs) -> list[Outputs]:
+            tops = {
+                name: batch.pop(name) for name in self.outputs if name in batch and name not in self.inputs
+            }
+            return [self.forward(blobs, None, None, **batch), self.backward(diffs, None, None, **tops)]
+
+        outputs, gradients = self._in_batches(arrays, both)
+        return outputs, gradients
+
+    def _in_batches(
+        self, arrays: Mapping[str, ArrayLike], run: Callable[[Outputs], list[Outputs]]
+    ) -> list[Outputs]:
+        batches = list(self._batch(arrays))
+        results = [
+            [{name: x.copy() for name, x in found.items()} for found in run(batch)] for batch in batches
+        ]
+        total = len(np.asarray(next(iter(arrays.values()))))
+        # A value without axes, such as a loss, gives one entry for each batch.
+        return [
+            {
+                name: np.concatenate([np.atleast_1d(part[name]) for part in parts])[
+                    : self._rows(parts, name, total)
+                ]
+                for name in parts[0]
+            }
+            for parts in zip(*results, strict=True)
+        ]
+
+    def _rows(self, parts: Sequence[Outputs], name: str, total: int) -> int | None:
+        """How many of a result's rows come from real items, if it has rows for each item."""
+        size = self._batch_size()
+        shape = parts[0][name].shape
+        return shape[0] // size * total if shape and shape[0] % size == 0 else None
+
+    def _batch_size(self) -> int:
+        return next(iter(self._input_blobs.values()), self._blobs[0]).shape[0]
+
+    def _batch(self, arrays: Mapping[str, ArrayLike]) -> Iterator[Outputs]:
+        """The last batch is filled up with zeros."""
+        items, size = {name: np.asarray(values) for name, values in arrays.items()}, self._batch_size()
+        for name, values in items.items():
+            if name in self.blobs and values.ndim != len(shape := self.blobs[name].shape):
+                raise ShapeError(
+                    f'"{name}" takes a list of items of shape {shape[1:]}, but is given {values.shape}'
+                )
+        counts = {name: len(values) for name, values in items.items()}
+        if len(set(counts.values())) != 1 or not size or 0 in counts.values():
+            raise ShapeError(
+                f"each input needs the same number of items, at least one, but they have {counts}"
+            )
+        for start in range(0, max(counts.values()), size):
+            parts = {name: values[start : start + size] for name, values in items.items()}
+            yield {
+                name: np.pad(x, [(0, size - len(x))] + [(0, 0)] * (x.ndim - 1)) for name, x in parts.items()
+            }
+
+    def set_input_arrays(self, data: NDArray, labels: NDArray) -> None:
+        """Give the MemoryData layer its items. It reads the arrays in place."""
+        step = next((step for step in self._wiring.steps if isinstance(step.layer, MemoryData)), None)
+        if step is None or not isinstance(step.layer, MemoryData):
+            raise SettingError("set_input_arrays may only be called if the first layer is a MemoryDataLayer")
+        with located(step.place):
+            step.layer.lend(np.asarray(data), np.asarray(labels))
+
+    _set_input_arrays = set_input_arrays
+
+    def clear_param_diffs(self) -> None:
+        for parameter in self._wiring.parameters.owned:
+            parameter.blob.diff_memory.clear()
+
+    def before_forward(self, callback: Callable[[int], object]) -> None:
+        """Call this with each layer's index. With any callback, the layers run one at a time."""
+        self._runner.before_forward.append(callback)
+
+    def after_forward(self, callback: Callable[[int], object]) -> None:
+        self._runner.after_forward.append(callback)
+
+    def before_backward(self, callback: Callable[[int], object]) -> None:
+        self._runner.before_backward.append(callback)
+
+    def after_backward(self, callback: Callable[[int], object]) -> None:
+        self._runner.after_backward.append(callback)
+
+    # Weights
+
+    def copy_from(self, path: FilePath) -> None:
+        """Load the layers of a weights file, binary or HDF5, that have the names of this net's."""
+        if hdf5.is_hdf5(path):
+            return self.load_hdf5(path)
+        with reading(path) as stream:
+            self._load(caffemodel.read_caffemodel(stream))
+
+    def load_hdf5(self, path: FilePath) -> None:
+        with located(os.fsdecode(path)):
+            self._load(hdf5.read_weights(path))
+
+    def _load(self, layers: list[StoredLayer]) -> None:
+        with self._runner.lock:
+            self._wiring.parameters.load(layers)
+            self._runner.forget()  # a file may settle which fork's layer is meant
+
+    def save(self, path: FilePath, *, expand_shared: bool = False, write_diff: bool = False) -> None:
+        """A shared parameter is stored once, or with `expand_shared` under every layer that has it."""
+        caffemodel.write_caffemodel(
+            self._plan.name, self._wiring.parameters.stored(expand_shared, write_diff), path
+        )
+
+    def save_hdf5(self, path: FilePath, *, expand_shared: bool = False, write_diff: bool = False) -> None:
+        hdf5.write_weights(self._wiring.parameters.stored(expand_shared, write_diff), path)
+
+    def share_with(self, other: "Net") -> None:
+        """From now on, use the other net's memory for the parameters of layers with the same names."""
+        self._wiring.parameters.share_with(other._wiring.parameters)
+
+    # Other frameworks
+
+    def export_onnx(
+        self,
+        path: FilePath,
+        *,
+        input_shapes: Mapping[str, Sequence[int]] | None = None,
+        outputs: Sequence[str] | None = None,
+        dynamic: bool = False,
+    ) -> None:
+        """Write the net as standard ONNX operators. Data and loss layers are left out."""
+        from .execution.export import export_onnx
+
+        export_onnx(self._spec, self._wiring, path, input_shapes, outputs, dynamic)
+
+    def to_torch(self) -> Any:
+        """A trainable `torch.nn.Module` with a copy of the parameters."""
+        from .execution.torch_module import to_torch
+
+        return to_torch(self._spec, self._wiring)
+
+
+def constructor_settings(
+    phase: Any = TEST, level: int = 0, stages: Iterable[str] | None = None, weights: FilePath | None = None
+) -> tuple[Any, int, list[str], FilePath | None]:
+    if phase not in (TRAIN, TEST):
+        raise SettingError(f"the phase must be caffe.TRAIN or caffe.TEST, not {phase!r}")
+    return int(phase), level, [stages] if isinstance(stages, str) else list(stages or ()), weights
+
+
+def fitted(
+    arrays: Mapping[str, ArrayLike], blobs: dict[str, Blob], noun: str, arguments: str, role: str
+) -> list[tuple[Blob, NDArray]]:
+    """Each array in the shape of its blob. The messages start as pycaffe's do, since callers match them."""
+    if arrays.keys() != blobs.keys():
+        raise SettingError(
+            f"{arguments} do not match net {role}. Given {list(arrays)}, the net has {list(blobs)}"
+        )
+    pairs = []
+    for name, blob in blobs.items():
+        values = np.asarray(arrays[name])
+        if values.shape != blob.shape:
+            detail = f'"{name}" has shape {blob.shape}, and is given {values.shape}'
+            hint = f'To change it, call net.blobs["{name}"].reshape first.'
+            if values.shape[:1] != blob.shape[:1]:
+                raise ShapeError(f"{noun} is not batch sized: {detail}", hint=hint)
+            try:
+                values = np.broadcast_to(values, blob.shape)
+            except ValueError:
+                raise ShapeError(f"could not broadcast input array: {detail}", hint=hint) from None
+        pairs.append((blob, values))
+    return pairs

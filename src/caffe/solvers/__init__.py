@@ -1,0 +1,1 @@
+"""The training loop, update rules, rate policies and snapshots."""
