@@ -48,6 +48,17 @@ def set_level(level: int) -> None:
     logger.setLevel(LEVELS[min(max(level, 0), len(LEVELS) - 1)])
 
 
+def init_log(level: int | None = None, stderr: bool = True) -> None:
+    """pycaffe's way to set the level. The log always goes to stderr."""
+    if level is not None:
+        set_level(level)
+
+
+def log_message(message: str) -> None:
+    """Write a script's own line to the log."""
+    logger.info("%s", Block(message), stacklevel=2)
+
+
 def copy_to_folder(folder: str) -> None:
     """Also write the log to a new file in this folder, with a link to it named caffe.INFO."""
     name = f"caffe.log.INFO.{time.strftime('%Y%m%d-%H%M%S')}.{os.getpid()}"

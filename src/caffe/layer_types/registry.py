@@ -73,3 +73,4 @@ class Registry:
 
 registry = Registry()
 register = registry.register
+layer_type_list = registry.names

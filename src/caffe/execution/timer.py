@@ -1,0 +1,34 @@
+"""pycaffe's stopwatch."""
+
+import time
+
+from .mode import mode, torch_device
+
+
+class Timer:
+    """In GPU mode it waits for the work that is queued, so that this counts too."""
+
+    def __init__(self) -> None:
+        self._started: float | None = None
+        self._seconds = 0.0
+
+    def start(self) -> None:
+        if self._started is None:
+            self._started = now()
+
+    def stop(self) -> None:
+        if self._started is not None:
+            self._started, self._seconds = None, now() - self._started
+
+    @property
+    def ms(self) -> float:
+        """The time from the last start to the stop. Reading it stops a timer that is running."""
+        self.stop()
+        return self._seconds * 1000
+
+
+def now() -> float:
+    if mode.on_gpu:
+        device = torch_device("GPU mode")
+        device.math.cuda.synchronize(device.place)
+    return time.perf_counter()
