@@ -1,1 +1,3 @@
-"""Layers that Caffe's forks added for classifiers, segmentation, video and text."""
+"""Layer types from Caffe's forks, apart from the box coders and losses of `detection`."""
+
+from . import rearranging, unit_length  # noqa: F401
