@@ -11,23 +11,35 @@ import pytest
 import caffe
 from caffe.cli.main import main
 from caffe.core import log
+from caffe.execution.mode import gpu_count
 
 ENGINES = ["onnx", "native", "torch"]
 
 
+def pytest_addoption(parser):
+    parser.addoption("--gpu", action="store_true", help="run every net in GPU mode, on the torch engine")
+
+
+def pytest_generate_tests(metafunc):
+    """A test that takes `engine` runs on each, unless it names its own."""
+    named = [mark.args[0] for mark in metafunc.definition.iter_markers("parametrize")]
+    if "engine" in metafunc.fixturenames and not any("engine" in names for names in named):
+        metafunc.parametrize("engine", ["torch"] if metafunc.config.getoption("gpu") else ENGINES)
+
+
 @pytest.fixture(autouse=True)
-def _clean_slate(tmp_path, monkeypatch):
+def _clean_slate(tmp_path, monkeypatch, pytestconfig):
+    if pytestconfig.getoption("gpu"):
+        if not gpu_count():
+            pytest.skip("--gpu was given, and torch finds no GPU")
+        caffe.set_mode_gpu()
     monkeypatch.chdir(tmp_path)
     caffe.set_random_seed(1)
     log.set_level(0)
     log.warn_once.cache_clear()
     yield
     caffe.set_num_threads(None)
-
-
-@pytest.fixture(params=ENGINES)
-def engine(request):
-    return request.param
+    caffe.set_mode_cpu()
 
 
 @pytest.fixture
