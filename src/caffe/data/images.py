@@ -1,0 +1,152 @@
+"""Pictures as OpenCV sees them: height x width x channels, in BGR order, one byte a value."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import TYPE_CHECKING, BinaryIO, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..core import limits
+from ..core.errors import CaffeError, DataError, LimitError, SettingError
+from ..formats.files import FilePath, reading, refuse_stand_ins
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+Pixels = NDArray[np.uint8]
+Colors = Literal["color", "gray", "stored"]  # 3 channels, 1, or the file's own 1, 3 or 4
+
+# Pillow knows more, but runs other programs for some of them.
+FORMATS = ("JPEG", "PNG", "BMP", "PPM", "GIF", "TIFF", "WEBP", "JPEG2000", "SUN")
+ENCODERS = {
+    **dict.fromkeys(["jpg", "jpeg", "jpe"], "JPEG"),
+    **dict.fromkeys(["pgm", "ppm", "pnm"], "PPM"),
+    **dict.fromkeys(["tif", "tiff"], "TIFF"),
+    **{"png": "PNG", "bmp": "BMP", "webp": "WEBP", "jp2": "JPEG2000"},
+}
+ENCODER_SETTINGS = {"JPEG": {"quality": 95}, "PNG": {"compress_level": 1}, "WEBP": {"lossless": True}}
+WEIGHT_BITS = 11  # of OpenCV's fixed-point interpolation
+
+
+def read_image(path: FilePath, colors: Colors = "color") -> Pixels:
+    """As `cv2.imread`, except that a grey picture keeps a channel axis."""
+    with reading(path) as stream, opened(stream) as image:
+        return pixels_of(image, colors)
+
+
+def decode_image(data: bytes, colors: Colors = "color") -> Pixels:
+    """As `cv2.imdecode`, except that a grey picture keeps a channel axis."""
+    with opened(io.BytesIO(data)) as image:
+        return pixels_of(image, colors)
+
+
+@contextmanager
+def opened(stream: BinaryIO) -> Iterator["Image"]:
+    """A picture of an allowed size, not yet decoded. Errors in the block are taken for damage to it."""
+    from PIL import Image, UnidentifiedImageError
+
+    if not (start := stream.read(1024)):
+        raise DataError("the image is empty")
+    refuse_stand_ins(start)
+    stream.seek(0)
+    try:
+        with Image.open(stream, formats=FORMATS) as image:
+            check_size(image.height, image.width)
+            yield image
+    except (CaffeError, MemoryError):
+        raise
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+        raise LimitError(f"the image is over the limit of {limits.IMAGE_PIXELS} pixels") from None
+    except UnidentifiedImageError:
+        raise DataError(f"this is not an image in any of the formats {', '.join(FORMATS)}") from None
+    except Exception as error:  # each of Pillow's decoders has its own ways to fail
+        raise DataError(f"the image is truncated or damaged: {error}") from error
+
+
+def check_size(height: int, width: int) -> None:
+    if height * width > limits.IMAGE_PIXELS:
+        raise LimitError(f"an image of {height} x {width} is over the limit of {limits.IMAGE_PIXELS} pixels")
+
+
+def pixels_of(image: "Image", colors: Colors) -> Pixels:
+    from PIL import Image, ImageOps
+
+    if colors == "gray" and image.format == "JPEG":
+        image.draft("L", None)  # the stored luminance, which skips a round trip through colour
+    if colors != "stored":
+        ImageOps.exif_transpose(image, in_place=True)
+    if image.mode.startswith("I"):  # 16 bits, which Pillow would clip rather than scale
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    if colors == "stored" and ("A" in image.mode or ("transparency" in image.info and image.mode != "L")):
+        mode, order = "RGBA", "BGRA"
+    elif colors == "gray" or (colors == "stored" and image.mode in ("1", "L", "F")):
+        mode, order = "L", "L"
+    else:
+        mode, order = "RGB", "BGR"
+    if image.mode == "P":
+        image = image.convert("RGBA")  # the only way out of a palette that takes every kind of transparency
+    packed = (image if image.mode == mode else image.convert(mode)).tobytes("raw", order)
+    return np.frombuffer(bytearray(packed), np.uint8).reshape(image.height, image.width, len(order))
+
+
+def encoder_for(extension: str) -> str:
+    if (name := ENCODERS.get(extension.lower().lstrip("."))) is None:
+        raise SettingError(f'images cannot be encoded as "{extension}": the types are {", ".join(ENCODERS)}')
+    return name
+
+
+def encode_image(pixels: Pixels, extension: str) -> bytes:
+    """As `cv2.imencode`, for a grey or a BGR picture. The extension is, for example, "png" or ".jpg"."""
+    from PIL import Image
+
+    name, stream = encoder_for(extension), io.BytesIO()
+    channels = np.atleast_3d(pixels)
+    image = Image.fromarray(channels[..., 0] if channels.shape[2] == 1 else channels[..., 2::-1])
+    try:
+        image.save(stream, name, **ENCODER_SETTINGS.get(name, {}))  # type: ignore[call-overload]
+    except (OSError, ValueError) as error:
+        raise DataError(f"the image cannot be encoded as {name}: {error}") from error
+    return stream.getvalue()
+
+
+def resize(image: NDArray, height: int, width: int) -> NDArray:
+    """As `cv2.resize`: bilinear, without antialiasing, over the first two axes.
+
+    Bytes are interpolated in OpenCV's fixed point. Float64 stays so, and all else becomes float32.
+    """
+    if min(height, width, *image.shape) < 1:
+        raise DataError(f"an image of shape {image.shape} cannot be resized to {height} x {width}")
+    check_size(height, width)
+    if image.dtype not in (np.uint8, np.float64):
+        image = image.astype(np.float32, copy=False)
+    if image.shape[:2] == (height, width):
+        return image.copy()
+    rows, is_bytes = image.reshape(len(image), -1), image.dtype == np.uint8
+    left, right, across = taps(image.shape[1], width, rows.shape[1] // image.shape[1], image.dtype)
+    above, below, down = taps(len(image), height, 1, image.dtype)
+    if len(rows) > 2 * height:  # most rows are never used
+        rows, above, below = rows[np.concatenate([above, below])], *np.arange(2 * height).reshape(2, -1)
+    rows = rows.take(left, 1) * across[0] + rows.take(right, 1) * across[1]
+    if is_bytes:
+        rows >>= 4
+    upper, lower = rows[above] * down[0, :, None], rows[below] * down[1, :, None]
+    mixed = (((upper >> 16) + (lower >> 16) + 2) >> 2).astype(np.uint8) if is_bytes else upper + lower
+    return mixed.reshape(height, width, *image.shape[2:])
+
+
+@lru_cache(maxsize=64)
+def taps(old: int, new: int, channels: int, dtype: np.dtype) -> tuple[NDArray, NDArray, NDArray]:
+    """For each value along a resized axis: the places of its two sources, and a row of weights for each."""
+    centres = (np.arange(new) + 0.5) * (old / new) - 0.5
+    centres = centres.astype(np.float32) if dtype == np.uint8 else centres
+    before = np.floor(centres)
+    weights = np.stack([1 - (centres - before), centres - before]).repeat(channels, 1)
+    weights = (
+        np.rint(weights * 2**WEIGHT_BITS).astype(np.int32) if dtype == np.uint8 else weights.astype(dtype)
+    )
+    sources = np.clip([before, before + 1], 0, old - 1).astype(np.intp)
+    first, second = (sources[..., None] * channels + np.arange(channels)).reshape(2, -1)
+    return first, second, weights
