@@ -1,0 +1,56 @@
+"""The flags of the commands that take a model for inference, from a deploy or a training prototxt."""
+
+import argparse
+import re
+
+from ..core.errors import SettingError
+from ..core.scope import Scope
+from ..core.shapes import Shape
+from ..formats import prototxt
+from ..graph.deploy import deploy_form
+from ..net import Net
+from .flags import Parser, comma_list
+
+
+def input_shape(text: str) -> tuple[str, Shape]:
+    """ "data=1,3,224,224". Without a name, it is for the first input."""
+    if not (match := re.fullmatch(r"(?:(.+)[=:])?([1-9]\d*(?:[,x][1-9]\d*)*)", text)):
+        raise argparse.ArgumentTypeError(f'"{text}" is not a shape, such as 1,3,224,224 or data=1,3,224,224')
+    return match[1] or "", tuple(map(int, re.split("[,x]", match[2])))
+
+
+def add_model_flags(parser: Parser, needs_weights: bool = False) -> None:
+    parser.flag("model", "the prototxt, for deployment or for training", required=True, metavar="FILE")
+    parser.flag("weights", "the caffemodel or HDF5 weights", required=needs_weights, metavar="FILE")
+    parser.flag(
+        "input_shape",
+        "such as 1,3,224,224; with several inputs, repeat it as NAME=1,3,224,224",
+        type=input_shape,
+        action="append",
+        default=[],
+        metavar="SHAPE",
+    )
+    parser.flag(
+        "outputs", "the blobs to compute (default: the net's outputs)", type=comma_list, metavar="A,B"
+    )
+    parser.flag("stage", "the net's stages", type=comma_list, default=[], metavar="A,B")
+    parser.flag("level", "the net's level", type=int, metavar="N")
+    parser.switch("python_layers", "with -nopython_layers, refuse a net that would import a module", True)
+
+
+def load_model(args: argparse.Namespace) -> Net:
+    """The net in its deploy form. Blobs named in `-outputs` may also be read by later layers."""
+    shapes = dict(args.input_shape)
+    if len(shapes) < len(args.input_shape):
+        raise SettingError(
+            "-input_shape is given twice for one input", hint="Name each, as in data=1,3,224,224."
+        )
+    spec = prototxt.read_net(args.model)
+    spec.state.stage.extend(args.stage)
+    if args.level is not None:
+        spec.state.level = args.level
+    spec = deploy_form(spec, args.model, shapes, args.outputs, args.python_layers)
+    net = Net._from_spec(spec, args.model, Scope(), allow_python_layers=args.python_layers)
+    if args.weights:
+        net.copy_from(args.weights)
+    return net

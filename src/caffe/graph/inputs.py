@@ -1,0 +1,123 @@
+"""Input layers in place of data layers, with shapes from the caller, the settings or the data itself."""
+
+from collections.abc import Mapping
+
+from ..core.blob import Blob
+from ..core.errors import CaffeError, SettingError, located, suggestion
+from ..core.scope import Scope
+from ..core.shapes import Shape, checked_shape
+from ..layer_types import HostLayer
+from ..layer_types.sources import one_per_top
+from ..proto.caffe_pb2 import LayerParameter
+from .plan import find_kind, place_of
+
+FIRST = ""  # in place of the first input's name
+
+
+def is_data_layer(spec: LayerParameter) -> bool:
+    return not spec.bottom and bool(spec.top) and spec.type not in ("Input", "DummyData", "Parameter")
+
+
+def as_inputs(
+    layers: list[tuple[LayerParameter, list[int]]],
+    shapes: Mapping[str, Shape],
+    source: str,
+    allow_python_layers: bool,
+) -> list[LayerParameter]:
+    """Each layer comes with the tops that are needed of it. Only those become inputs."""
+    fed = [spec for spec, _ in layers if spec.type == "Input" or is_data_layer(spec)]
+    # Beside real inputs, DummyData is a constant of the model.
+    fed += [
+        s for s, _ in layers if s.type == "DummyData" and (not fed or not shapes.keys().isdisjoint(s.top))
+    ]
+    is_fed = set(map(id, fed)).__contains__
+    with located(source):
+        shapes = by_name(shapes, [spec.top[top] for spec, tops in layers if is_fed(id(spec)) for top in tops])
+    result = []
+    for spec, tops in layers:
+        with located(place_of(spec, source)):
+            result.append(input_layer(spec, tops, shapes, allow_python_layers) if is_fed(id(spec)) else spec)
+    return result
+
+
+def by_name(shapes: Mapping[str, Shape], inputs: list[str]) -> dict[str, Shape]:
+    named = {inputs[0] if name == FIRST and inputs else name: checked_shape(shapes[name]) for name in shapes}
+    for name in named:
+        if name not in inputs:
+            raise SettingError(
+                f'a shape is given for "{name}", but the inputs are {inputs}', hint=suggestion(name, inputs)
+            )
+    return named
+
+
+def input_layer(
+    spec: LayerParameter, tops: list[int], given: Mapping[str, Shape], allow_python_layers: bool
+) -> LayerParameter:
+    layer = LayerParameter(name=spec.name, type="Input", top=[spec.top[index] for index in tops])
+    if spec.HasField("transform_param"):
+        layer.transform_param.CopyFrom(spec.transform_param)
+    missing = [index for index in tops if spec.top[index] not in given]
+    own = own_shapes(spec, missing, allow_python_layers) if missing else []
+    if spec.type == "Input" and not spec.input_param.shape and len(missing) == len(tops):
+        return layer
+    for index in tops:
+        layer.input_param.shape.add(dim=own[index] if index in missing else given[spec.top[index]])
+    return layer
+
+
+def own_shapes(spec: LayerParameter, tops: list[int], allow_python_layers: bool) -> list[Shape]:
+    """The shapes of a source's tops, at least of those asked for. Its data is opened only if it must be."""
+    if spec.type == "Input":
+        return one_per_top(
+            [tuple(shape.dim) for shape in spec.input_param.shape] or [()], len(spec.top), "shape"
+        )
+    size, channels = (picture_size(spec), picture_channels(spec)) if tops == [0] else (None, None)
+    if size and channels:
+        return [(batch_size(spec), channels, *size)]
+    try:
+        return measured_shapes(spec, allow_python_layers)
+    except CaffeError as error:
+        if size:
+            return [(batch_size(spec), 3, *size)]
+        name = spec.top[tops[0]]
+        raise SettingError(
+            f'the shape of "{name}" is known only from its data, and {error.fact}',
+            hint=f"Give it, as in -input_shape {name}=1,3,224,224.",
+        ) from error
+
+
+def batch_size(spec: LayerParameter) -> int:
+    blocks = spec.data_param, spec.image_data_param, spec.window_data_param, spec.memory_data_param
+    return next((block.batch_size for block in blocks if block.HasField("batch_size")), 1)
+
+
+def picture_size(spec: LayerParameter) -> Shape | None:
+    transform, images = spec.transform_param, spec.image_data_param
+    sizes = [
+        (transform.crop_size, transform.crop_size),
+        (transform.crop_h, transform.crop_w),
+        (transform.resize_param.height, transform.resize_param.width),
+        (images.new_height, images.new_width),
+    ]
+    return next((size for size in sizes if all(size)), None)
+
+
+def picture_channels(spec: LayerParameter) -> int | None:
+    transform = spec.transform_param
+    if spec.HasField("image_data_param"):
+        return 3 if spec.image_data_param.is_color else 1
+    if len(transform.mean_value) > 1:
+        return len(transform.mean_value)
+    return 1 if transform.force_gray else 3 if transform.force_color or spec.type == "WindowData" else None
+
+
+def measured_shapes(spec: LayerParameter, allow_python_layers: bool) -> list[Shape]:
+    kind = find_kind(spec, allow_python_layers)
+    kind.arity.check(0, len(spec.top))
+    layer, tops = kind(spec), [Blob() for _ in spec.top]
+    if not isinstance(layer, HostLayer):
+        raise SettingError("it reads none")
+    layer.scope = Scope()
+    layer.setup([], tops)
+    layer.reshape([], tops)
+    return [top.shape for top in tops]
