@@ -1,0 +1,95 @@
+"""Boxes written as offsets from prior boxes, and the bottoms that SSD's layers share."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...core.blob import Blob
+from ...core.errors import DataError, ShapeError
+from ...core.shapes import Floats
+from ...data.boxes import sizes
+from ...proto.caffe_pb2 import PriorBoxParameter
+
+CORNER, CENTER_SIZE = PriorBoxParameter.CORNER, PriorBoxParameter.CENTER_SIZE
+
+
+@dataclass(frozen=True)
+class BoxCoding:
+    """With u = variance x offset: CORNER adds u to the prior's corners, and CORNER_SIZE u times its size.
+
+    CENTER_SIZE moves its centre by u[:2] times its size, and multiplies its size by exp u[2:].
+    """
+
+    code_type: int  # a PriorBoxParameter.CodeType
+    variance_in_target: bool = False  # then u is the offset itself
+    pixel: int = 0
+
+    def decode(self, offsets: Floats, priors: Floats, variances: Floats) -> Floats:
+        moves = offsets if self.variance_in_target else offsets * variances
+        if self.code_type == CORNER:
+            return priors + moves
+        size = self._sizes(priors)
+        if self.code_type != CENTER_SIZE:
+            return priors + moves * np.tile(size, 2)
+        centre = moves[..., :2] * size + self._centres(priors)
+        half = np.exp(moves[..., 2:]) * size / 2
+        return np.concatenate([centre - half, centre + half], -1)
+
+    def encode(self, boxes: Floats, priors: Floats, variances: Floats) -> Floats:
+        if self.code_type == CORNER:
+            moves = boxes - priors
+        elif self.code_type != CENTER_SIZE:
+            moves = (boxes - priors) / np.tile(self._sizes(priors), 2)
+        else:
+            size = self._sizes(priors)
+            shift = (self._centres(boxes) - self._centres(priors)) / size
+            moves = np.concatenate([shift, np.log(sizes(boxes, self.pixel) / size)], -1)
+        return moves if self.variance_in_target else moves / variances
+
+    def _centres(self, boxes: Floats) -> Floats:
+        return (boxes[..., :2] + boxes[..., 2:] + np.float32(self.pixel)) / 2
+
+    def _sizes(self, priors: Floats) -> Floats:
+        size = sizes(priors, self.pixel)
+        if size.size and size.min() <= 0:
+            name = PriorBoxParameter.CodeType.Name(self.code_type)  # type: ignore[arg-type]
+            empty = ", ".join(f"{x:g}" for x in priors[(size <= 0).any(-1)][0])
+            raise DataError(f"code_type {name} needs priors that have an area, but one is ({empty})")
+        return size
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Of the first three bottoms: offsets [image][prior][class or 1][4], scores [image][prior][class], priors."""
+
+    classes: int
+    share_location: bool
+
+    @property
+    def box_classes(self) -> int:
+        return 1 if self.share_location else self.classes
+
+    def check(self, offsets: Blob, scores: Blob, priors: Blob) -> None:
+        if len(priors.shape) < 3 or priors.shape[1] != 2 or priors.shape[2] % 4 or not priors.shape[0]:
+            raise ShapeError(
+                f"its third bottom must hold priors and variances, shaped (1, 2, 4 x priors), not {priors.shape}"
+            )
+        count, images = priors.shape[2] // 4, offsets.num
+        for blob, noun, each in (offsets, "offsets", 4 * self.box_classes), (scores, "scores", self.classes):
+            if blob.num != images or blob.count != images * count * each:
+                raise ShapeError(
+                    f"{count} priors and {self.classes} classes need {noun} of shape {(images, count * each)}, "
+                    f"but they have shape {blob.shape}",
+                    hint="num_classes, the PriorBox layers and the num_output of the predictions must agree.",
+                )
+
+    def read(self, offsets: Blob, scores: Blob, priors: Blob) -> tuple[Floats, Floats, Floats, Floats]:
+        """Offsets, scores, priors and variances, with an axis for each index."""
+        images, count = offsets.num, priors.shape[2] // 4
+        boxes, variances = priors.read().reshape(-1)[: 8 * count].reshape(2, count, 4)
+        return (
+            offsets.read().reshape(images, count, self.box_classes, 4),
+            scores.read().reshape(images, count, self.classes),
+            boxes,
+            variances,
+        )

@@ -1,0 +1,111 @@
+"""From SSD's predictions to a list of detections."""
+
+import numpy as np
+
+from ...core.blob import Blob
+from ...core.log import warn_once
+from ...core.shapes import Floats, as_four_axes
+from ...ops import LOWEST
+from ...proto.caffe_pb2 import LayerParameter
+from ..base import Arity, HostLayer, require
+from ..registry import register
+from .coding import BoxCoding, Layout
+from .suppression import Indices, Suppression, at_least_the_best, best_first
+
+
+@register("DetectionOutput")
+class DetectionOutput(HostLayer):
+    """Rows of image, class, score, x1, y1, x2, y2: by image, then class, then falling score.
+
+    Of each class, the `top_k` boxes that score above `confidence_threshold` are thinned by non-maximum
+    suppression, and each image keeps its `keep_top_k` best. If none is left in the whole batch, each image
+    has one row that is -1 after its number.
+    """
+
+    arity = Arity(bottoms=(3, 4), tops=1)
+    works_in_place = False
+    label_bottoms = (0, 1, 2, 3)
+
+    def __init__(self, spec: LayerParameter) -> None:
+        super().__init__(spec)
+        settings = spec.detection_output_param
+        nms, pixel = settings.nms_param, int(not settings.normalized_bbox)
+        require(settings.num_classes, "detection_output_param needs num_classes")
+        require(nms.nms_threshold >= 0, "nms_threshold must not be negative")
+        require(0 < nms.eta <= 1, f"eta must be above 0 and at most 1, but it is {nms.eta:g}")
+        self.layout = Layout(settings.num_classes, settings.share_location)
+        self.coding = BoxCoding(settings.code_type, settings.variance_encoded_in_target, pixel)
+        self.suppression = Suppression(nms.nms_threshold, nms.eta, pixel)
+        self.clip = settings.clip
+        named = settings.background_label_id
+        self.background = named if 0 <= named < settings.num_classes else None
+        self.min_score = (
+            settings.confidence_threshold if settings.HasField("confidence_threshold") else LOWEST
+        )
+        self.top_k = nms.top_k if nms.HasField("top_k") and nms.top_k >= 0 else None
+        self.keep_top_k = settings.keep_top_k if settings.keep_top_k >= 0 else None
+        if settings.visualize:
+            warn_once("DetectionOutput draws nothing, so visualize is ignored")
+
+    def reshape(self, bottom: list[Blob], top: list[Blob]) -> None:
+        self.layout.check(*bottom[:3])
+        top[0].reshape(1, 1, 1, 7)
+
+    def forward(self, bottom: list[Blob], top: list[Blob]) -> None:
+        offsets, scores, priors, variances = self.layout.read(*bottom[:3])
+        bounds, found = self._bounds(bottom), [np.empty((0, 7), np.float32)]
+        with np.errstate(all="ignore"):  # an untrained net's boxes may overflow
+            for image in range(len(scores)):
+                found.append(self._detect(offsets[image], scores[image], priors, variances, bounds))
+                found[-1][:, 0] = image
+        rows = np.concatenate(found)
+        if not len(rows):
+            rows = np.full((len(scores), 7), -1, np.float32)
+            rows[:, 0] = range(len(scores))
+        top[0].write(rows[None, None])
+
+    def _bounds(self, bottom: list[Blob]) -> Floats | None:
+        """What OpenCV's `clip` holds the corners within. Boxes in pixels need the image as a fourth bottom."""
+        if not self.clip:
+            return None
+        if not (self.coding.pixel and len(bottom) == 4):
+            return np.ones(4, np.float32)
+        _, _, height, width = as_four_axes(bottom[3].shape)
+        return np.array([width - 1, height - 1] * 2, np.float32)
+
+    def _detect(
+        self, offsets: Floats, scores: Floats, priors: Floats, variances: Floats, bounds: Floats | None
+    ) -> Floats:
+        """A box can be suppressed only by a better one. So if enough of the best survive, the rest is moot."""
+        eligible = scores > np.float32(self.min_score)
+        if self.background is not None:
+            eligible[:, self.background] = False
+        places = np.flatnonzero(eligible)
+        values = scores.reshape(-1)[places]
+        most, classes = len(places), self.layout.classes - (self.background is not None)
+        if self.top_k is not None:
+            most = min(most, self.top_k * classes)
+        tried = len(places) if self.keep_top_k is None else min(most, self.keep_top_k * 5 // 4)
+        while True:
+            prior, label = self._ranked(places, values, at_least_the_best(values, tried))
+            chosen = offsets[prior, 0 if self.layout.share_location else label]
+            boxes = self.coding.decode(chosen, priors[prior], variances[prior])
+            boxes = boxes if bounds is None else boxes.clip(0, bounds)
+            kept = self.suppression.keep(boxes, label)
+            if tried >= len(places) or len(prior) >= most or len(kept) >= (self.keep_top_k or 0):
+                break
+            tried *= 3
+        rows = np.empty((len(kept), 7), np.float32)
+        rows[:, 1], rows[:, 2], rows[:, 3:] = label[kept], scores[prior[kept], label[kept]], boxes[kept]
+        if self.keep_top_k is not None and len(rows) > self.keep_top_k:
+            return rows[np.sort(best_first(rows[:, 2], self.keep_top_k))]
+        return rows
+
+    def _ranked(self, places: Indices, values: Floats, chosen: Indices) -> tuple[Indices, Indices]:
+        """The priors and classes of the chosen scores, by class and then best first, within `top_k`."""
+        prior, label = np.divmod(places[chosen], self.layout.classes)
+        order = np.lexsort((-values[chosen], label))
+        if self.top_k is not None and len(order) > self.top_k:
+            in_order = label[order]
+            order = order[np.arange(len(order)) - np.searchsorted(in_order, in_order) < self.top_k]
+        return prior[order], label[order]

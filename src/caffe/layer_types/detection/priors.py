@@ -1,0 +1,124 @@
+"""The default boxes that SSD's predictions are relative to."""
+
+from math import isfinite, sqrt
+
+import numpy as np
+
+from ...core.errors import ShapeError
+from ...core.shapes import Floats, Shape, as_four_axes
+from ...ops import Ops, T
+from ...proto.caffe_pb2 import LayerParameter, PriorBoxParameter
+from ..base import Arity, MathLayer, require
+from ..registry import register
+
+Pair = tuple[float, float]  # x, then y
+
+
+@register("PriorBox")
+class PriorBox(MathLayer):
+    """Boxes of fixed sizes around each cell of a feature map, in fractions of the image, then their variances.
+
+    Only the sizes of the two bottoms are read, so to an engine the top is a constant.
+    """
+
+    arity = Arity(bottoms=2, tops=1)
+    works_in_place = False
+    label_bottoms = (0, 1)
+
+    def __init__(self, spec: LayerParameter) -> None:
+        super().__init__(spec)
+        settings = spec.prior_box_param
+        self.sizes = explicit_sizes(settings) or derived_sizes(settings)  # in pixels
+        self.offsets = offsets_of(settings)  # of the centres within a cell
+        self.image_size = pair(settings, "img_size", "img_w", "img_h")  # or else the second bottom's
+        self.step = pair(settings, "step", "step_w", "step_h")  # or else the image's size over the map's
+        self.clip = settings.clip
+        given = list(settings.variance) or [0.1]
+        require(len(given) in (1, 4), f"it takes one variance or four, not {len(given)}")
+        require(all(value > 0 for value in given), "every variance must be positive")
+        self.variances = given * (4 // len(given))
+        self._latest: tuple[tuple[Shape, Shape], Floats] | None = None
+
+    def top_shapes(self, *bottoms: Shape) -> list[Shape]:
+        (_, _, height, width), image = map(as_four_axes, bottoms)
+        if not (self.image_size or all(image[2:])):
+            raise ShapeError(f"its second bottom, of shape {bottoms[1]}, is an image without pixels")
+        return [(1, 2, height * width * len(self.sizes) * len(self.offsets) * 4)]
+
+    def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
+        grid, image = (as_four_axes(tuple(bottom.shape))[2:] for bottom in bottoms)
+        if self._latest is None or self._latest[0] != (grid, image):
+            self._latest = (grid, image), self.priors(grid, image)
+        return [ops.constant(self._latest[1])]
+
+    def priors(self, grid: Shape, image: Shape) -> Floats:
+        """The top, for a feature map and an image of these heights and widths."""
+        extent = np.array(self.image_size or image[::-1], np.float32)
+        step = np.array(self.step or extent / np.array(grid[::-1], np.float32), np.float32)
+        cells = np.indices(grid, np.float32)[::-1].reshape(2, -1).T
+        centres = (cells[:, None, None] + np.array(self.offsets, np.float32)) * step
+        halves = np.array(self.sizes, np.float32)[:, None] / 2
+        boxes = np.concatenate([(centres - halves) / extent, (centres + halves) / extent], -1).reshape(-1, 4)
+        variances = np.broadcast_to(np.array(self.variances, np.float32), boxes.shape)
+        return np.stack([boxes.clip(0, 1) if self.clip else boxes, variances]).reshape(1, 2, -1)
+
+
+def derived_sizes(settings: PriorBoxParameter) -> list[Pair]:
+    smallest, largest = settings.min_size, settings.max_size
+    require(smallest, "prior_box_param needs a min_size")
+    require(all(0 < size < np.inf for size in smallest), "every min_size must be positive")
+    require(len(largest) in (0, len(smallest)), "it takes a max_size for each min_size, or none")
+    require(
+        all(low < high < np.inf for low, high in zip(smallest, largest, strict=False)),
+        "every max_size must be larger than its min_size",
+    )
+    roots, sizes = [sqrt(ratio) for ratio in aspect_ratios(settings)], []
+    for index, side in enumerate(map(int, smallest)):  # the fork truncates, and its models were trained so
+        sizes.append((side / 2, side / 2) if settings.reduce_boxes else (side, side))
+        if largest:
+            between = sqrt(side * int(largest[index]))
+            sizes.append((between, between))
+        sizes += [(side * root, side / root) for root in roots]
+    return sizes
+
+
+def aspect_ratios(settings: PriorBoxParameter) -> list[float]:
+    """Those other than 1."""
+    ratios = [1.0]
+    for ratio in settings.aspect_ratio:
+        require(ratio > 0 and isfinite(ratio), "every aspect_ratio must be positive")
+        if all(abs(ratio - known) >= 1e-6 for known in ratios):
+            ratios += [ratio, 1 / ratio] if settings.flip else [ratio]
+    return ratios[1:]
+
+
+def explicit_sizes(settings: PriorBoxParameter) -> list[Pair]:
+    """OpenCV's way to give them."""
+    require(len(settings.width) == len(settings.height), "it takes a height for each width")
+    require(
+        not (settings.width and (settings.min_size or settings.max_size or settings.aspect_ratio)),
+        "it takes either width and height, or min_size, max_size and aspect_ratio",
+    )
+    return list(zip(settings.width, settings.height, strict=True))
+
+
+def offsets_of(settings: PriorBoxParameter) -> list[Pair]:
+    require(len(settings.offset_w) == len(settings.offset_h), "it takes an offset_h for each offset_w")
+    require(
+        not (settings.offset_w and settings.HasField("offset")),
+        "it takes either offset, or offset_h and offset_w",
+    )
+    return list(zip(settings.offset_w, settings.offset_h, strict=True)) or [(settings.offset,) * 2]
+
+
+def pair(settings: PriorBoxParameter, both: str, x: str, y: str) -> Pair | None:
+    """A setting that may be given once for both axes, or for each."""
+    given = [field.name for field, _ in settings.ListFields() if field.name in (both, x, y)]
+    if not given:
+        return None
+    require(given == [both] or both not in given, f"it takes either {both}, or {y} and {x}")
+    values = [getattr(settings, name) for name in ((both, both) if both in given else (x, y))]
+    require(
+        all(value > 0 for value in values), f"{both if both in given else f'{y} and {x}'} must be positive"
+    )
+    return values[0], values[1]
