@@ -1,1 +1,3 @@
 """Layers that read batches from files, or write them."""
+
+from . import database  # noqa: F401

@@ -1,0 +1,95 @@
+"""`transform_param`: crop, subtract the mean, mirror and scale."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..core.errors import DataError, SettingError
+from ..core.shapes import Floats, Shape, checked_shape
+from ..formats.blobs import read_blob_file
+from ..proto.caffe_pb2 import TransformationParameter
+from .images import Colors
+from .share import Share
+
+CENTRED = (0.0, 0.0, 0.0)
+
+
+class Transform:
+    """Takes images as channels x height x width. In training a crop lies anywhere, else in the centre."""
+
+    def __init__(self, settings: TransformationParameter, training: bool) -> None:
+        if settings.HasField("mean_file") and settings.mean_value:
+            raise SettingError("it takes either mean_file or mean_value, not both")
+        if settings.force_color and settings.force_gray:
+            raise SettingError("it takes either force_color or force_gray, not both")
+        self.colors: Colors = "color" if settings.force_color else "gray" if settings.force_gray else "stored"
+        self.scale, self.mirror = np.float32(settings.scale), settings.mirror
+        self.crop = (settings.crop_size or settings.crop_h, settings.crop_size or settings.crop_w)
+        self.crop_wanders = training and any(self.crop)
+        self.mean_file = settings.mean_file if settings.HasField("mean_file") else None
+        if self.mean_file is None:
+            self.mean = np.array(settings.mean_value or [0], np.float32).reshape(-1, 1, 1)
+        else:
+            mean = read_blob_file(self.mean_file).data
+            if not mean.size or mean.ndim > 4 or (mean.ndim == 4 and len(mean) > 1):
+                raise DataError(f"the mean {self.mean_file} has shape {mean.shape}, not that of one image")
+            self.mean = mean.reshape((1, 1, 1, *mean.shape)[-3:])
+
+    @property
+    def is_random(self) -> bool:
+        return self.mirror or self.crop_wanders
+
+    def shape_after(self, shape: Shape) -> Shape:
+        """Raises a DataError for an image that it cannot take."""
+        channels, height, width = shape
+        if self.mean_file is not None and shape != self.mean.shape:
+            raise DataError(f"it has shape {shape}, but the mean {self.mean_file} has {self.mean.shape}")
+        if len(self.mean) not in (1, channels):
+            raise DataError(f"it has {channels} channels, but there are {len(self.mean)} mean_value fields")
+        rows, columns = self.crop[0] or height, self.crop[1] or width
+        if rows > height or columns > width:
+            raise DataError(f"it is {height} x {width}, which is smaller than the crop of {rows} x {columns}")
+        return channels, rows, columns
+
+    def apply(self, image: NDArray, draws: Sequence[float] = CENTRED, out: Floats | None = None) -> Floats:
+        """For one image, or a stack that is treated alike. The draws, in [0, 1), choose row, column and side."""
+        _, rows, columns = self.shape_after(image.shape[-3:])
+        spare = image.shape[-2] - rows, image.shape[-1] - columns
+        top, left = (int(draws[i] * (spare[i] + 1)) if self.crop_wanders else spare[i] // 2 for i in (0, 1))
+        window = np.s_[..., top : top + rows, left : left + columns]
+        image, mean = image[window], self.mean if self.mean_file is None else self.mean[window]
+        if self.mirror and draws[2] >= 0.5:
+            image, mean = image[..., ::-1], mean[..., ::-1]
+        out = np.empty(image.shape, np.float32) if out is None else out
+        out[...] = image
+        return self._normalize(out, mean)
+
+    def _normalize(self, values: Floats, mean: Floats) -> Floats:
+        with np.errstate(all="ignore"):
+            if mean.size > 1 or mean.item():
+                values -= mean
+            if self.scale != 1:
+                values *= self.scale
+        return values
+
+    def batch(self, images: Sequence[NDArray] | NDArray, share: Share, name: Callable[[int], str]) -> Floats:
+        """It takes the shape of its first image. `name` says, for an error, where an image came from."""
+        for index, image in enumerate(images[:1] if isinstance(images, np.ndarray) else images):
+            try:
+                shape = self.shape_after(image.shape)
+            except DataError as error:
+                raise DataError(f"{name(index)}: {error.fact}") from None
+            if not index:
+                batch = np.empty(checked_shape((len(images), *shape)), np.float32)
+            elif shape != batch.shape[1:]:
+                raise DataError(
+                    f"{name(index)} has shape {image.shape}, but {name(0)} has {images[0].shape}",
+                    hint="The images of a batch must have one size. Resize or crop them, or set batch_size: 1.",
+                )
+        if isinstance(images, np.ndarray) and not self.is_random:
+            return self.apply(images, out=batch)
+        draws = share.uniform(3).tolist() if self.is_random else [CENTRED] * len(images)
+        for image, own_draws, out in zip(images, draws, batch, strict=True):
+            self.apply(image, own_draws, out)
+        return batch

@@ -1,0 +1,84 @@
+"""What all layers that read batches from files share."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from time import perf_counter
+
+from ...core.blob import Blob
+from ...core.errors import CaffeError
+from ...core.random import RandomStream
+from ...core.shapes import Floats, checked_shape
+from ...core.workers import workers
+from ...data.prefetch import Prefetcher
+from ...data.share import Share
+from ...data.transform import Transform
+from ...proto.caffe_pb2 import TRAIN, LayerParameter
+from ..base import Arity, HostLayer, require
+
+Batch = Sequence[Floats]  # new row-major arrays, one for each top. Those beyond the layer's tops are ignored.
+
+MAX_PREFETCH = 64
+DETECTION_STEPS = ("resize_param", "noise_param", "distort_param", "expand_param", "emit_constraint")
+
+
+class FeedingLayer(HostLayer):
+    """A subclass opens its files in `open`, and makes batches in `load`.
+
+    The whole state is the scope's "random": a seed, and the number of batches given so far.
+    """
+
+    arity = Arity(bottoms=0, tops=(1, 2))
+
+    def __init__(self, spec: LayerParameter, source: str, batch_size: int) -> None:
+        super().__init__(spec)
+        require(source, "it needs a source")
+        require(batch_size, "it needs a batch_size of at least 1")
+        checked_shape([batch_size])
+        self.source, self.batch_size, self.training = source, batch_size, spec.phase == TRAIN
+        self.seconds_waited = 0.0  # by forwards, for their batches
+
+    def open(self) -> None:
+        raise NotImplementedError
+
+    def load(self, share: Share) -> Batch:
+        """Must depend on the share alone. It runs in the background, but never twice at once."""
+        raise NotImplementedError
+
+    def setup(self, bottom: list[Blob], top: list[Blob]) -> None:
+        self.open()
+        batch = self.load(share := self._next_share())
+        for blob, values in zip(top, batch, strict=False):
+            blob.reshape(*values.shape)
+        self.prefetcher = Prefetcher(self.load, min(self.spec.data_param.prefetch, MAX_PREFETCH))
+        self.prefetcher.keep(share, batch)
+
+    def forward(self, bottom: list[Blob], top: list[Blob]) -> None:
+        start, share = perf_counter(), self._next_share()
+        batch = self.prefetcher.take(share)
+        self._stream().position += 1
+        for blob, values in zip(top, batch, strict=False):
+            blob.reshape(*values.shape)
+            blob.data_memory.take(values)
+        self.seconds_waited += perf_counter() - start
+
+    def _stream(self) -> RandomStream:
+        return self.scope.var("random").get_mutable(RandomStream)
+
+    def _next_share(self) -> Share:
+        stream, place = self._stream(), (workers.rank, workers.count) if self.training else (0, 1)
+        return Share(stream.seed, stream.position, self.batch_size, *place)
+
+    def plain_transform(self) -> Transform:
+        for name in DETECTION_STEPS:
+            require(not self.spec.transform_param.HasField(name), f"only AnnotatedData takes a {name}")  # type: ignore[arg-type]
+        return Transform(self.spec.transform_param, self.training)
+
+
+@contextmanager
+def concerning(item: str) -> Iterator[None]:
+    """Name the record or the file in an error's fact. That leaves its place to the layer."""
+    try:
+        yield
+    except CaffeError as error:
+        error.fact, error.place = ": ".join(filter(None, [item, error.place, error.fact])), ""
+        raise
