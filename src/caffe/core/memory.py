@@ -183,11 +183,13 @@ class Memory:
         if device is HOST:
             change(self.modify(shape))
             return
-        value = self.read_on(device, shape)
-        if self._resident is not None and not self._resident_private:
-            value = device.copy_of(value)
-        change(value)
+        change(value := self.writable_on(device, shape))
         self.take_on(device, value, private=True)
+
+    def writable_on(self, device: Device, shape: Shape) -> DeviceArray:
+        """The values, row-major, in an array that may be written and must then be given to `take_on`."""
+        value = self.read_on(device, shape)
+        return value if self._resident is None or self._resident_private else device.copy_of(value)
 
     def take_on(self, device: Device, value: DeviceArray, private: bool = False) -> None:
         """Hold an engine's result. Unless it is private, the engine may go on reading it."""
