@@ -1,0 +1,135 @@
+"""Where the cells of one blob of a NetSpec lie in another, so that fully convolutional nets can be cropped.
+
+A map is `(axis, a, b)`: position x on the axes after `axis` goes to `a x + b`. None stands for any axis.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .core.errors import CaffeError, SettingError
+from .net_spec import Function, Top, layers
+
+__all__ = [
+    "PASS_THROUGH_LAYERS",
+    "AxisMismatchException",
+    "UndefinedMapException",
+    "compose",
+    "conv_params",
+    "coord_map",
+    "coord_map_from_to",
+    "crop",
+    "crop_params",
+    "inverse",
+]
+
+Map = tuple[int | None, Any, Any]
+IDENTITY: Map = (None, 1, 0)
+
+# The types that move nothing. Scripts append their own.
+PASS_THROUGH_LAYERS = (
+    "AbsVal BNLL BatchNorm Bias Clip Dropout ELU Eltwise Exp LRN Log MVN PReLU Power ReLU ReLU6 Scale "
+    "Sigmoid Split Swish TanH Threshold"
+).split()  # noqa: SIM905
+
+
+class UndefinedMapException(CaffeError):  # noqa: N818
+    """A layer's tops have no positions in its bottoms."""
+
+
+class AxisMismatchException(CaffeError):  # noqa: N818
+    """Two maps are over different axes."""
+
+
+class CropError(SettingError, AssertionError):
+    """An AssertionError, as in pycaffe."""
+
+
+def conv_params(fn: Function) -> tuple[int, NDArray, NDArray, NDArray]:
+    """The axis, stride, extent and pad of a layer that slides a window."""
+    given = fn.params.get("convolution_param") or fn.params.get("pooling_param") or fn.params
+
+    def per_axis(name: str, default: int | None) -> NDArray:
+        stem = name.removesuffix("_size")
+        both = given.get(name, default)
+        pair = [given.get(f"{stem}_{side}", both) for side in "hw"]
+        if None in pair:
+            raise UndefinedMapException(f"a {fn.type_name} layer without {name} has no map")
+        return np.atleast_1d(pair if f"{stem}_h" in given or f"{stem}_w" in given else both)
+
+    extent = (per_axis("kernel_size", None) - 1) * per_axis("dilation", 1) + 1
+    return given.get("axis", 1), per_axis("stride", 1), extent, per_axis("pad", 0)
+
+
+def crop_params(fn: Function) -> tuple[int, NDArray]:
+    """The first axis that a Crop layer cuts, and its offsets."""
+    given = fn.params.get("crop_param", fn.params)
+    return given.get("axis", 2), np.atleast_1d(given.get("offset", 0))
+
+
+def coord_map(fn: Function) -> Map:
+    """From a layer's bottom to its top."""
+    if fn.type_name in PASS_THROUGH_LAYERS:
+        return IDENTITY
+    if fn.type_name == "Crop":
+        axis, offset = crop_params(fn)
+        return axis - 1, 1, -offset
+    if fn.type_name not in ("Convolution", "Deconvolution", "Im2col", "Pooling"):
+        raise UndefinedMapException(f"a {fn.type_name} layer has no map")
+    axis, stride, extent, pad = conv_params(fn)
+    cell_to_centre = axis, stride, (extent - 1) / 2 - pad
+    return cell_to_centre if fn.type_name == "Deconvolution" else inverse(cell_to_centre)
+
+
+def compose(base_map: Map, next_map: Map) -> Map:
+    """The map x -> base(next(x))."""
+    (base_axis, scale, shift), (next_axis, a, b) = base_map, next_map
+    if len({base_axis, next_axis} - {None}) > 1:
+        raise AxisMismatchException(f"one map has axis {base_axis}, and the other {next_axis}")
+    return next_axis if base_axis is None else base_axis, scale * a, scale * b + shift
+
+
+def inverse(coord_map: Map) -> Map:
+    axis, a, b = coord_map
+    return axis, 1 / a, -b / a
+
+
+def ancestors(top: Top) -> Iterator[tuple[Top, Map]]:
+    """The top, and each blob that reaches it through layers that have maps, with its map to the top."""
+    maps, waiting = {top: IDENTITY}, [top]
+    while waiting:
+        blob = waiting.pop()
+        yield blob, maps[blob]
+        with suppress(UndefinedMapException):
+            through = compose(maps[blob], coord_map(blob.fn))
+            # A Crop takes only a size from its second bottom.
+            for bottom in blob.fn.inputs[: 1 if blob.fn.type_name == "Crop" else None]:
+                if bottom not in maps:
+                    maps[bottom] = through
+                    waiting.append(bottom)
+
+
+def coord_map_from_to(top_from: Top, top_to: Top) -> Map:
+    """The map between two blobs, by way of one that both come from."""
+    to_source = dict(ancestors(top_from))
+    for blob, to_target in ancestors(top_to):
+        if blob in to_source:
+            return compose(to_target, inverse(to_source[blob]))
+    raise SettingError("Could not compute map between tops: no spatial layers lead to both from one blob")
+
+
+def crop(top_from: Top, top_to: Top) -> Top:
+    """A Crop layer that cuts the first blob to the size of the second, with their cells aligned."""
+    axis, a, b = coord_map_from_to(top_from, top_to)
+    if not np.allclose(a, 1):
+        raise CropError(f"scale mismatch on crop (a = {a})")
+    offset = np.atleast_1d(-np.round(b))
+    if not np.allclose(offset, -b):
+        raise CropError(f"cannot crop noninteger offset (b = {b})")
+    if offset.min() < 0:
+        raise CropError(f"cannot crop negative offset (b = {b})", hint="Pad the first convolution more.")
+    settings = {"axis": 2 if axis is None else axis + 1, "offset": offset.astype(int).tolist()}
+    return layers.Crop(top_from, top_to, crop_param=settings)

@@ -1,0 +1,262 @@
+"""Nets written as Python expressions.
+
+    n = NetSpec()
+    n.data = layers.Input(shape={"dim": [1, 3, 32, 32]})
+    n.pool = layers.Pooling(n.data, pool=params.Pooling.MAX, kernel_size=2)
+    prototxt = str(n.to_proto())
+
+Settings are checked against the schema by `to_proto`, and the wiring only when a Net is built.
+"""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from google.protobuf.descriptor import FieldDescriptor
+from google.protobuf.message import Message
+
+from .core.errors import SettingError, suggestion
+from .layer_types import registry
+from .proto import caffe_pb2
+
+__all__ = [
+    "Function",
+    "Layers",
+    "NetSpec",
+    "Parameters",
+    "Top",
+    "assign_proto",
+    "layers",
+    "param_name_dict",
+    "params",
+    "to_proto",
+]
+
+FLOATS = FieldDescriptor.CPPTYPE_FLOAT, FieldDescriptor.CPPTYPE_DOUBLE
+
+
+class UnknownFieldError(SettingError, AttributeError):
+    """An AttributeError, as in pycaffe."""
+
+
+class UnknownTopError(KeyError, AttributeError):
+    """A KeyError, as in pycaffe, that `hasattr` and `copy` understand too."""
+
+
+class Top:
+    """Output number `n` of the layer `fn`."""
+
+    def __init__(self, fn: "Function", n: int) -> None:
+        self.fn, self.n = fn, n
+
+    def __repr__(self) -> str:
+        return f"<top {self.n} of {self.fn!r}>"
+
+    def to_proto(self) -> caffe_pb2.NetParameter:
+        return to_proto(self)
+
+
+class Function:
+    """A layer: its type, the Tops that it reads, and its settings, among them `ntop` and `in_place`."""
+
+    def __init__(self, type_name: str, inputs: Iterable[Top], params: dict[str, Any]) -> None:
+        self.type_name, self.inputs, self.params = type_name, tuple(inputs), params
+        for index, bottom in enumerate(self.inputs):
+            if not isinstance(bottom, Top):
+                raise TypeError(f"{type_name} input {index} is not a Top (type is {type(bottom)})")
+        self.ntop, self.in_place = params.pop("ntop", 1), params.pop("in_place", False)
+        self.tops = tuple(Top(self, n) for n in range(self.ntop))
+
+    def __repr__(self) -> str:
+        return f"<{self.type_name} layer>"
+
+
+Nameable = Top | Function  # a layer without tops stands for itself
+
+
+class NetSpec:
+    """Names Tops, by attribute or by key. A layer takes the name of its first."""
+
+    tops: dict[str, Any]
+
+    def __init__(self) -> None:
+        vars(self)["tops"] = {}
+
+    def __getitem__(self, name: str) -> Any:
+        try:
+            return vars(self)["tops"][name]  # `copy` asks before there is such an attribute
+        except KeyError:
+            raise UnknownTopError(name) from None
+
+    def __setitem__(self, name: str, top: Any) -> None:
+        self.tops[name] = top
+
+    def __delitem__(self, name: str) -> None:
+        del self.tops[name]
+
+    __getattr__, __setattr__, __delattr__ = __getitem__, __setitem__, __delitem__
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.tops)
+
+    def keys(self) -> list[str]:
+        return list(self.tops)
+
+    def vals(self) -> list[Any]:
+        return list(self.tops.values())
+
+    def update(self, name: str, params: Mapping[str, Any]) -> None:
+        """Change settings of the layer that has this top."""
+        producer(self[name]).params.update(params)
+
+    def to_proto(self) -> caffe_pb2.NetParameter:
+        for name, top in self.tops.items():
+            if not isinstance(top, Nameable):
+                raise TypeError(f'"{name}" is not a Top (type is {type(top)})')
+        return written(self.tops.values(), {top: name for name, top in self.tops.items()})
+
+
+class Layers:
+    """`layers.Type(*bottoms, **settings)` gives a Top, or with `ntop` a tuple of them."""
+
+    def __getattr__(self, type_name: str) -> Callable[..., Any]:
+        def add_layer(*bottoms: Top, **settings: Any) -> Any:
+            fn = Function(type_name, bottoms, settings)
+            return fn.tops[0] if fn.ntop == 1 else fn.tops or fn
+
+        if type_name.startswith("__"):
+            raise AttributeError(type_name)
+        return add_layer
+
+
+class Parameters:
+    """The schema's constants: `params.Pooling.MAX` is `PoolingParameter.MAX`."""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(caffe_pb2, f"{name}Parameter")
+
+
+layers, params = Layers(), Parameters()
+
+
+def to_proto(*tops: Nameable) -> caffe_pb2.NetParameter:
+    """The layers that these tops need, each named after its type and numbered."""
+    return written(tops, {})
+
+
+def producer(top: Nameable) -> Function:
+    return top.fn if isinstance(top, Top) else top
+
+
+def in_order(tops: Iterable[Nameable]) -> Iterator[Function]:
+    """Each layer once, after those that it reads. Nets can be deeper than Python's stack."""
+    done, waiting = set(), [producer(top) for top in tops][::-1]
+    while waiting:
+        if needed := [bottom.fn for bottom in waiting[-1].inputs if bottom.fn not in done]:
+            waiting += reversed(needed)
+        elif (fn := waiting.pop()) not in done:
+            done.add(fn)
+            yield fn
+
+
+def written(tops: Iterable[Nameable], names: dict[Nameable, str]) -> caffe_pb2.NetParameter:
+    net, counts = caffe_pb2.NetParameter(), Counter[str]()
+    written_as: dict[Function, caffe_pb2.LayerParameter] = {}
+
+    def name_of(item: Nameable) -> str:
+        if item not in names:
+            kind = producer(item).type_name
+            counts[kind] += 1
+            names[item] = f"{kind}{counts[kind]}"
+        return names[item]
+
+    for fn in in_order(tops):
+        layer = written_as[fn] = net.layer.add(type=fn.type_name)
+        layer.bottom.extend(written_as[bottom.fn].top[bottom.n] for bottom in fn.inputs)
+        layer.top.extend(layer.bottom if fn.in_place else map(name_of, fn.tops))
+        layer.name = name_of(fn.tops[0] if fn.tops and fn not in names else fn)
+        for name, value in fn.params.items():
+            assign_setting(layer, name, value)
+    return net
+
+
+@cache
+def param_name_dict() -> dict[str, str]:
+    """By layer type, the name of its block without `_param`. Stock Caffe's fields come first, and win."""
+    return {
+        field.message_type.name.removesuffix("Parameter"): field.name.removesuffix("_param")
+        for field in reversed(caffe_pb2.LayerParameter.DESCRIPTOR.fields)
+        if field.name.endswith("_param") and field.message_type
+    }
+
+
+def assign_setting(layer: caffe_pb2.LayerParameter, name: str, value: Any) -> None:
+    """A setting goes to the type's own block if that has such a field, and otherwise to the layer."""
+    stem = param_name_dict().get(layer.type)
+    owners = [getattr(layer, f"{stem}_param"), layer] if stem else [layer]
+    for owner in owners:
+        if name in owner.DESCRIPTOR.fields_by_name:
+            return assign_proto(owner, name, value)
+    if name.endswith("_param") and not registry.built_in.issuperset(registry.classes(layer.type)):
+        layer.custom_param.add(name=name, text=" ".join(entries(value)))
+    else:
+        known = chain.from_iterable(owner.DESCRIPTOR.fields_by_name for owner in owners)
+        raise UnknownFieldError(
+            f'it has no field "{name}"',
+            hint=suggestion(name, known) or "A block's field can be given as block_param=dict(field=...).",
+            place=f'layer "{layer.name}" ({layer.type})',
+        )
+
+
+def assign_proto(proto: Message, name: str, val: Any) -> None:
+    """Set a field: a block from a dict, and a repeated field from a list or from one value."""
+    fields = proto.DESCRIPTOR.fields_by_name
+    if (field := fields.get(name)) is None:
+        raise UnknownFieldError(
+            f'{proto.DESCRIPTOR.name} has no field "{name}"', hint=suggestion(name, fields)
+        )
+    target = getattr(proto, name)
+    repeated = hasattr(target, "append")
+    for item in as_list(val) if repeated else [val]:
+        if field.message_type is not None:
+            fill(target.add() if repeated else target, item)
+        elif repeated:
+            target.append(scalar(field, item))
+        else:
+            setattr(proto, name, scalar(field, item))
+
+
+def fill(block: Message, settings: Message | Mapping[str, Any]) -> None:
+    if isinstance(settings, Message):
+        block.MergeFrom(settings)
+    elif isinstance(settings, Mapping):
+        for name, value in settings.items():
+            assign_proto(block, name, value)
+    else:
+        raise TypeError(f"{block.DESCRIPTOR.name} takes a dict, not {settings!r}")
+
+
+def as_list(value: Any) -> list[Any]:
+    several = isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
+    return list(value) if several else [value]
+
+
+def scalar(field: Any, value: Any) -> Any:
+    """Scripts that divide, or use NumPy, give whole numbers of types that protobuf refuses."""
+    value = value.item() if isinstance(value, np.generic) else value
+    is_whole = isinstance(value, int | float) and value % 1 == 0
+    return int(value) if is_whole and field.cpp_type not in FLOATS else value
+
+
+def entries(settings: Mapping[str, Any]) -> Iterator[str]:
+    """The text of a block that the schema lacks, for a layer type that a user registered."""
+    for name, values in settings.items():
+        for value in as_list(values):
+            if isinstance(value, Mapping):
+                yield f"{name} {{ {' '.join(entries(value))} }}"
+            else:
+                yield f"{name}: {json.dumps(np.asarray(value).item(), ensure_ascii=False)}"
