@@ -1,12 +1,13 @@
 """Boxes written as offsets from prior boxes, and the bottoms that SSD's layers share."""
 
 from dataclasses import dataclass
+from math import prod
 
 import numpy as np
 
 from ...core.blob import Blob
 from ...core.errors import DataError, ShapeError
-from ...core.shapes import Floats
+from ...core.shapes import Floats, Shape, as_four_axes
 from ...data.boxes import sizes
 from ...proto.caffe_pb2 import PriorBoxParameter
 
@@ -60,36 +61,34 @@ class BoxCoding:
 
 @dataclass(frozen=True)
 class Layout:
-    """Of the first three bottoms: offsets [image][prior][class or 1][4], scores [image][prior][class], priors."""
+    """Of the first three bottoms: offsets, scores, and priors with their variances."""
 
     classes: int
-    share_location: bool
+    share_location: bool  # or else each class has offsets of its own
 
     @property
     def box_classes(self) -> int:
         return 1 if self.share_location else self.classes
 
+    def shapes(self, offsets: Blob, priors: Blob) -> tuple[Shape, Shape]:
+        """Of the offsets and the scores, with an axis for each index."""
+        images, count = offsets.num, priors.shape[2] // 4
+        return (images, count, self.box_classes, 4), (images, count, self.classes)
+
     def check(self, offsets: Blob, scores: Blob, priors: Blob) -> None:
-        if len(priors.shape) < 3 or priors.shape[1] != 2 or priors.shape[2] % 4 or not priors.shape[0]:
-            raise ShapeError(
-                f"its third bottom must hold priors and variances, shaped (1, 2, 4 x priors), not {priors.shape}"
-            )
-        count, images = priors.shape[2] // 4, offsets.num
-        for blob, noun, each in (offsets, "offsets", 4 * self.box_classes), (scores, "scores", self.classes):
-            if blob.num != images or blob.count != images * count * each:
+        images, channels, values, depth = as_four_axes(priors.shape)
+        if not images or channels != 2 or values % 4 or depth != 1:
+            raise ShapeError(f"its priors must have a shape such as (1, 2, 4 x count), not {priors.shape}")
+        needs = zip((offsets, scores), ("offsets", "scores"), self.shapes(offsets, priors), strict=True)
+        for blob, noun, shape in needs:
+            if blob.num != shape[0] or blob.count != prod(shape):
                 raise ShapeError(
-                    f"{count} priors and {self.classes} classes need {noun} of shape {(images, count * each)}, "
-                    f"but they have shape {blob.shape}",
+                    f"{shape[1]} priors and {self.classes} classes need {noun} of shape "
+                    f"{(shape[0], prod(shape[1:]))}, but they have shape {blob.shape}",
                     hint="num_classes, the PriorBox layers and the num_output of the predictions must agree.",
                 )
 
     def read(self, offsets: Blob, scores: Blob, priors: Blob) -> tuple[Floats, Floats, Floats, Floats]:
-        """Offsets, scores, priors and variances, with an axis for each index."""
-        images, count = offsets.num, priors.shape[2] // 4
-        boxes, variances = priors.read().reshape(-1)[: 8 * count].reshape(2, count, 4)
-        return (
-            offsets.read().reshape(images, count, self.box_classes, 4),
-            scores.read().reshape(images, count, self.classes),
-            boxes,
-            variances,
-        )
+        """Offsets, scores, priors and variances."""
+        shapes, (boxes, variances) = self.shapes(offsets, priors), priors.read()[0].reshape(2, -1, 4)
+        return offsets.read().reshape(shapes[0]), scores.read().reshape(shapes[1]), boxes, variances

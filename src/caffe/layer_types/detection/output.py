@@ -4,12 +4,14 @@ import numpy as np
 
 from ...core.blob import Blob
 from ...core.log import warn_once
+from ...core.scope import Counter
 from ...core.shapes import Floats, as_four_axes
 from ...ops import LOWEST
 from ...proto.caffe_pb2 import LayerParameter
 from ..base import Arity, HostLayer, require
 from ..registry import register
 from .coding import BoxCoding, Layout
+from .saving import saver_for
 from .suppression import Indices, Suppression, at_least_the_best, best_first
 
 
@@ -47,6 +49,11 @@ class DetectionOutput(HostLayer):
         if settings.visualize:
             warn_once("DetectionOutput draws nothing, so visualize is ignored")
 
+    def setup(self, bottom: list[Blob], top: list[Blob]) -> None:
+        labels = (label for label in range(self.layout.classes) if label != self.background)
+        position = self.scope.var("picture").get_mutable(Counter)
+        self.saver = saver_for(self.spec.detection_output_param.save_output_param, labels, position)
+
     def reshape(self, bottom: list[Blob], top: list[Blob]) -> None:
         self.layout.check(*bottom[:3])
         top[0].reshape(1, 1, 1, 7)
@@ -58,6 +65,8 @@ class DetectionOutput(HostLayer):
             for image in range(len(scores)):
                 found.append(self._detect(offsets[image], scores[image], priors, variances, bounds))
                 found[-1][:, 0] = image
+                if self.saver:
+                    self.saver.add(found[-1])
         rows = np.concatenate(found)
         if not len(rows):
             rows = np.full((len(scores), 7), -1, np.float32)
@@ -65,7 +74,7 @@ class DetectionOutput(HostLayer):
         top[0].write(rows[None, None])
 
     def _bounds(self, bottom: list[Blob]) -> Floats | None:
-        """What OpenCV's `clip` holds the corners within. Boxes in pixels need the image as a fourth bottom."""
+        """The far limits of OpenCV's `clip`. Boxes in pixels need the image as a fourth bottom."""
         if not self.clip:
             return None
         if not (self.coding.pixel and len(bottom) == 4):
@@ -76,7 +85,7 @@ class DetectionOutput(HostLayer):
     def _detect(
         self, offsets: Floats, scores: Floats, priors: Floats, variances: Floats, bounds: Floats | None
     ) -> Floats:
-        """A box can be suppressed only by a better one. So if enough of the best survive, the rest is moot."""
+        """Only a better box can suppress another. So if enough of the best survive, the rest is moot."""
         eligible = scores > np.float32(self.min_score)
         if self.background is not None:
             eligible[:, self.background] = False

@@ -16,7 +16,7 @@ Pair = tuple[float, float]  # x, then y
 
 @register("PriorBox")
 class PriorBox(MathLayer):
-    """Boxes of fixed sizes around each cell of a feature map, in fractions of the image, then their variances.
+    """Boxes of fixed sizes around each cell of a map, in fractions of the image, then their variances.
 
     Only the sizes of the two bottoms are read, so to an engine the top is a constant.
     """

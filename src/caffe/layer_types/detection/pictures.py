@@ -1,0 +1,47 @@
+"""The test pictures' names and sizes, which turn a net's boxes into pixels."""
+
+import numpy as np
+
+from ...core.errors import DataError, ParseError
+from ...core.scope import Counter
+from ...core.shapes import Floats
+from ...data.fitting import content_window
+from ...formats.files import read_lines
+from ...proto.caffe_pb2 import ResizeParameter
+
+
+class Pictures:
+    """A `name_size_file`, whose lines are a name, a height and a width. They are used in turn."""
+
+    def __init__(self, path: str, resize: ResizeParameter, position: Counter) -> None:
+        self.resize, self.position = resize, position
+        self.lines = [parse_line(text, f"{path}, line {number}") for number, text in read_lines(path)]
+        if not self.lines:
+            raise DataError(f"the name_size_file {path} is empty")
+
+    @property
+    def name(self) -> str:
+        return self.lines[self.position.value % len(self.lines)][0]
+
+    def advance(self, count: int) -> bool:
+        """Whether that ended a round of this many."""
+        self.position.value = (self.position.value + 1) % count
+        return self.position.value == 0
+
+    def in_pixels(self, boxes: Floats) -> Floats:
+        """Within the present picture as it was before `resize_param` acted."""
+        (_, height, width), resize = self.lines[self.position.value % len(self.lines)], self.resize
+        extent = np.array([width, height] * 2, np.float32)
+        if resize.resize_mode == resize.FIT_SMALL_SIZE and resize.height_scale and resize.width_scale:
+            return (boxes * np.array([resize.width_scale, resize.height_scale] * 2, np.float32)).clip(
+                0, extent
+            )
+        window = content_window(resize, height, width)
+        return ((boxes - np.tile(window[:2], 2)) / np.tile(window[2:] - window[:2], 2)).clip(0, 1) * extent
+
+
+def parse_line(text: str, place: str) -> tuple[str, int, int]:
+    name, *size = text.rsplit(None, 2)
+    if len(size) != 2 or not all(word.isdecimal() and len(word) < 10 and int(word) for word in size):
+        raise ParseError(f'expected a name, a height and a width, but found "{text[:100]}"', place=place)
+    return name, int(size[0]), int(size[1])

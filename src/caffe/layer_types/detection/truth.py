@@ -1,0 +1,27 @@
+"""The blob of ground truth: rows of image, class, instance, x1, y1, x2, y2, difficult."""
+
+import numpy as np
+
+from ...core.blob import Blob
+from ...core.errors import DataError, ShapeError
+from ...core.shapes import Floats
+from ...ops import IndexRange
+
+IMAGE, CLASS, BOX, DIFFICULT = 0, 1, slice(3, 7), 7
+PADDING = -1  # as an image's number
+
+
+def check_rows(blob: Blob, width: int, noun: str) -> None:
+    if blob.shape[-1:] != (width,):
+        raise ShapeError(f"its {noun} must be rows of {width} values, but that bottom has shape {blob.shape}")
+
+
+def check_classes(labels: Floats, classes: int | None, background: int) -> None:
+    """With no number of classes, any but the background will do."""
+    if classes is not None:
+        IndexRange(classes).check(labels)
+    if (np.trunc(labels) == background).any():
+        raise DataError(
+            f"it was given a box of class {background}, which is its background_label_id",
+            hint="In the label map, keep that number for the background.",
+        )
