@@ -31,8 +31,8 @@ class Wiring:
         self.steps = [
             self._step(layer, layers.new_scope(name)) for layer, name in zip(plan.layers, names, strict=True)
         ]
-        counts = [len(step.layer.blobs) for step in self.steps]
-        for step, gradients in zip(self.steps, plan_gradients(plan, counts), strict=True):
+        built = [step.layer for step in self.steps]
+        for step, gradients in zip(self.steps, plan_gradients(plan, built), strict=True):
             step.gradients = gradients
         # For each blob, the last step that needs its values. An output or a loss is needed after them all.
         self.last_use = {blob: index for index, step in enumerate(self.steps) for blob in step.bottoms}

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ..layer_types import LayerType
 from .plan import Plan, PlannedLayer
 
 
@@ -17,12 +18,13 @@ def learning(layer: PlannedLayer, count: int) -> tuple[bool, ...]:
     return tuple(index >= len(specs) or specs[index].lr_mult != 0 for index in range(count))
 
 
-def plan_gradients(plan: Plan, param_counts: list[int]) -> list[Gradients]:
+def plan_gradients(plan: Plan, built: list[LayerType]) -> list[Gradients]:
     """A layer runs backward if it lies between a parameter that learns and a loss, or if that is forced."""
     after_params: set[int] = set()
     upward = []
-    for layer, count in zip(plan.layers, param_counts, strict=True):
-        params, reached = learning(layer, count), tuple(blob in after_params for blob in layer.bottoms)
+    for layer, instance in zip(plan.layers, built, strict=True):
+        params = learning(layer, len(instance.blobs))
+        reached = tuple(blob in after_params for blob in layer.bottoms)
         upward.append(Gradients(any(params + reached), tuple(layer.spec.propagate_down) or reached, params))
         if upward[-1].needed:
             after_params.update(layer.tops)
@@ -30,16 +32,17 @@ def plan_gradients(plan: Plan, param_counts: list[int]) -> list[Gradients]:
     before_loss: set[int] = set()
     cut_off: set[int] = set()
     result = []
-    for layer, wish in zip(reversed(plan.layers), reversed(upward), strict=True):
+    for layer, instance, wish in reversed([*zip(plan.layers, built, upward, strict=True)]):
         feeds_loss = any(layer.loss_weights) or not before_loss.isdisjoint(layer.tops)
         blocked = wish.needed and cut_off.issuperset(layer.tops)
         bottoms = tuple(wanted and feeds_loss and not blocked for wanted in wish.bottoms)
         if feeds_loss:
             before_loss.update(layer.bottoms)
         cut_off.update(blob for blob, wanted in zip(layer.bottoms, bottoms, strict=True) if not wanted)
-        if plan.force_backward:
+        needed = wish.needed and feeds_loss and not blocked
+        if plan.force_backward or (needed and instance.gives_every_gradient):
             forced = (wanted or index not in layer.kind.label_bottoms for index, wanted in enumerate(bottoms))
             result.append(Gradients(True, tuple(forced), (True,) * len(wish.params)))
         else:
-            result.append(Gradients(wish.needed and feeds_loss and not blocked, bottoms, wish.params))
+            result.append(Gradients(needed, bottoms, wish.params))
     return result[::-1]

@@ -41,6 +41,7 @@ class LayerType:
     is_loss: ClassVar[bool] = False  # its first top is optional, and has loss weight 1
     works_in_place: ClassVar[bool] = True  # if not, a top with its bottom's name is a new blob
     label_bottoms: ClassVar[Sequence[int]] = ()  # which not even force_backward gives a gradient
+    gives_every_gradient = False  # once it runs backward at all, whatever propagate_down and lr_mult say
 
     scope: Scope  # for state that a snapshot must hold. The net sets it right after construction.
 

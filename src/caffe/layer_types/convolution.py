@@ -50,6 +50,8 @@ class Sliding(MathLayer):
 class Im2col(Sliding):
     """Each window of a convolution, laid out along the channels."""
 
+    gives_every_gradient = True
+
     def top_shapes(self, *bottoms: Shape) -> list[Shape]:
         (x,) = bottoms
         axis, window = self.geometry(x)

@@ -24,6 +24,8 @@ class BatchNorm(MathLayer):
     blobs are running sums of the mean and the unbiased variance, and the weight of those sums.
     """
 
+    gives_every_gradient = True
+
     def __init__(self, spec: LayerParameter) -> None:
         super().__init__(spec)
         self.settings = settings = spec.batch_norm_param
@@ -69,6 +71,7 @@ class LRN(MathLayer):
         super().__init__(spec)
         self.settings = spec.lrn_param
         require(self.settings.local_size % 2, f"local_size must be odd, not {self.settings.local_size}")
+        self.gives_every_gradient = self.settings.norm_region == self.settings.ACROSS_CHANNELS
 
     def top_shapes(self, *bottoms: Shape) -> list[Shape]:
         if len(bottoms[0]) != 4:
@@ -87,6 +90,8 @@ class LRN(MathLayer):
 @register("MVN")
 class MVN(MathLayer):
     """y = (x - mean) / (std + `eps`), over each plane, or over each item if `across_channels`."""
+
+    gives_every_gradient = True
 
     def top_shapes(self, *bottoms: Shape) -> list[Shape]:
         return [as_four_axes(bottoms[0])]
@@ -107,6 +112,8 @@ class MVN(MathLayer):
 @register("Softmax")
 class Softmax(MathLayer):
     """y = exp x / sum(exp x), along `axis`."""
+
+    gives_every_gradient = True
 
     def top_shapes(self, *bottoms: Shape) -> list[Shape]:
         canonical_axis(self.spec.softmax_param.axis, bottoms[0])

@@ -55,6 +55,7 @@ class Recurrent(MathLayer):
     arity = Arity(bottoms=(2, 5), tops=(1, 3))
     works_in_place = False
     label_bottoms = (1,)
+    gives_every_gradient = True
     states: ClassVar[int]
     gates: ClassVar[int]
 
