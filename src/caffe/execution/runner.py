@@ -51,7 +51,7 @@ class Runner:
 
     def forget(self) -> None:
         """Drop all that was traced or compiled."""
-        self._history: list[eager.Record | Run | None] = [None] * len(self.steps)
+        self.history: list[eager.Record | Run | None] = [None] * len(self.steps)
         self._schedules: Recent[Schedule] = Recent(MAX_RANGES)
         self._single: Recent[Schedule] = Recent(len(self.steps))
 
@@ -117,17 +117,17 @@ class Runner:
             device = torch_device("The torch engine")
             for index in range(start, end + 1):
                 if isinstance(step := self.steps[index], MathStep):
-                    self._history[index] = None  # frees the old tape before the new one grows
-                    self._history[index] = eager.forward(step, device, self._expects_backward)
+                    self.history[index] = None  # frees the old tape before the new one grows
+                    self.history[index] = eager.forward(step, device, self._expects_backward)
                 else:
                     cast(HostStep, step).forward()
             return
         for span, unit in self._schedule(start, end):
-            self._history[span.start : span.stop] = [unit.forward()] * len(span)
+            self.history[span.start : span.stop] = [unit.forward()] * len(span)
 
     def _backward(self, index: int) -> None:
         if isinstance(step := self.steps[index], MathStep):
-            self._history[index] = eager.backward(step, torch_device("A backward pass"), self._history[index])
+            self.history[index] = eager.backward(step, torch_device("A backward pass"), self.history[index])
             if not self._expects_backward and self.engine is None:
                 self._schedules, self._prefers_torch = Recent(MAX_RANGES), True
             self._expects_backward = True
