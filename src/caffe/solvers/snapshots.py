@@ -1,0 +1,110 @@
+"""A snapshot is a pair of files: the weights, and then the solver's state, which names them."""
+
+import hashlib
+import os
+import re
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ..core import log
+from ..core.errors import FileError, ParseError, located
+from ..formats import caffemodel, hdf5, solverstate
+from ..formats.files import FilePath, reading, reason
+from ..formats.solverstate import StoredState
+from ..formats.weights import StoredLayer
+from ..net import Net
+from ..proto.caffe_pb2 import SolverParameter
+
+
+@dataclass
+class Snapshot:
+    """Both files, read."""
+
+    path: str
+    state: StoredState
+    weights_path: str
+    weights: list[StoredLayer]
+    paired: bool  # false if the weights are known to differ from those that were saved with the state
+
+
+def prefix_of(param: SolverParameter, solver_file: str) -> str:
+    stem, prefix = os.path.splitext(solver_file)[0], param.snapshot_prefix
+    if prefix.endswith(("/", os.sep)) or os.path.isdir(prefix):
+        return os.path.join(prefix, os.path.basename(stem))
+    return prefix or stem
+
+
+def prepare_folder(prefix: str) -> None:
+    folder = os.path.dirname(prefix) or os.curdir
+    try:
+        os.makedirs(folder, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except (OSError, ValueError) as error:
+        raise FileError(
+            f"Could not write snapshots to the folder {folder}: {reason(error)}", hint="Change snapshot_prefix."
+        ) from error
+
+
+def write(net: Net, state: StoredState, param: SolverParameter, prefix: str) -> None:
+    in_hdf5 = param.snapshot_format == param.HDF5
+    kind, suffix = ("HDF5", ".h5") if in_hdf5 else ("binary proto", "")
+    stem = f"{prefix}_iter_{state.message.iter}"
+    state.learned_net, path = f"{stem}.caffemodel{suffix}", f"{stem}.solverstate{suffix}"
+    prepare_folder(prefix)
+    # Log readers expect these two lines together, so the weights are gathered, with any warning, before them.
+    layers = net._wiring.parameters.stored(param.snapshot_expand_shared, param.snapshot_diff)
+    log.logger.info("Snapshotting to %s file %s", kind, state.learned_net)
+    if in_hdf5:
+        hdf5.write_weights(layers, state.learned_net)
+    else:
+        caffemodel.write_caffemodel(net._plan.name, layers, state.learned_net)
+    state.message.learned_net_sha256 = digest(state.learned_net)
+    log.logger.info("Snapshotting solver state to %s file %s", kind, path)
+    (solverstate.write_hdf5 if in_hdf5 else solverstate.write_binary)(state, path)
+
+
+def read(path: FilePath) -> Snapshot:
+    """The weights are where the state says, or beside it. The digest decides, if both are there."""
+    name, state = os.fsdecode(path), solverstate.read_state(path)
+    if not state.learned_net:
+        return Snapshot(name, state, name, [], True)
+    beside = os.path.join(os.path.dirname(name), re.split(r"[/\\]", state.learned_net)[-1])
+    places = list(dict.fromkeys([state.learned_net, beside]))
+    if not (found := [place for place in places if os.path.isfile(place)]):
+        raise FileError(f"its weights are not at {' or '.join(places)}", place=name)
+    wanted = state.message.learned_net_sha256
+    paired = next((place for place in found if not wanted or digest(place) == wanted), None)
+    weights_path = paired or found[0]
+    if hdf5.is_hdf5(weights_path):
+        with located(weights_path):
+            weights = hdf5.read_weights(weights_path)
+    else:
+        with reading(weights_path) as stream:
+            weights = caffemodel.read_caffemodel(stream)
+    return Snapshot(name, state, weights_path, weights, paired is not None)
+
+
+def read_latest(prefix: str) -> Snapshot | None:
+    """The whole one with the most iterations."""
+    for path in newest_first(prefix):
+        try:
+            if (snapshot := read(path)).paired:
+                return snapshot
+            log.logger.warning("Passing over %s: its weights have changed since it was written", path)
+        except (FileError, ParseError) as error:
+            log.logger.warning("Passing over %s: %s", path, error.fact)
+    return None
+
+
+def newest_first(prefix: str) -> Iterator[str]:
+    folder, start = os.path.split(prefix)
+    pattern = re.compile(re.escape(start) + r"_iter_([0-9]+)\.solverstate(\.h5)?")
+    names = os.listdir(folder or os.curdir) if os.path.isdir(folder or os.curdir) else []
+    matches = sorted(filter(None, map(pattern.fullmatch, names)), key=lambda match: (int(match[1]), match[0]))
+    return (os.path.join(folder, match[0]) for match in reversed(matches))
+
+
+def digest(path: str) -> bytes:
+    with reading(path) as stream:
+        return hashlib.file_digest(stream, "sha256").digest()  # type: ignore[arg-type]

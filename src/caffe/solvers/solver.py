@@ -1,0 +1,314 @@
+"""The training loop."""
+
+import signal
+from collections.abc import Callable
+from math import isfinite
+from typing import Any, ClassVar
+
+from ..core import log
+from ..core.errors import DivergenceError, SettingError, located
+from ..core.random import set_random_seed
+from ..core.workers import workers
+from ..execution import divergence
+from ..execution.mode import torch_device
+from ..formats import prototxt
+from ..formats.files import FilePath
+from ..net import Net
+from . import settings, snapshots, variables
+from .reports import Reports
+from .rules import rule_named
+from .scores import outputs_of, scores_of, test_scores
+from .settings import SolverSource
+from .signals import ON_SIGTERM, Request, Requests, sigterm_is_unclaimed
+from .state import TRAIN_NET, TrainingState
+from .team import Team
+from .update import Updater
+
+
+class Solver:
+    """Trains `net` as a solver file or message says. The subclasses override its `type`.
+
+    A `Python` layer imports a module of the file's choosing, so turn `allow_python_layers` off for a net that
+    you do not trust.
+    """
+
+    _type: ClassVar[str] = ""
+
+    def __init__(self, solver_file: SolverSource, *, allow_python_layers: bool = True) -> None:
+        self.param, self._source = settings.read(solver_file)
+        self.param.type = self._type or self.param.type
+        self._state, self._team, self._requests, self._reports = TrainingState(), Team(), Requests(), Reports()
+        self.scope = self._state.scope
+        self._on_start: list[Callable[[], object]] = []
+        self._on_gradients_ready: list[Callable[[], object]] = []
+        self._folder_checked = False
+        with located(self._source):
+            rule = rule_named(self.param.type)
+            settings.check(self.param)
+        torch_device("Training")
+        log.setup.info("Initializing solver from parameters: \n%s", log.Block(prototxt.to_text(self.param)))
+        if self.param.random_seed >= 0:
+            set_random_seed(self.param.random_seed)
+        self._build_nets(allow_python_layers)
+        self._updater = Updater(self.param, rule, self.net._wiring.parameters.owned)
+
+    def _build_nets(self, python: bool) -> None:
+        spec, source = settings.train_net(self.param, self._source)
+        self.net = Net._from_spec(spec, source, self.scope.new_scope(TRAIN_NET), "torch", python)
+        self.test_nets = [
+            Net._from_spec(spec, source, self.scope.new_scope(f"test {index}"), "torch", python)
+            for index, (spec, source) in enumerate(settings.test_nets(self.param, self._source))
+        ]
+        paths = [path.strip() for entry in self.param.weights for path in entry.split(",") if path.strip()]
+        for path in paths:
+            self._reports.line("Finetuning from %s", path)
+            self.net.copy_from(path)
+        for net in self.test_nets:
+            self.share_weights(net)
+            if not all(parameter.loaded for parameter in net._wiring.parameters.owned):
+                for path in paths:
+                    net.copy_from(path)
+        for net in self.net, *self.test_nets:
+            net._runner.debug_info = self.param.debug_info
+
+    def __repr__(self) -> str:
+        return (
+            f"<{self.type} solver of {self.net._plan.name!r}: iteration {self.iter:,} of "
+            f"{self.param.max_iter:,}, at rate {self.lr:g}>"
+        )
+
+    @property
+    def type(self) -> str:
+        return self.param.type
+
+    @property
+    def iter(self) -> int:
+        """How many updates have been made."""
+        return self._state.iteration.value
+
+    @property
+    def lr(self) -> float:
+        """The rate of the next update."""
+        return self._state.schedule.rate_ahead(self.param, self.iter)
+
+    def add_callback(self, on_start: Any, on_gradients_ready: Callable[[], object] | None = None) -> None:
+        """Two functions, called before each forward and each update. Or an `NCCL`, to train with its workers."""
+        if isinstance(on_start, Team):
+            self._team = on_start
+        elif callable(on_start) and callable(on_gradients_ready):
+            self._on_start.append(on_start)
+            self._on_gradients_ready.append(on_gradients_ready)
+        else:
+            raise SettingError("add_callback takes two functions, or an NCCL")
+
+    def share_weights(self, net: Net) -> None:
+        """From now on, the net uses the training net's memory for the parameters of layers with the same names."""
+        net.share_with(self.net)
+
+    # Training
+
+    def solve(self, resume_file: FilePath | None = None) -> None:
+        """Train up to `max_iter`, and then snapshot and test."""
+        if resume_file is not None:
+            self.restore(resume_file)
+        self._guarded(self._solve)
+
+    def step(self, iters: int) -> None:
+        """Run so many iterations, with the tests and snapshots that fall within them."""
+        self._guarded(lambda: self._run(self.iter + iters))
+
+    def apply_update(self) -> None:
+        """Update the weights from the diffs as they are, and count an iteration."""
+        losses = self._state.losses
+        rate = self._state.schedule.rate_for_update(self.param, self.iter, losses.smoothed if losses else None)
+        if self._is_due(self.param.display):
+            self._reports.rate(self.iter, rate)
+        self.net._wiring.parameters.require_known_fillers()
+        self._updater.apply(torch_device("Training"), self.iter, rate)
+        self._state.iteration.value += 1
+
+    def _guarded(self, train: Callable[[], Request]) -> None:
+        """SIGTERM still ends the process, but only after a snapshot."""
+        if not sigterm_is_unclaimed():
+            train()
+            return
+        with self._requests.from_signals({signal.SIGTERM: ON_SIGTERM}):
+            met = train()
+        if (met | self._requests.take()) & Request.TERMINATE:
+            signal.raise_signal(signal.SIGTERM)
+
+    def _solve(self) -> Request:
+        param, report = self.param, self._reports.line
+        report("Solving %s", self.net._plan.name)
+        report("Learning Rate Policy: %s", param.lr_policy)
+        if param.snapshot_after_train:
+            self._check_folder()
+        request = self._run(param.max_iter)
+        if param.snapshot_after_train and not request & Request.SNAPSHOT:
+            self._snapshot(self._team)
+        if request & Request.STOP:
+            report("Optimization stopped early.")
+            return request
+        if self._is_due(param.display):
+            self._state.losses.add(self.net._forward(0, len(self.net.layers) - 1), param.average_loss)
+            report("Iteration %d, loss = %g", self.iter, self._state.losses.smoothed)
+        if self._is_due(param.test_interval):
+            self._test()
+        report("Optimization Done.")
+        return request
+
+    def _run(self, stop: int) -> Request:
+        """Returns what was done after the last iteration."""
+        self.net._wiring.parameters.require_known_fillers()
+        if self.param.snapshot:
+            self._check_folder()
+        request = Request.NONE
+        while self.iter < stop and not request & Request.STOP:
+            tests = self._is_due(self.param.test_interval) and (self.iter or self.param.test_initialization)
+            if tests and not self._test():
+                request = self._requests.take()
+            else:
+                request = self._iterate()
+                request |= Request.SNAPSHOT * self._is_due(self.param.snapshot)
+            if request & Request.SNAPSHOT:
+                self._snapshot(self._team)
+        return Request(request)
+
+    def _iterate(self) -> Request:
+        param, net, losses = self.param, self.net, self._state.losses
+        displays = self._is_due(param.display)
+        net._runner.debug_info = displays and param.debug_info
+        net.clear_param_diffs()
+        for callback in self._on_start:
+            callback()
+        loss, request = self._team.agree(self._accumulate_gradients(), self._requests.take())
+        if not isfinite(loss):
+            raise self._divergence(loss)
+        losses.add(loss, param.average_loss)
+        if displays:
+            self._reports.loss(self.iter, losses.smoothed, param.display)
+            self._reports.outputs(self.iter, None, scores_of(net, outputs_of(net)))
+        for callback in self._on_gradients_ready:
+            callback()
+        self.apply_update()
+        self._reports.progress(self.iter, losses.smoothed)
+        return request if workers.count > 1 else request | self._requests.take()
+
+    def _accumulate_gradients(self) -> float:
+        """Returns the mean loss of the `iter_size` batches. One that is not finite is kept for inspection."""
+        runner, last, total = self.net._runner, len(self.net.layers) - 1, 0.0
+        for left in reversed(range(self.param.iter_size)):
+            runner.forward(0, last)
+            if not left:
+                self._team.before_last_backward()
+            runner.backward(last, 0)
+            total += runner.loss(0, last)  # reading it makes a GPU wait, so it comes after the backward
+            if not isfinite(total):
+                break
+        return total / self.param.iter_size
+
+    def _divergence(self, loss: float) -> DivergenceError:
+        causes = filter(None, self._team.gather(divergence.culprit(self.net._runner).encode()))
+        return DivergenceError(
+            f"at iteration {self.iter} the loss is {loss}" + next((f": {cause.decode()}" for cause in causes), ""),
+            hint="Lower base_lr, set clip_gradients, or check the data. Earlier snapshots are intact.",
+            place=self._source,
+        )
+
+    def _test(self) -> bool:
+        """Returns false if asked to stop. The test nets are then as they were, for a resumed run to test again."""
+        if workers.rank or not self.test_nets:
+            return True
+        rewind = variables.restorer(self.scope, variables.stored(self.scope))
+        for index, net in enumerate(self.test_nets):
+            self._reports.line("Iteration %d, Testing net (#%d)", self.iter, index)
+            self.share_weights(net)
+            result = test_scores(net, self.param, self.param.test_iter[index], self._must_stop)
+            if result is None:
+                rewind()
+                return False
+            if self.param.test_compute_loss:
+                self._reports.line("Test loss: %g", result.loss)
+            self._reports.outputs(self.iter, index, result.scores)
+        return True
+
+    def _must_stop(self) -> bool:
+        """Several workers stop only where they have agreed to."""
+        return workers.count == 1 and bool(self._requests.waiting & Request.STOP)
+
+    def _is_due(self, interval: int) -> bool:
+        return interval > 0 and self.iter % interval == 0
+
+    # Snapshots
+
+    @property
+    def _prefix(self) -> str:
+        return snapshots.prefix_of(self.param, self._source)
+
+    def _check_folder(self) -> None:
+        if not self._folder_checked and not workers.rank:
+            snapshots.prepare_folder(self._prefix)
+        self._folder_checked = True
+
+    def snapshot(self) -> None:
+        """Write the weights and the state now. Among several workers, only rank 0 does."""
+        self._snapshot(Team())
+
+    def _snapshot(self, team: Team) -> None:
+        for parameter in self.net._wiring.parameters.owned:
+            if parameter.spec.lr_mult and not divergence.is_finite(parameter.blob):
+                raise DivergenceError(
+                    f"after iteration {self.iter - 1} the weights of layer {divergence.described(parameter.step)} "
+                    "are not finite, so no snapshot is written",
+                    place=self._source,
+                )
+        state = self._state.stored(self._updater.history, team)
+        if not workers.rank:
+            snapshots.write(self.net, state, self.param, self._prefix)
+
+    def restore(self, resume_file: FilePath) -> None:
+        """Go on from a solverstate, ours or Caffe's. If it cannot be used, nothing changes."""
+        self._resume(snapshots.read(resume_file))
+
+    def _resume(self, snapshot: snapshots.Snapshot) -> None:
+        self._reports.line("Resuming from %s", snapshot.path)
+        with located(snapshot.path):
+            restore = self._state.restorer(snapshot.state, self._updater.history)
+        if not snapshot.paired:
+            log.logger.warning("%s has changed since %s was written", snapshot.weights_path, snapshot.path)
+        if snapshot.weights:
+            with located(snapshot.weights_path):
+                self.net._load(snapshot.weights)
+        restore()
+        self._reports.start_clock(self.iter)
+
+
+class SGDSolver(Solver):
+    _type = "SGD"
+
+
+class NesterovSolver(Solver):
+    _type = "Nesterov"
+
+
+class AdaGradSolver(Solver):
+    _type = "AdaGrad"
+
+
+class RMSPropSolver(Solver):
+    _type = "RMSProp"
+
+
+class AdaDeltaSolver(Solver):
+    _type = "AdaDelta"
+
+
+class AdamSolver(Solver):
+    _type = "Adam"
+
+
+def get_solver(solver_file: SolverSource, *, allow_python_layers: bool = True) -> Solver:
+    """A solver of the class that the file's `type` names."""
+    solver = settings.read(solver_file)
+    classes = {kind._type: kind for kind in Solver.__subclasses__() if kind.__module__ == __name__}
+    return classes.get(solver.param.type, Solver)(solver, allow_python_layers=allow_python_layers)

@@ -1,0 +1,105 @@
+"""Everything that training carries from one iteration to the next, apart from the weights."""
+
+from collections.abc import Callable, Iterable
+from math import prod
+
+from ..core import log
+from ..core.blob import Blob
+from ..core.errors import SettingError, WeightsError
+from ..core.scope import Counter, Scope
+from ..core.workers import workers
+from ..formats.blobs import StoredBlob
+from ..formats.solverstate import StoredState
+from ..formats.weights import FORMAT_VERSION, require_known_version
+from ..proto.caffe_pb2 import SolverState, StoredVariable
+from . import variables
+from .rates import RecentLosses, Schedule
+from .team import Team
+
+TRAIN_NET = "train"
+WORKER = "worker"  # a stored path that starts with this and a rank is that worker's own value
+
+
+class TrainingState:
+    """The nets keep theirs in children of this scope, so one walk finds it all."""
+
+    def __init__(self) -> None:
+        self.scope = scope = Scope()
+        self.iteration = scope.var("iteration").get_mutable(Counter)
+        self.losses = scope.var("losses").get_mutable(RecentLosses)
+        self.schedule = scope.var("schedule").get_mutable(Schedule)
+        self._workers = scope.var("workers").get_mutable(Counter)
+
+    def stored_variables(self, team: Team) -> list[StoredVariable]:
+        """Rank 0's, and then those of the other workers' training nets."""
+        self._workers.value = workers.count
+        own = SolverState(variable=variables.stored(self.scope))
+        first, *others = (SolverState.FromString(data).variable for data in team.gather(own.SerializeToString()))
+        return [*first] + [
+            StoredVariable(path=[WORKER, str(rank), *variable.path], type=variable.type, value=variable.value)
+            for rank, theirs in enumerate(others, 1)
+            for variable in theirs
+            if variable.path[0] == TRAIN_NET
+        ]
+
+    def stored(self, history: list[Blob], team: Team) -> StoredState:
+        message = SolverState(
+            iter=self.iteration.value,
+            current_step=self.schedule.drops,
+            format_version=FORMAT_VERSION,
+            variable=self.stored_variables(team),
+        )
+        return StoredState(message, "", [StoredBlob(blob.read()) for blob in history if not workers.rank])
+
+    def restorer(self, stored: StoredState, history: list[Blob]) -> Callable[[], None]:
+        """Checks at once, and changes things only when the result is called."""
+        message = stored.message
+        require_known_version(message.format_version)
+        if min(message.iter, message.current_step, message.iter_last_event) < 0:
+            raise SettingError(f"its iteration {message.iter} or step {message.current_step} is negative")
+        check_history(stored.history, history)
+        set_variables = self.variables_restorer(message.variable)
+
+        def restore() -> None:
+            for blob, source in zip(history, stored.history, strict=True):
+                if source.data.any():
+                    blob.data_memory.take(source.data)
+                else:
+                    blob.data_memory.clear()
+            # Caffe's own files have these alone.
+            self.iteration.value, self._workers.value = message.iter, workers.count
+            self.losses.clear()
+            vars(self.schedule).update(
+                drops=message.current_step, minimum_loss=message.minimum_loss, last_event=message.iter_last_event
+            )
+            set_variables()
+            if self._workers.value != workers.count:
+                log.logger.warning(
+                    "The snapshot is of %d workers, and there are %d now, so the data resumes at another place",
+                    self._workers.value,
+                    workers.count,
+                )
+
+        return restore
+
+    def variables_restorer(self, stored: Iterable[StoredVariable]) -> Callable[[], None]:
+        """A worker takes rank 0's values, and then its own."""
+        mine = []
+        for variable in stored:
+            if variable.path[:1] != [WORKER]:
+                mine.append(variable)
+            elif variable.path[1:2] == [str(workers.rank)]:
+                mine.append(StoredVariable(path=variable.path[2:], type=variable.type, value=variable.value))
+        return variables.restorer(self.scope, mine)
+
+
+def check_history(stored: list[StoredBlob], history: list[Blob]) -> None:
+    hint = "It may be truncated, or belong to another net or solver type. To fine-tune, use -weights."
+    if len(stored) != len(history):
+        raise WeightsError(f"it has {len(stored)} history blobs, but this solver has {len(history)}", hint=hint)
+    for index, (source, blob) in enumerate(zip(stored, history, strict=True)):
+        if not source.fits(blob.shape) and not source.data.size == prod(blob.shape) == 1:
+            raise WeightsError(
+                f"its history blob {index} has shape {source.data.shape}, but this solver's has {blob.shape}",
+                hint=hint,
+            )
