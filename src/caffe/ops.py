@@ -88,6 +88,21 @@ class Window:
 
 
 @dataclass(frozen=True)
+class Zoom:
+    """A size that follows from another: the gaps between cells become fewer, and then more."""
+
+    shrink: int = 1
+    zoom: int = 1
+
+
+def resized(x: Shape, to: "Shape | Zoom | Shaped") -> Shape:
+    """The size of the maps that `resize` gives."""
+    if isinstance(to, Zoom):
+        return tuple((length - 1) // to.shrink * to.zoom + 1 for length in x[2:])
+    return to if isinstance(to, tuple) else tuple(to.shape[2:])
+
+
+@dataclass(frozen=True)
 class IndexRange:
     """What a blob of labels or indices may hold, once truncated."""
 
@@ -128,6 +143,9 @@ class Ops(Protocol[T]):
 
     def constant(self, values: ArrayLike) -> T: ...
 
+    def positions(self, x: T, axis: int) -> T:
+        """0, 1, 2 ... for the length of one of x's axes. Unlike a constant, it follows the shape."""
+
     def uniform_like(self, x: T) -> T:
         """Draws from [0, 1). The layer must declare `is_random`."""
 
@@ -142,6 +160,9 @@ class Ops(Protocol[T]):
 
     def with_gradient_of(self, value: T, stand_in: T) -> T:
         """`value`, whose backward is that of `stand_in`. For where Caffe's is not the derivative."""
+
+    def clip_gradient(self, x: T, bound: float) -> T:
+        """x, passing a gradient that is clipped to [-bound, bound]."""
 
     # Elementwise. Two operands broadcast as in NumPy.
 
@@ -211,6 +232,12 @@ class Ops(Protocol[T]):
     def take_along(self, x: T, indices: T, axis: int) -> T:
         """As `np.take_along_axis`, with indices of x's size on every other axis."""
 
+    def put_along(self, x: T, indices: T, length: int) -> T:
+        """Zeros with a last axis of this length, into which x is written at the indices.
+
+        Of several writes to one place the last wins, but all get that place's gradient.
+        """
+
     # Reductions. Their axes stay, with size 1.
 
     def sum(self, x: T, axes: Sequence[int]) -> T: ...
@@ -218,6 +245,9 @@ class Ops(Protocol[T]):
 
     def top_k(self, x: T, k: int, axis: int) -> T:
         """The indices of the k largest, largest first. Of equal values the later comes first."""
+
+    def matmul(self, a: T, b: T) -> T:
+        """The product of the last two axes. Those before them are equal, and are the batch."""
 
     def total(self, x: T) -> T:
         """The sum of everything, with no axes."""
@@ -241,8 +271,11 @@ class Ops(Protocol[T]):
 
     def mean_pool(self, x: T, window: Window | None, count_pad: bool = True) -> T: ...
 
-    def resize(self, x: T, size: Shape) -> T:
-        """Bilinear, with the corners aligned."""
+    def roi_max_pool(self, x: T, regions: T, size: Shape, scale: float) -> T:
+        """Fast R-CNN's pooling of each row [item, x1, y1, x2, y2]. Check the items with `indices` first."""
+
+    def resize(self, x: T, to: Shape | Zoom | T) -> T:
+        """Bilinear, with the corners aligned: to a size, by a zoom, or to the size of another value."""
 
     def repeat(self, x: T, factor: int) -> T:
         """Each cell of a 4-axis value becomes a square of this side."""

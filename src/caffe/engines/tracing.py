@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core.shapes import Shape, with_size
-from ..ops import IndexRange, NewShape, Ops, Window, resolved
+from ..ops import IndexRange, NewShape, Ops, Window, Zoom, resized, resolved
 from .graph import Value
 
 
@@ -44,6 +44,9 @@ class Tracer(Ops[Value]):
         array = np.array(values, np.float32, order="C")
         return self.record("constant", array.shape, array)
 
+    def positions(self, x: Value, axis: int) -> Value:
+        return self.record("positions", (x.shape[axis],), x, axis)
+
     def uniform_like(self, x: Value) -> Value:
         self.noise.append(self.record("noise", x.shape, len(self.noise)))
         return self.noise[-1]
@@ -60,6 +63,9 @@ class Tracer(Ops[Value]):
 
     def with_gradient_of(self, value: Value, stand_in: Value) -> Value:
         return value
+
+    def clip_gradient(self, x: Value, bound: float) -> Value:
+        return x
 
     add, sub, mul, div = map(broadcasting, ["add", "sub", "mul", "div"])
     greater, equal, maximum, where = map(broadcasting, ["greater", "equal", "maximum", "where"])
@@ -104,6 +110,9 @@ class Tracer(Ops[Value]):
     def take_along(self, x: Value, indices: Value, axis: int) -> Value:
         return self.record("take_along", indices.shape, x, indices, axis)
 
+    def put_along(self, x: Value, indices: Value, length: int) -> Value:
+        return self.record("put_along", (*x.shape[:-1], length), x, indices, length)
+
     def sum(self, x: Value, axes: Sequence[int]) -> Value:
         return self._reduce("sum", x, tuple(axes))
 
@@ -117,6 +126,9 @@ class Tracer(Ops[Value]):
 
     def top_k(self, x: Value, k: int, axis: int) -> Value:
         return self.record("top_k", with_size(x.shape, axis, k), x, k, axis)
+
+    def matmul(self, a: Value, b: Value) -> Value:
+        return self.record("matmul", a.shape[:-1] + b.shape[-1:], a, b)
 
     def linear(self, x: Value, weights: Value, bias: Value | None, transposed: bool = False) -> Value:
         return self.record("linear", (x.shape[0], weights.shape[transposed]), x, weights, bias, transposed)
@@ -138,8 +150,11 @@ class Tracer(Ops[Value]):
     def mean_pool(self, x: Value, window: Window | None, count_pad: bool = True) -> Value:
         return self.record("mean_pool", pooled(x.shape, window), x, window, count_pad)
 
-    def resize(self, x: Value, size: Shape) -> Value:
-        return self.record("resize", x.shape[:2] + size, x, size)
+    def roi_max_pool(self, x: Value, regions: Value, size: Shape, scale: float) -> Value:
+        return self.record("roi_max_pool", (regions.shape[0], x.shape[1], *size), x, regions, size, scale)
+
+    def resize(self, x: Value, to: Shape | Zoom | Value) -> Value:
+        return self.record("resize", x.shape[:2] + resized(x.shape, to), x, to)
 
     def repeat(self, x: Value, factor: int) -> Value:
         return self.record("repeat", (*x.shape[:2], *(size * factor for size in x.shape[2:])), x, factor)

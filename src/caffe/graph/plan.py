@@ -8,6 +8,7 @@ from ..core import log
 from ..core.errors import SettingError, located, suggestion
 from ..layer_types import LayerType, registry
 from ..proto.caffe_pb2 import LayerParameter, NetParameter
+from .alignment import align_crops, needs_alignment
 from .phases import is_included
 
 AUTOMATIC = "(automatic)"  # the name of a loss that was given no top
@@ -66,6 +67,8 @@ def make_plan(net: NetParameter, source: str, allow_python_layers: bool = True) 
             layers.append(PlannedLayer(spec, kind, bottoms, tuple(tops), loss_weights(spec, kind), place))
     if not layers:
         raise SettingError("the net has no layers" + " in this phase" * bool(net.layer), place=source)
+    if any(needs_alignment(layer.spec) for layer in layers):
+        align_crops((layer.spec, layer.kind, layer.place) for layer in layers)
     return Plan(
         name=net.name,
         source=source,

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...core.shapes import Shape
-from ...ops import KEEP, LOWEST, IndexRange, NewShape, Window, along, resolved
+from ...ops import KEEP, LOWEST, IndexRange, NewShape, Window, Zoom, along, resolved
 from ..graph import Value
 from .builder import BOOL, FLOAT, INT64, Builder
 
@@ -44,7 +44,14 @@ class Lowering:
     add, sub, mul, div, maximum, pow = map(plain, ["Add", "Sub", "Mul", "Div", "Max", "Pow"])
     exp, log, sqrt, abs, floor = map(plain, ["Exp", "Log", "Sqrt", "Abs", "Floor"])
     tanh, sigmoid, softplus = map(plain, ["Tanh", "Sigmoid", "Softplus"])
-    clip, identity = map(plain, ["Clip", "Identity"])
+    clip, identity, matmul = map(plain, ["Clip", "Identity", "MatMul"])
+
+    def length(self, x: Value, axis: int) -> str:
+        """The size of an axis when the graph runs, as a float with no axes."""
+        return self.cast(self.emit("Gather", self.emit("Shape", x), self.builder.ints(axis)), FLOAT)
+
+    def positions(self, x: Value, axis: int) -> str:
+        return self.emit("Range", 0.0, self.length(x, axis), 1.0)
 
     def indices(self, x: Value, allowed: IndexRange) -> str:
         # A wrong index is reported after the run. Until then it must do no harm.
@@ -94,7 +101,7 @@ class Lowering:
     def concat(self, parts: Sequence[Value], axis: int) -> str:
         return self.emit("Concat", *parts, axis=axis)
 
-    def slice(self, x: Value, axis: int, start: int, stop: int | None) -> str:
+    def slice(self, x: Value | str, axis: int, start: int, stop: int | None) -> str:
         return self.emit(
             "Slice", x, *map(self.builder.ints, ([start], [END if stop is None else stop], [axis]))
         )
@@ -124,6 +131,11 @@ class Lowering:
 
     def take_along(self, x: Value, indices: Value, axis: int) -> str:
         return self.emit("GatherElements", x, self.cast(indices, INT64), axis=axis)
+
+    def put_along(self, x: Value, indices: Value, length: int) -> str:
+        sizes = self.emit("Concat", self.emit("Shape", x, end=-1), self.builder.ints([length]), axis=0)
+        zeros = self.emit("ConstantOfShape", sizes)
+        return self.emit("ScatterElements", zeros, self.cast(indices, INT64), x, axis=-1)
 
     def sum(self, x: Value, axes: Shape) -> str:
         return self.emit("ReduceSum", x, self.builder.ints(axes))
@@ -191,8 +203,25 @@ class Lowering:
     def with_empty_windows(self, y: str, counts: Shape, fill: float) -> str:
         return self.padded(y, 2 + len(counts), [0] * len(counts), counts, fill) if any(counts) else y
 
-    def resize(self, x: Value, size: Shape) -> str:
-        sizes = self.emit("Concat", self.emit("Shape", x, end=2), self.builder.ints(size), axis=0)
+    def roi_max_pool(self, x: Value, regions: Value, size: Shape, scale: float) -> str:
+        # As in `indices`, a wrong item must do no harm before it is reported.
+        item = self.slice(regions, 1, 0, 1)
+        usable = self.emit("And", self.emit("Greater", item, 0.0), self.emit("Less", item, self.length(x, 0)))
+        rows = self.emit(
+            "Concat", self.emit("Where", usable, item, 0.0), self.slice(regions, 1, 1, 5), axis=1
+        )
+        return self.emit("MaxRoiPool", x, rows, pooled_shape=size, spatial_scale=float(scale))
+
+    def resize(self, x: Value, to: Shape | Zoom | Value) -> str:
+        ints = self.builder.ints
+        if isinstance(to, Zoom):
+            gaps = self.emit(
+                "Div", self.emit("Sub", self.emit("Shape", x, start=2), ints(1)), ints(to.shrink)
+            )
+            size = self.emit("Add", self.emit("Mul", gaps, ints(to.zoom)), ints(1))
+        else:
+            size = self.emit("Shape", to, start=2) if isinstance(to, Value) else ints(to)
+        sizes = self.emit("Concat", self.emit("Shape", x, end=2), size, axis=0)
         return self.emit(
             "Resize", x, "", "", sizes, mode="linear", coordinate_transformation_mode="align_corners"
         )

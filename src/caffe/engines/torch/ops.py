@@ -11,7 +11,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from ...core.shapes import Shape
-from ...ops import LOWEST, IndexRange, NewShape, Ops, Window, along, resolved
+from ...ops import LOWEST, IndexRange, NewShape, Ops, Window, Zoom, along, resized, resolved
+from .regions import roi_max_pool
 
 Noise = Callable[[Shape], Tensor]
 
@@ -24,6 +25,17 @@ class WithGradientOf(torch.autograd.Function):
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[None, Tensor]:
         return None, gradient
+
+
+class ClipGradient(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, x: Tensor, bound: float) -> Tensor:
+        context.bound = bound
+        return x.clone()
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
+        return gradient.clamp(-context.bound, context.bound), None
 
 
 def by_axes(name: str, window: Window) -> Callable[..., Any]:
@@ -54,6 +66,9 @@ class TorchOps(Ops[Tensor]):
     def constant(self, values: ArrayLike) -> Tensor:
         return torch.tensor(np.array(values, np.float32), device=self.place)
 
+    def positions(self, x: Tensor, axis: int) -> Tensor:
+        return torch.arange(x.shape[axis], dtype=x.dtype, device=self.place)
+
     def uniform_like(self, x: Tensor) -> Tensor:
         return self.noise(tuple(x.shape))
 
@@ -69,6 +84,7 @@ class TorchOps(Ops[Tensor]):
     def with_gradient_of(self, value: Tensor, stand_in: Tensor) -> Tensor:
         return WithGradientOf.apply(value.detach(), stand_in) if stand_in.requires_grad else value.detach()
 
+    clip_gradient: Any = staticmethod(ClipGradient.apply)
     detach: Any = staticmethod(Tensor.detach)
     add: Any = staticmethod(torch.add)
     sub: Any = staticmethod(torch.sub)
@@ -88,6 +104,8 @@ class TorchOps(Ops[Tensor]):
     clip: Any = staticmethod(torch.clamp)
     transpose: Any = staticmethod(torch.permute)
     concat: Any = staticmethod(torch.cat)
+    matmul: Any = staticmethod(torch.matmul)
+    roi_max_pool: Any = staticmethod(roi_max_pool)
     softmax: Any = staticmethod(torch.softmax)
     log_softmax: Any = staticmethod(torch.log_softmax)
 
@@ -132,6 +150,13 @@ class TorchOps(Ops[Tensor]):
 
     def take_along(self, x: Tensor, indices: Tensor, axis: int) -> Tensor:
         return x.gather(axis, indices.long())
+
+    def put_along(self, x: Tensor, indices: Tensor, length: int) -> Tensor:
+        # Scatter alone has the right gradient, but leaves open which write wins.
+        places, zeros = indices.long(), x.new_zeros(*x.shape[:-1], length)
+        turns = torch.arange(1, x.shape[-1] + 1, device=self.place).expand(x.shape)
+        last = zeros.long().scatter_reduce(-1, places, turns, "amax")
+        return self.with_gradient_of(functional.pad(x, (1, 0)).gather(-1, last), zeros.scatter(-1, places, x))
 
     def sum(self, x: Tensor, axes: Sequence[int]) -> Tensor:
         return x.sum(tuple(axes), keepdim=True)
@@ -191,8 +216,8 @@ class TorchOps(Ops[Tensor]):
         )
         return sums / self.constant(window.areas(size, count_pad))
 
-    def resize(self, x: Tensor, size: Shape) -> Tensor:
-        return functional.interpolate(x, size, mode="bilinear", align_corners=True)
+    def resize(self, x: Tensor, to: Shape | Zoom | Tensor) -> Tensor:
+        return functional.interpolate(x, resized(tuple(x.shape), to), mode="bilinear", align_corners=True)
 
     def repeat(self, x: Tensor, factor: int) -> Tensor:
         return functional.interpolate(x, (x.shape[2] * factor, x.shape[3] * factor), mode="nearest-exact")

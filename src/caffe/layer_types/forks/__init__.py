@@ -1,3 +1,13 @@
-"""Layer types from Caffe's forks, apart from the box coders and losses of `detection`."""
+"""Layer types from Caffe's forks, apart from those that work on boxes, which are in `detection`."""
 
-from . import rearranging, unit_length  # noqa: F401
+from . import (  # noqa: F401
+    batch_statistics,
+    pointwise,
+    rearranging,
+    regions,
+    resampling,
+    sequences,
+    sliding,
+    smooth_l1,
+    unit_length,
+)

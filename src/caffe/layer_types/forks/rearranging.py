@@ -8,7 +8,7 @@ from ...ops import KEEP, Ops, T
 from ...proto.caffe_pb2 import LayerParameter
 from ..base import MathLayer, require
 from ..registry import register
-from .checks import require_axes
+from .common import require_axes, with_axes
 
 
 @register("Permute")
@@ -88,10 +88,9 @@ class ShuffleChannel(MathLayer):
 
     def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
         (x,), groups = bottoms, self.spec.shuffle_channel_param.group
-        x = ops.reshape(x, [KEEP] * len(x.shape) + [1] * (4 - len(x.shape)))
-        channels = x.shape[1]
+        channels = as_four_axes(x.shape)[1]
         sources = [i * (channels // groups) + j for j in range(channels // groups) for i in range(groups)]
-        return [ops.take(x, ops.constant(sources), 1)]
+        return [ops.take(with_axes(ops, x, 4), ops.constant(sources), 1)]
 
 
 @register("Reorg")

@@ -1,0 +1,122 @@
+"""Where the cells of each blob lie in the image, and from that the offsets of crops that state none."""
+
+from collections.abc import Iterable
+from fractions import Fraction
+from typing import NamedTuple
+
+from ..core import log
+from ..core.errors import CaffeError, SettingError, located
+from ..layer_types import LayerType
+from ..layer_types.activations import Activation
+from ..layer_types.convolution import Convolution, Deconvolution
+from ..layer_types.pooling import Pooling
+from ..layer_types.shaping import Crop
+from ..layer_types.windows import per_axis
+from ..proto.caffe_pb2 import LayerParameter
+
+# Beside the activations, the types whose tops lie where their first bottom does.
+IN_PLACE = {
+    *("BN", "BatchNorm", "Bias", "Concat", "Dropout", "Eltwise", "LRN", "MVN", "Normalize", "PReLU"),
+    *("Scale", "ShuffleChannel", "Slice", "Softmax", "Split"),
+}
+
+
+class Line(NamedTuple):
+    """Along one axis, cell i lies at step i + start."""
+
+    step: Fraction
+    start: Fraction
+
+    def then(self, inner: "Line") -> "Line":
+        return Line(self.step * inner.step, self.step * inner.start + self.start)
+
+    def inverse(self) -> "Line":
+        return Line(1 / self.step, -self.start / self.step)
+
+
+SAME = [Line(Fraction(1), Fraction(0))] * 2
+
+
+class Grid(NamedTuple):
+    """A blob's rows and columns, in the cells of the earliest blob that they can be traced to."""
+
+    origin: tuple[int, str]
+    lines: list[Line]
+
+
+def align_crops(layers: Iterable[tuple[LayerParameter, type[LayerType], str]]) -> None:
+    """Gives each AutoCrop its offsets, and warns of each bare Crop that would have other offsets than 0."""
+    grids: dict[str, Grid] = {}
+    doubtful = []
+    for number, (spec, kind, place) in enumerate(layers):
+        bottoms = [grids[name] for name in spec.bottom]
+        if spec.type == "AutoCrop" and len(bottoms) == 2:
+            with located(place):
+                spec.crop_param.axis, spec.crop_param.offset[:] = 2, offsets(*bottoms)
+        try:
+            if is_bare_crop(spec) and any(found := offsets(*bottoms)):
+                doubtful.append(f'"{spec.name}" by {found}')
+                lines: list[Line] | None = shifted(found)
+            else:
+                lines = placement(spec, kind)
+        except CaffeError:  # the layer will say so itself, or else it has only the stock meaning
+            lines = None
+        for name in spec.top:
+            grids[name] = (
+                Grid(bottoms[0].origin, [*map(Line.then, bottoms[0].lines, lines)])
+                if lines and bottoms
+                else Grid((number, name), SAME)
+            )
+    if doubtful:
+        log.logger.warning(
+            "A Crop without crop_param cuts at offset 0, as in stock Caffe, but the fork behind FCN and HED "
+            'aligns its bottoms, and would shift %s. Write type: "AutoCrop" for that, or add crop_param {}.',
+            ", ".join(doubtful),
+        )
+
+
+def needs_alignment(spec: LayerParameter) -> bool:
+    return spec.type == "AutoCrop" or is_bare_crop(spec)
+
+
+def is_bare_crop(spec: LayerParameter) -> bool:
+    return spec.type == "Crop" and len(spec.bottom) == 2 and not spec.HasField("crop_param")
+
+
+def offsets(x: Grid, like: Grid) -> list[int]:
+    hint = 'Use type: "Crop", and give the offset in its crop_param.'
+    if x.origin != like.origin:
+        raise SettingError("its bottoms cannot be traced to one blob, so it cannot align them", hint=hint)
+    lines = [own.inverse().then(other) for own, other in zip(x.lines, like.lines, strict=True)]
+    for step, start in lines:
+        if step != 1:
+            raise SettingError(f"its bottoms differ in scale by {step}, so it cannot align them", hint=hint)
+        if start.denominator != 1 or not 0 <= start < 2**31:
+            raise SettingError(f"to align its bottoms it would need the offset {start}", hint=hint)
+    return [int(start) for _, start in lines]
+
+
+def shifted(by: Iterable[int]) -> list[Line]:
+    return [Line(Fraction(1), Fraction(offset)) for offset in by]
+
+
+def placement(spec: LayerParameter, kind: type[LayerType]) -> list[Line] | None:
+    """Where the layer puts its top's cells among those of its first bottom, if that is known."""
+    if spec.type in IN_PLACE or issubclass(kind, Activation):
+        return SAME
+    if issubclass(kind, Crop):
+        given, axis = list(spec.crop_param.offset) or [0], spec.crop_param.axis % 4
+        return shifted(([0] * axis + (given if len(given) > 1 else given * (4 - axis)))[-2:])
+    if issubclass(kind, Convolution):
+        lines = centres(spec.convolution_param)
+        return [line.inverse() for line in lines] if issubclass(kind, Deconvolution) else lines
+    return centres(getattr(spec, kind.block)) if issubclass(kind, Pooling) else None
+
+
+def centres(settings: object) -> list[Line]:
+    defaults = {"kernel": None, "stride": 1, "pad": 0, "dilation": 1}
+    axes = zip(*(per_axis(settings, name, 2, default) for name, default in defaults.items()), strict=True)
+    return [
+        Line(Fraction(stride), Fraction((kernel - 1) * dilation, 2) - pad)
+        for kernel, stride, pad, dilation in axes
+    ]

@@ -1,0 +1,170 @@
+"""Three forks' batch normalizations, each with a scale and a shift of its own."""
+
+import numpy as np
+
+from ...core import limits
+from ...core.errors import WeightsError
+from ...core.shapes import Shape
+from ...formats.blobs import StoredBlob
+from ...ops import Ops, T
+from ...proto.caffe_pb2 import TEST, FillerParameter, LayerParameter
+from ..base import Arity, MathLayer, filler_or, require
+from ..normalization import standardized
+from ..registry import register
+from .common import in_shapes_of, require_axes
+
+SEGNET_FIELDS = {"bn_mode", "scale_filler", "shift_filler"}
+SEGNET_EPS, LEAST_NVCAFFE_EPS = 1e-9, 1e-5
+ZEROS, ONES = FillerParameter(value=0), FillerParameter(value=1)
+
+
+def bn_fields(spec: LayerParameter) -> set[str]:
+    return {field.name for field, _ in spec.bn_param.ListFields()}
+
+
+def blend(ops: Ops[T], stored: T, new: T, share: T | float) -> None:
+    """The stored statistic moves by this share of the way to the new one."""
+    old = ops.detach(stored)
+    ops.assign(stored, ops.add(old, ops.mul(ops.sub(ops.reshape(new, stored.shape), old), share)))
+
+
+class BN(MathLayer):
+    blob_count: int
+    other_form: str  # how to ask for it
+
+    def top_shapes(self, *bottoms: Shape) -> list[Shape]:
+        x = require_axes(bottoms[0], 2, limits.BLOB_AXES)
+        return [x, (1, x[1], 1, 1), (1, x[1], 1, 1)]
+
+    def param_shapes(self, *bottoms: Shape) -> list[Shape]:
+        return [(1, bottoms[0][1], 1, 1)] * self.blob_count
+
+    def adapt_weights(self, stored: list[StoredBlob]) -> list[StoredBlob]:
+        if {len(stored), self.blob_count} == {2, 4}:
+            raise WeightsError(
+                f'layer "{self.spec.name}" has {self.blob_count} blobs, but {len(stored)} are stored for it',
+                hint=f"The weights are for {self.other_form}.",
+            )
+        return in_shapes_of(self.blobs, stored)
+
+
+@register("BN")
+class RunningBN(BN):
+    """PSPNet's: y = a (x - mean) / sqrt(variance + `eps`) + b. The blobs are a, b, the mean and the variance.
+
+    TEST and `frozen` use the stored statistics. Otherwise it uses the batch's, and the stored ones keep the
+    share `momentum`. A `frozen` layer learns nothing.
+    """
+
+    blob_count, other_form = 4, "SegNet's BN, whose bn_param has bn_mode, scale_filler or shift_filler"
+
+    def __init__(self, spec: LayerParameter) -> None:
+        super().__init__(spec)
+        self.settings = spec.bn_param
+        self.fixed_params = range(0 if self.settings.frozen else 2, 4)
+
+    def param_fillers(self) -> list[FillerParameter]:
+        settings = self.settings
+        return [settings.slope_filler, settings.bias_filler, ZEROS, ONES if settings.frozen else ZEROS]
+
+    def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
+        (x,), settings = bottoms, self.settings
+        slope, bias, mean, variance = (
+            ops.reshape(ops.detach(blob) if index in self.fixed_params else blob, (-1,))
+            for index, blob in enumerate(params)
+        )
+        if settings.frozen:
+            unit = standardized(ops, x, mean, variance, settings.eps)
+        elif self.spec.phase == TEST:
+            unit = ops.detach(standardized(ops, x, mean, variance, settings.eps))
+            # The fork's backward treats the stored statistics as if they were the batch's.
+            axes = [0, *range(2, len(x.shape))]
+            scaled = ops.affine(x, ops.pow(ops.add(variance, settings.eps), -0.5), None, 1)
+            drift = ops.add(ops.mean(scaled, axes), ops.mul(unit, ops.mean(ops.mul(scaled, unit), axes)))
+            unit = ops.with_gradient_of(unit, ops.sub(scaled, drift))
+        else:
+            unit, *statistics = ops.batch_norm(x, settings.eps)
+            for stored, new in zip(params[2:], statistics, strict=True):
+                blend(ops, stored, new, 1 - settings.momentum)
+        return [ops.affine(unit, slope, bias, 1)]
+
+
+@register("BN", when=lambda spec: bool(bn_fields(spec) & SEGNET_FIELDS) or len(spec.top) > 1)
+class BatchBN(BN):
+    """SegNet's: y = a (x - mean) / sqrt(variance + 1e-9) + b with the batch's statistics, in either phase.
+
+    It is meant by `bn_mode`, `scale_filler` or `shift_filler`, or by weights that hold two blobs for a layer
+    without settings. Further tops give the mean and the variance. INFERENCE is y = a x + b.
+    """
+
+    arity = Arity(tops=(1, 3))
+    blob_count, other_form = 2, "PSPNet's BN, whose bn_param has no bn_mode, scale_filler or shift_filler"
+
+    def __init__(self, spec: LayerParameter) -> None:
+        super().__init__(spec)
+        self.learns = spec.bn_param.bn_mode == spec.bn_param.LEARN
+        foreign = sorted(bn_fields(spec) - SEGNET_FIELDS - {"engine"})
+        require(not foreign, f"it mixes SegNet's settings with PSPNet's {', '.join(foreign)}")
+        require(self.learns or len(spec.top) == 1, "only bn_mode LEARN has more than one top")
+
+    def param_fillers(self) -> list[FillerParameter]:
+        return [self.spec.bn_param.scale_filler, self.spec.bn_param.shift_filler]
+
+    def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
+        scale, shift = (ops.reshape(blob, (-1,)) for blob in params)
+        unit, *statistics = ops.batch_norm(bottoms[0], SEGNET_EPS) if self.learns else bottoms
+        extras = [ops.reshape(value, (1, -1, 1, 1)) for value in statistics[: len(self.spec.top) - 1]]
+        return [ops.affine(unit, scale, shift, 1), *extras]
+
+
+def has_scale_and_bias(spec: LayerParameter) -> bool:
+    settings = spec.batch_norm_param
+    return settings.scale_bias or settings.HasField("scale_filler") or settings.HasField("bias_filler")
+
+
+@register("BatchNorm", when=has_scale_and_bias)
+class ScaledBatchNorm(MathLayer):
+    """NVCaffe's, with `scale_bias` or a filler: y = a (x - mean) / sqrt(variance + `eps`) + b.
+
+    The blobs are the mean, the variance, an unused count, a and b. TEST uses the stored statistics. TRAIN
+    uses the batch's, stores them twice, and from then on keeps the share `moving_average_fraction`.
+    """
+
+    def __init__(self, spec: LayerParameter) -> None:
+        super().__init__(spec)
+        self.settings = spec.batch_norm_param
+        self.eps = max(self.settings.eps, LEAST_NVCAFFE_EPS)
+        self.fixed_params = range(3)
+
+    def param_shapes(self, *bottoms: Shape) -> list[Shape]:
+        channels = require_axes(bottoms[0], 2, limits.BLOB_AXES)[1:2]
+        return [channels, channels, (1,), channels, channels]
+
+    def param_fillers(self) -> list[FillerParameter]:
+        return [ZEROS, ZEROS, ONES, filler_or(self.settings, "scale_filler", 1), self.settings.bias_filler]
+
+    def state_shapes(self, *bottoms: Shape) -> list[Shape]:
+        return [] if self.spec.phase == TEST else [(1,)]  # the number of forwards
+
+    def adapt_weights(self, stored: list[StoredBlob]) -> list[StoredBlob]:
+        sizes = [blob.data.size for blob in stored]
+        if len(stored) == 5 and sizes[4] == 1 < sizes[2]:  # older versions put a and b first
+            stored = stored[2:] + stored[:2]
+        elif len(stored) == 3 and sizes[2] == 1:  # stock Caffe's sums, and their weight
+            weight = stored[2].data.item()
+            statistics = [blob.data * np.float32(1 / weight if weight else 0) for blob in stored[:2]]
+            kept = [blob.read().copy() for blob in self.blobs[3:]]
+            stored = [*map(StoredBlob, [*statistics, np.ones(1, np.float32), *kept])]
+        return in_shapes_of(self.blobs, stored)
+
+    def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
+        (x,), (means, variances, _, scale, bias, *states) = bottoms, params
+        if self.spec.phase == TEST:
+            unit = standardized(ops, x, ops.detach(means), ops.detach(variances), self.eps)
+        else:
+            (forwards,), (unit, mean, variance) = states, ops.batch_norm(x, self.eps)
+            share = ops.where(ops.greater(forwards, 1.0), 1 - self.settings.moving_average_fraction, 1.0)
+            blend(ops, means, mean, share)
+            blend(ops, variances, ops.add(variance, self.eps), share)
+            ops.assign(forwards, ops.add(forwards, 1.0))
+        return [ops.affine(unit, scale, bias, 1)]

@@ -1,0 +1,47 @@
+"""What several of the forks' layers need."""
+
+from collections.abc import Sequence
+
+from ...core import log
+from ...core.blob import Blob
+from ...core.errors import ShapeError
+from ...core.shapes import Shape
+from ...formats.blobs import StoredBlob
+from ...ops import KEEP, Ops, T
+from ..base import MathLayer
+
+
+class Ambiguous(MathLayer):
+    """A type that forks read in different ways."""
+
+    _warned = False
+
+    def warn(self, message: str) -> None:
+        """Once for each layer, however often it is reshaped."""
+        if not self._warned:
+            self._warned = True
+            log.logger.warning('Layer "%s" (%s): %s', self.spec.name, self.type, message)
+
+
+def require_axes(x: Shape, least: int, most: int | None = None) -> Shape:
+    if not least <= len(x) <= (most or least):
+        wanted = f"{least} to {most}" if most else least
+        raise ShapeError(f"it takes a bottom with {wanted} axes, but the shape is {x}")
+    return x
+
+
+def with_axes(ops: Ops[T], x: T, count: int) -> T:
+    """x with axes of size 1 added at the end."""
+    return ops.reshape(x, [KEEP] * len(x.shape) + [1] * (count - len(x.shape)))
+
+
+def in_shapes_of(blobs: Sequence[Blob], stored: list[StoredBlob]) -> list[StoredBlob]:
+    """Versions of a fork differ in the axes of size 1 that they store. Other shapes are left to be refused."""
+
+    def reshaped(source: StoredBlob, shape: Shape) -> StoredBlob:
+        if source.data.squeeze().shape != tuple(size for size in shape if size != 1):
+            return source
+        diff = None if source.diff is None else source.diff.reshape(shape)
+        return StoredBlob(source.data.reshape(shape), diff)
+
+    return [*map(reshaped, stored, [blob.shape for blob in blobs]), *stored[len(blobs) :]]

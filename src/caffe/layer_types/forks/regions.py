@@ -1,0 +1,117 @@
+"""Pooling within regions of interest: rows [item, x1, y1, x2, y2] in input pixels, ends included."""
+
+from math import prod
+
+import numpy as np
+
+from ...core.errors import ShapeError
+from ...core.shapes import Shape
+from ...ops import KEEP, IndexRange, Ops, T
+from ...proto.caffe_pb2 import LayerParameter
+from ..base import Arity, MathLayer, require
+from ..registry import register
+from .common import require_axes
+
+
+class RegionPooling(MathLayer):
+    arity = Arity(bottoms=2)
+    works_in_place = False
+    label_bottoms = (1,)
+
+    def region_shape(self, channels: int) -> Shape:
+        raise NotImplementedError
+
+    def pool(self, ops: Ops[T], x: T, regions: T) -> T:
+        raise NotImplementedError
+
+    def top_shapes(self, *bottoms: Shape) -> list[Shape]:
+        x, regions = bottoms
+        if prod(regions[1:]) != 5:
+            raise ShapeError(f"its second bottom must have 5 values for each region, but has shape {regions}")
+        if 0 in require_axes(x, 4) and regions[0]:
+            raise ShapeError(f"it has regions, but its first bottom is empty: the shape is {x}")
+        return [(regions[0], *self.region_shape(x[1]))]
+
+    def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
+        x, regions = bottoms[0], ops.reshape(ops.detach(bottoms[1]), (KEEP, 5))
+        # Only the check is used, so that the graph itself holds for any batch size.
+        ops.indices(ops.slice(regions, 1, 0, 1), IndexRange(x.shape[0], "image", "images"))
+        return [self.pool(ops, x, regions)]
+
+
+@register("ROIPooling")
+class ROIPooling(RegionPooling):
+    """The maximum of each of `pooled_h` x `pooled_w` bins of each region, or 0 where a bin is empty.
+
+    The bottoms are maps, and rows [item, x1, y1, x2, y2] that are multiplied by `spatial_scale` and rounded.
+    """
+
+    def __init__(self, spec: LayerParameter) -> None:
+        super().__init__(spec)
+        self.settings = settings = spec.roi_pooling_param
+        self.size = settings.pooled_h, settings.pooled_w
+        require(all(self.size), "pooled_h and pooled_w must be positive")
+        require(settings.spatial_scale > 0, "spatial_scale must be positive")
+
+    def region_shape(self, channels: int) -> Shape:
+        return channels, *self.size
+
+    def pool(self, ops: Ops[T], x: T, regions: T) -> T:
+        return ops.roi_max_pool(x, regions, self.size, self.settings.spatial_scale)
+
+
+def rounded(ops: Ops[T], x: T) -> T:
+    """Halves go away from zero."""
+    whole = ops.trunc(x)
+    return ops.add(whole, ops.trunc(ops.mul(ops.sub(x, whole), 2.0)))
+
+
+@register("PSROIPooling")
+class PSROIPooling(RegionPooling):
+    """y[c, i, j] is the mean of channel (c k + i) k + j over bin (i, j) of a region's k x k bins.
+
+    k is `group_size`, and c is below `output_dim`. The bottoms are maps, and rows [item, x1, y1, x2, y2]
+    that are rounded and multiplied by `spatial_scale`. An empty bin gives 0.
+    """
+
+    def __init__(self, spec: LayerParameter) -> None:
+        super().__init__(spec)
+        self.settings = settings = spec.psroi_pooling_param
+        self.outputs, self.side = settings.output_dim, settings.group_size
+        require(min(self.outputs, self.side) > 0, "output_dim and group_size must be positive")
+
+    def region_shape(self, channels: int) -> Shape:
+        if channels != (needed := self.outputs * self.side**2):
+            raise ShapeError(
+                f"output_dim {self.outputs} and group_size {self.side} need {needed} channels, "
+                f"but there are {channels}"
+            )
+        return self.outputs, self.side, self.side
+
+    def shares(self, ops: Ops[T], first: T, last: T, cells: T) -> T:
+        """[regions, bins, cells] along one axis: what each cell adds to each bin's mean."""
+        scale = self.settings.spatial_scale
+        start, stop = ops.mul(first, scale), ops.mul(ops.add(last, 1.0), scale)
+        step = ops.div(ops.maximum(ops.sub(stop, start), 0.1), ops.constant(self.side))
+        edges = ops.add(ops.mul(step, ops.constant(np.arange(self.side + 1))), start)
+        edges = ops.reshape(edges, (KEEP, KEEP, 1))
+        lows, highs = ops.slice(edges, 1, 0, -1), ops.slice(edges, 1, 1, None)
+        inside = ops.mul(ops.greater(ops.add(cells, 1.0), lows), ops.greater(highs, cells))
+        return ops.div(inside, ops.maximum(ops.sum(inside, (2,)), 1.0))
+
+    def pool(self, ops: Ops[T], x: T, regions: T) -> T:
+        # A mean over a rectangle is a product with a matrix on each side. Items count as further rows.
+        corners = rounded(ops, ops.slice(regions, 1, 1, 5))
+        left, top, right, bottom = (ops.slice(corners, 1, n, n + 1) for n in range(4))
+        columns = self.shares(ops, left, right, ops.positions(x, 3))
+        rows = ops.transpose(self.shares(ops, top, bottom, ops.positions(x, 2)), (0, 2, 1))
+        items = ops.equal(ops.trunc(ops.slice(regions, 1, 0, 1)), ops.positions(x, 0))
+        rows = ops.mul(ops.reshape(items, (KEEP, KEEP, 1, 1)), ops.reshape(rows, (KEEP, 1, -1, self.side)))
+
+        bins = self.outputs, self.side, self.side
+        cells = ops.reshape(ops.transpose(x, (0, 2, 3, 1)), (KEEP, KEEP, KEEP, *bins))  # n h w c i j
+        cells = ops.reshape(ops.transpose(cells, (5, 2, 0, 1, 4, 3)), (KEEP, KEEP, -1))  # j w (n h i c)
+        lines = ops.matmul(ops.transpose(columns, (1, 0, 2)), cells)
+        lines = ops.reshape(lines, (KEEP, KEEP, -1, self.side, self.outputs))  # j region (n h) i c
+        means = ops.sum(ops.mul(lines, ops.reshape(rows, (KEEP, -1, self.side, 1))), (2,))
+        return ops.reshape(ops.transpose(means, (1, 4, 3, 0, 2)), (KEEP, *bins))
