@@ -5,6 +5,8 @@ import os
 import sys
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 
 LEVELS = (logging.INFO, logging.WARNING, logging.ERROR, logging.CRITICAL)  # by glog's number
@@ -46,6 +48,17 @@ class Console(logging.Handler):
 def set_level(level: int) -> None:
     """Hide everything below glog's level: 0 is info, 1 warning, 2 error and 3 fatal."""
     logger.setLevel(LEVELS[min(max(level, 0), len(LEVELS) - 1)])
+
+
+@contextmanager
+def quiet() -> Iterator[None]:
+    """Hide the info lines of this block."""
+    level = logger.level
+    logger.setLevel(max(level, logging.WARNING))
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
 
 
 def init_log(level: int | None = None, stderr: bool = True) -> None:

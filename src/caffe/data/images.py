@@ -112,10 +112,11 @@ def encode_image(pixels: Pixels, extension: str) -> bytes:
     return stream.getvalue()
 
 
-def resize(image: NDArray, height: int, width: int) -> NDArray:
+def resize(image: NDArray, height: int, width: int, zoom: float | None = None) -> NDArray:
     """As `cv2.resize`: bilinear, without antialiasing, over the first two axes.
 
-    Bytes are interpolated in OpenCV's fixed point. Float64 stays so, and all else becomes float32.
+    Bytes are interpolated in OpenCV's fixed point. Float64 stays so, and all else becomes float32. A `zoom`
+    is OpenCV's `fx` and `fy`: it spaces the samples, in place of the ratio of the rounded sizes.
     """
     if min(height, width, *image.shape) < 1:
         raise DataError(f"an image of shape {image.shape} cannot be resized to {height} x {width}")
@@ -125,8 +126,8 @@ def resize(image: NDArray, height: int, width: int) -> NDArray:
     if image.shape[:2] == (height, width):
         return image.copy()
     rows, is_bytes = image.reshape(len(image), -1), image.dtype == np.uint8
-    left, right, across = taps(image.shape[1], width, rows.shape[1] // image.shape[1], image.dtype)
-    above, below, down = taps(len(image), height, 1, image.dtype)
+    left, right, across = taps(image.shape[1], width, rows.shape[1] // image.shape[1], image.dtype, zoom)
+    above, below, down = taps(len(image), height, 1, image.dtype, zoom)
     if len(rows) > 2 * height:  # most rows are never used
         rows, above, below = rows[np.concatenate([above, below])], *np.arange(2 * height).reshape(2, -1)
     rows = rows.take(left, 1) * across[0] + rows.take(right, 1) * across[1]
@@ -138,9 +139,9 @@ def resize(image: NDArray, height: int, width: int) -> NDArray:
 
 
 @lru_cache(maxsize=64)
-def taps(old: int, new: int, channels: int, dtype: np.dtype) -> tuple[NDArray, NDArray, NDArray]:
+def taps(old: int, new: int, channels: int, dtype: np.dtype, zoom: float | None) -> tuple[NDArray, ...]:
     """For each value along a resized axis: the places of its two sources, and a row of weights for each."""
-    centres = (np.arange(new) + 0.5) * (old / new) - 0.5
+    centres = (np.arange(new) + 0.5) * (1 / zoom if zoom else old / new) - 0.5
     centres = centres.astype(np.float32) if dtype == np.uint8 else centres
     before = np.floor(centres)
     weights = np.stack([1 - (centres - before), centres - before]).repeat(channels, 1)
