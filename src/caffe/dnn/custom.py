@@ -1,0 +1,62 @@
+"""Layers that scripts write against OpenCV's interface, run as Python layers."""
+
+# ruff: noqa: N802
+
+import json
+
+import numpy as np
+
+from ..core.blob import Blob
+from ..core.errors import ShapeError
+from ..formats.prototxt import plain_values, to_text
+from ..layer_types.python import Layer
+from ..proto.caffe_pb2 import LayerParameter
+
+CLASSES: dict[str, list[type]] = {}
+
+
+def registerLayer(layer_type: str, layer_class: type) -> None:
+    """As `cv2.dnn_registerLayer`: the class has `getMemoryShapes(shapes)` and `forward(arrays)`."""
+    CLASSES.setdefault(layer_type, []).append(layer_class)
+
+
+def unregisterLayer(layer_type: str) -> None:
+    """Undo the latest registration of this type."""
+    del CLASSES.get(layer_type, [])[-1:]
+
+
+def adapted(spec: LayerParameter) -> LayerParameter:
+    """A Python layer in place of one whose type is registered. It gets every `*_param` field in one dict."""
+    if not CLASSES.get(spec.type):
+        return spec
+    blocks = [block.text for block in spec.custom_param] + [
+        to_text(block)
+        for field, block in spec.ListFields()
+        if field.name.endswith("_param") and field.name != "custom_param"
+    ]
+    description = json.dumps([spec.type, plain_values("\n".join(blocks))])
+    settings = {"module": __name__, "layer": Adapter.__name__, "param_str": description}
+    return LayerParameter(
+        name=spec.name, type="Python", bottom=spec.bottom, top=spec.top, python_param=settings
+    )
+
+
+class Adapter(Layer):
+    def setup(self, bottom: list[Blob], top: list[Blob]) -> None:
+        layer_type, fields = json.loads(self.param_str)
+        params = {name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()}
+        self.layer = CLASSES[layer_type][-1](params, ())
+
+    def reshape(self, bottom: list[Blob], top: list[Blob]) -> None:
+        shapes = self.layer.getMemoryShapes([blob.shape for blob in bottom])
+        if len(shapes) != len(top):
+            raise ShapeError(f"it has {len(top)} tops, but getMemoryShapes gives {len(shapes)} shapes")
+        for blob, shape in zip(top, shapes, strict=True):
+            blob.reshape(*shape)
+
+    def forward(self, bottom: list[Blob], top: list[Blob]) -> None:
+        results = self.layer.forward(tuple(blob.read().copy() for blob in bottom))
+        if (found := list(map(np.shape, results))) != (declared := [blob.shape for blob in top]):
+            raise ShapeError(f"its forward gives the shapes {found}, but getMemoryShapes gives {declared}")
+        for blob, values in zip(top, results, strict=True):
+            blob.write(values)

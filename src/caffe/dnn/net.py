@@ -1,0 +1,294 @@
+"""OpenCV's Net, on top of Caffe's."""
+
+# ruff: noqa: N802, N803
+
+from collections.abc import Iterable, Mapping, Sequence
+from operator import index
+from time import perf_counter_ns
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .. import net as pycaffe
+from ..core import log
+from ..core.blob import Blob
+from ..core.errors import SettingError, ShapeError, WeightsError, located, suggestion
+from ..core.scope import Scope
+from ..core.shapes import Floats, Shape, checked_shape
+from ..execution.flops import count_flops
+from ..formats.weights import StoredLayer
+from ..layer_types.sources import one_per_top
+from ..proto.caffe_pb2 import LayerParameter, NetParameter
+from .constants import DNN_BACKEND_DEFAULT, DNN_BACKEND_OPENCV, DNN_TARGET_CPU
+from .conventions import Vector, as_array, opencv_errors, per_channel, vector
+from .custom import adapted
+from .layers import Layer, as_matrix, inference_layers, numbered_layers, separate_results
+
+INPUT_TYPE = "__NetInputLayer__"
+
+
+class Net:
+    """What the readers give. Its shapes follow from its inputs, so Caffe's net is built at the first forward."""
+
+    def __init__(self) -> None:
+        self._specs: list[LayerParameter] = []
+        self._source = self._weights_source = ""
+        self._layers = numbered_layers([], [])
+        self._ids: dict[str, int] = {}
+        self._inputs: dict[str, Floats] = {}
+        self._net: pycaffe.Net | None = None
+        self._latest = 0, 0  # the last layer that a forward ran, and its nanoseconds
+
+    @classmethod
+    def _from_files(cls, spec: NetParameter, source: str, stored: list[StoredLayer], weights: str) -> Self:
+        net = cls()
+        net._specs, net._source, net._weights_source = inference_layers(spec, source), source, weights
+        separate_results(net._specs)
+        with located(weights):
+            net._layers = numbered_layers(net._specs, stored)
+        net._ids = {layer.name: number for number, layer in enumerate(net._layers)}
+        if net.empty():
+            log.logger.warning("%s has no layers to run", source)
+        return net
+
+    def __repr__(self) -> str:
+        return f"<dnn.Net of {len(self._layers) - 1} layers{f', from {self._source}' * bool(self._source)}>"
+
+    # Structure
+
+    def empty(self) -> bool:
+        return len(self._layers) == 1
+
+    def getLayerNames(self) -> tuple[str, ...]:
+        """The layer with id 1 comes first."""
+        return tuple(layer.name for layer in self._layers[1:])
+
+    def getLayerId(self, layer: str) -> int:
+        """-1 for a name that no layer has."""
+        return self._ids.get(layer, -1)
+
+    @opencv_errors()
+    def getLayer(self, layerId: int | str = 0, *, layerName: str | None = None) -> Layer:
+        return self._layers[self._id_of(layerId if layerName is None else layerName)]
+
+    def getLayerTypes(self) -> tuple[str, ...]:
+        return tuple(sorted({layer.type or INPUT_TYPE for layer in self._layers}))
+
+    def getLayersCount(self, layerType: str) -> int:
+        return sum((layer.type or INPUT_TYPE) == layerType for layer in self._layers)
+
+    def getUnconnectedOutLayers(self) -> Vector:
+        """The ids of the layers whose results no other layer reads."""
+        return vector([self._ids[name] for name in self.getUnconnectedOutLayersNames()])
+
+    def getUnconnectedOutLayersNames(self) -> tuple[str, ...]:
+        last_reader = {name: number for number, x in enumerate(self._layers) for name in x._spec.bottom}
+        return tuple(
+            layer.name
+            for number, layer in enumerate(self._layers)
+            if number and all(last_reader.get(name, 0) <= number for name in layer._spec.top)
+        )
+
+    def _id_of(self, layer: Any) -> int:
+        if not isinstance(layer, str):
+            if not 0 <= (number := index(layer)) < len(self._layers):
+                raise SettingError(
+                    f"no layer has the id {number}: they run from 1 to {len(self._layers) - 1}",
+                    hint="getLayerId gives -1 for a name that no layer has." * (number == -1),
+                    place=self._source,
+                )
+            return number
+        if layer not in self._ids:
+            makers = [x.name for x in self._layers[1:] if layer in x._spec.top]
+            hint = (
+                f'That is a blob. Ask for its layer, "{makers[0]}".'
+                if makers
+                else suggestion(layer, self._ids)
+            )
+            raise SettingError(f'there is no layer "{layer}"', hint=hint, place=self._source)
+        return self._ids[layer]
+
+    # Weights
+
+    @opencv_errors()
+    def getParam(self, layer: int | str, numParam: int = 0) -> Floats:
+        return self._blobs_up_to(layer, numParam)[numParam]
+
+    @opencv_errors()
+    def setParam(self, layer: int | str, numParam: int, blob: ArrayLike) -> None:
+        blobs = self._blobs_up_to(layer, numParam)
+        self.getLayer(layer).blobs = [*blobs[:numParam], blob, *blobs[numParam + 1 :]]
+
+    def _blobs_up_to(self, layer: int | str, number: int) -> tuple[Floats, ...]:
+        if not 0 <= number < len(blobs := (found := self.getLayer(layer)).blobs):
+            raise SettingError(f'layer "{found.name}" has {len(blobs)} blobs, and so no number {number}')
+        return blobs
+
+    # Running
+
+    def setPreferableBackend(self, backendId: int) -> None:
+        """Accepted, with no effect: the net picks its engine."""
+
+    def setPreferableTarget(self, targetId: int) -> None:
+        """Accepted, with no effect: `caffe.set_mode_gpu` picks the device."""
+
+    def enableFusion(self, fusion: bool) -> None:
+        """Accepted, with no effect: every layer's result can be asked for anyway."""
+
+    def enableWinograd(self, useWinograd: bool) -> None:
+        """Accepted, with no effect."""
+
+    @opencv_errors()
+    def setInput(
+        self, blob: ArrayLike, name: str | None = "", scalefactor: float = 1.0, mean: ArrayLike | None = None
+    ) -> None:
+        """Keep (blob - mean) scalefactor for the input of this name, by default the first."""
+        names = self._layers[0]._results
+        if not names or (name and name not in names):
+            raise SettingError(f'there is no input "{name}": the inputs are {names}', place=self._source)
+        values = np.array(as_array(blob, "blob"), np.float32, order="C", ndmin=1)
+        if mean is not None and (offsets := per_channel(mean, as_matrix(values).shape[1])).any():
+            values -= offsets.reshape(-1, *[1] * (values.ndim - 2))
+        if scalefactor != 1:
+            values *= np.float32(scalefactor)
+        self._inputs[name or names[0]] = values
+
+    def forward(
+        self, outputName: str | Iterable[str] | None = None, *, outBlobNames: Iterable[str] | None = None
+    ) -> Any:
+        """A copy of a layer's first result, by default the last layer's. For a list of names, a tuple."""
+        names = outputName if outBlobNames is None else outBlobNames
+        if names is None or isinstance(names, str):
+            return self._run([names or ""], 1)[0][0]
+        return tuple(results[0] for results in self._run(list(names) or [""], 1))
+
+    def forwardAndRetrieve(self, outBlobNames: Iterable[str]) -> tuple[tuple[Floats, ...], ...]:
+        """For each of these layers, all of its results."""
+        return self._run(list(outBlobNames) or [""], None)
+
+    def getPerfProfile(self) -> tuple[int, NDArray[np.float64]]:
+        """The latest forward's nanoseconds, which are OpenCV's ticks, in all and by layer.
+
+        A layer that is fused with others has no time of its own, so the last one to run has the whole.
+        """
+        last, ticks = self._latest
+        return ticks, np.where(np.arange(1, len(self._layers)) == last, float(ticks), 0.0)
+
+    @opencv_errors()
+    def _run(self, names: list[str], tops: int | None) -> tuple[tuple[Floats, ...], ...]:
+        if self.empty():
+            raise SettingError("the net has no layers", place=self._source)
+        ids = [self._id_of(name) if name else len(self._layers) - 1 for name in names]
+        if len(self._inputs) < len(self._layers[0]._results):
+            self._require_inputs(max(ids))
+        net = self._built({name: values.shape for name, values in self._inputs.items()})
+        started = perf_counter_ns()
+        for name, values in self._inputs.items():
+            net.blobs[name].data_memory.take(values)
+        layers = [self._layers[number] for number in ids]
+        wanted = [[net.blobs[name] for name in layer._results[:tops]] for layer in layers]
+        for blobs in wanted:
+            for blob in blobs:
+                blob.data_memory.in_demand = True
+        net._runner.forward(0, net._index_of(self._layers[max(ids)].name))
+        results = tuple(
+            tuple(result_of(layer, blob, net) for blob in blobs)
+            for layer, blobs in zip(layers, wanted, strict=True)
+        )
+        self._latest = max(ids), perf_counter_ns() - started
+        return results
+
+    def _require_inputs(self, last: int) -> None:
+        read = {name for layer in self._layers[: last + 1] for name in layer._spec.bottom}
+        for name in self._layers[0]._results:
+            if name in read and name not in self._inputs:
+                raise SettingError(
+                    f'the input "{name}" has not been set',
+                    hint=f'Call net.setInput(blob, "{name}") first.',
+                    place=self._source,
+                )
+
+    # Sizes
+
+    @opencv_errors()
+    def getLayersShapes(self, netInputShapes: Any = None, *, netInputShape: Any = None) -> tuple:
+        """For the inputs' shapes: the layers' ids, the shapes that each takes, and those that it gives."""
+        blobs = self._reshaped(netInputShapes if netInputShape is None else netInputShape).blobs
+
+        def shapes(names: Iterable[str]) -> tuple[Vector, ...]:
+            return tuple(vector(blobs[name].shape) for name in names)
+
+        taken = tuple(shapes(layer._spec.bottom if layer.type else layer._results) for layer in self._layers)
+        return vector(range(len(taken))), taken, tuple(shapes(layer._results) for layer in self._layers)
+
+    @opencv_errors()
+    def getFLOPS(self, netInputShapes: Any = None, *, netInputShape: Any = None) -> int:
+        """For the inputs' shapes, counted as `caffe summary` does."""
+        net = self._reshaped(netInputShapes if netInputShape is None else netInputShape)
+        return sum(map(count_flops, net._wiring.steps))
+
+    def _reshaped(self, shapes: Sequence[Any]) -> pycaffe.Net:
+        given = map(checked_shape, shapes if np.ndim(shapes[0]) else [shapes])
+        net = self._built(dict(zip(self._layers[0]._results, given, strict=False)))
+        net.reshape()
+        return net
+
+    def _declared_shape(self) -> Shape:
+        """Of the first input."""
+        return next((tuple(shape.dim) for spec in self._specs for shape in spec.input_param.shape), ())
+
+    # Caffe's net
+
+    def _built(self, shapes: Mapping[str, Shape]) -> pycaffe.Net:
+        """With inputs of these shapes, and the weights that the layers have now."""
+        if self._net is None or any(layer._changed for layer in self._layers):
+            try:
+                self._net = self._build(shapes)
+            except WeightsError as error:
+                try:  # if the weights fit the declared shapes, the forward will say that the input is at fault
+                    self._net = self._build({})
+                except ShapeError:
+                    raise error from None
+            for layer in self._layers:
+                layer._changed = False
+        for name, shape in shapes.items():
+            self._net.blobs[name].reshape(*shape)
+        return self._net
+
+    def _build(self, shapes: Mapping[str, Shape]) -> pycaffe.Net:
+        specs = [with_shapes(spec, shapes) if spec.type == "Input" else adapted(spec) for spec in self._specs]
+        with log.quiet():
+            net = pycaffe.Net._from_spec(NetParameter(layer=specs), self._source, Scope())
+            found = (x._weights([blob.shape for blob in net.params.get(x.name, ())]) for x in self._layers)
+            if weights := [layer for layer in found if layer and layer.blobs]:
+                with located(self._weights_source):
+                    net._load(weights)
+            elif unset := [p.step.name for p in net._wiring.parameters.owned if not p.loaded]:
+                log.logger.warning("These layers have no weights: %s", ", ".join(dict.fromkeys(unset)))
+        return net
+
+
+def getAvailableTargets(be: int) -> Vector:
+    return vector([DNN_TARGET_CPU] * (be in (DNN_BACKEND_DEFAULT, DNN_BACKEND_OPENCV)))
+
+
+def with_shapes(spec: LayerParameter, shapes: Mapping[str, Shape]) -> LayerParameter:
+    """An Input layer whose tops have these shapes, or else their declared ones."""
+    declared = [tuple(shape.dim) for shape in spec.input_param.shape] or [()]
+    layer = LayerParameter(name=spec.name, type=spec.type, top=spec.top)
+    for name, shape in zip(spec.top, one_per_top(declared, len(spec.top), "shape"), strict=True):
+        layer.input_param.shape.add(dim=shapes.get(name, shape))
+    return layer
+
+
+def result_of(layer: Layer, blob: Blob, net: pycaffe.Net) -> Floats:
+    """A copy. Detections go by image and then by score, with zeros up to `keep_top_k` rows for each image."""
+    if layer.type != "DetectionOutput":
+        return as_matrix(blob.read()).copy()
+    rows = blob.read().reshape(-1, 7)
+    rows = rows[rows[:, 1] >= 0]  # Caffe's mark for nothing found
+    room = net.blobs[layer._spec.bottom[0]].shape[0] * layer._spec.detection_output_param.keep_top_k
+    padded = np.zeros((1, 1, max(room, len(rows), 1), 7), np.float32)
+    padded[0, 0, : len(rows)] = rows[np.lexsort((-rows[:, 2], rows[:, 0]))]
+    return padded

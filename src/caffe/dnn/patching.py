@@ -1,0 +1,96 @@
+"""Giving OpenCV 5 its Caffe readers back, for code that cannot be edited."""
+
+import sys
+from collections.abc import Callable, Sequence
+from importlib.abc import Loader
+from importlib.machinery import ModuleSpec
+from importlib.util import find_spec
+from types import ModuleType
+from typing import Any
+
+from . import constants, custom, models
+from .net import Net
+from .readers import caffe_files, readNet, readNetFromCaffe
+
+MODELS = "Model", "ClassificationModel", "DetectionModel", "SegmentationModel"
+
+
+def install() -> None:
+    """Make `cv2.dnn` read Caffe models again: now if `cv2` is imported, or else when it is.
+
+    It changes nothing in an OpenCV that has its own importer, and does not need OpenCV to be installed.
+    """
+    if cv2 := sys.modules.get("cv2"):
+        patch(cv2)
+    elif not any(isinstance(finder, ImportHook) for finder in sys.meta_path):
+        sys.meta_path.insert(0, ImportHook())
+
+
+def patch(cv2: Any) -> None:
+    if not hasattr(cv2, "dnn") or hasattr(dnn := cv2.dnn, "readNetFromCaffe"):
+        return
+    dnn.readNetFromCaffe, dnn.readNet = readNetFromCaffe, either_reader(dnn.readNet)
+    for name in MODELS:
+        model = either_model(getattr(models, name), getattr(dnn, name))
+        setattr(dnn, name, model)
+        setattr(cv2, f"dnn_{name}", model)
+    cv2.dnn_registerLayer = in_both(custom.registerLayer, cv2.dnn_registerLayer)
+    cv2.dnn_unregisterLayer = in_both(custom.unregisterLayer, cv2.dnn_unregisterLayer)
+    for name, value in vars(constants).items():
+        if name.startswith("DNN_") and not hasattr(dnn, name):
+            setattr(dnn, name, value)
+
+
+def either_reader(theirs: Callable) -> Callable:
+    def read(*args: Any, **keywords: Any) -> Any:
+        return (readNet if caffe_files(*args, **keywords) else theirs)(*args, **keywords)
+
+    return read
+
+
+def either_model(ours: type, theirs: type) -> type:
+    """A class, not a function, so that scripts can still subclass it."""
+
+    def new(cls: type, *args: Any, **keywords: Any) -> Any:
+        if any(isinstance(x, Net) for x in [*args, *keywords.values()]) or caffe_files(*args, **keywords):
+            return ours(*args, **keywords)
+        return theirs.__new__(cls)  # type: ignore[call-overload]
+
+    return type(theirs.__name__, (theirs,), {"__new__": new, "__module__": theirs.__module__})
+
+
+def in_both(ours: Callable, theirs: Callable) -> Callable:
+    def call(*args: Any) -> None:
+        theirs(*args)
+        ours(*args)
+
+    return call
+
+
+class ImportHook(Loader):
+    """Lets the usual finder and loader import `cv2`, and then patches it."""
+
+    _loader: Any
+    _busy = False  # asking the other finders
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
+        if name != "cv2" or self._busy:
+            return None
+        self._busy = True
+        try:
+            spec = find_spec(name)
+        finally:
+            self._busy = False
+        if spec and spec.loader:
+            self._loader, spec.loader = spec.loader, self
+        return spec
+
+    def create_module(self, spec: ModuleSpec) -> ModuleType | None:
+        return self._loader.create_module(spec)
+
+    def exec_module(self, module: Any) -> None:
+        module.__loader__ = module.__spec__.loader = self._loader
+        if self in sys.meta_path:  # OpenCV's package goes on to import its extension under the same name
+            sys.meta_path.remove(self)
+        self._loader.exec_module(module)
+        patch(sys.modules.get("cv2", module))
