@@ -29,14 +29,13 @@ from .execution.mode import set_device, set_mode_cpu, set_mode_gpu
 from .execution.timer import Timer
 from .layer_types import Arity, HostLayer, MathLayer
 from .layer_types import register as register_layer
-from .layer_types.python import Layer, Phase
+from .layer_types.python import Layer
 from .layer_types.registry import layer_type_list
 from .net import Net
 from .ops import Ops, Window
+from .proto.caffe_pb2 import TEST, TRAIN
 
 __version__ = "1.0.0"  # of the Caffe whose interface this is, since scripts test it
-
-TRAIN, TEST = Phase.TRAIN, Phase.TEST
 
 # What running a net does not need is imported on first use: these modules, and these names from them.
 _ON_FIRST_USE = {

@@ -86,6 +86,13 @@ def copy_to_folder(folder: str) -> None:
         logger.warning("Cannot write %s: %s", error.filename, error.strerror)
 
 
+def follow_environment() -> None:
+    level = os.environ.get("GLOG_minloglevel", "")  # noqa: SIM112
+    set_level(int(level) if level.isdecimal() else 0)
+    if folder := os.environ.get("GLOG_log_dir"):  # noqa: SIM112
+        copy_to_folder(folder)
+
+
 @cache
 def warn_once(message: str) -> None:
     logger.warning("%s", message, stacklevel=2)
@@ -95,7 +102,4 @@ console = Console()
 console.setFormatter(GlogFormatter())
 logger.addHandler(console)
 logger.propagate = False
-_level = os.environ.get("GLOG_minloglevel", "")  # noqa: SIM112
-set_level(int(_level) if _level.isdecimal() else 0)
-if _folder := os.environ.get("GLOG_log_dir"):  # noqa: SIM112
-    copy_to_folder(_folder)
+follow_environment()

@@ -20,6 +20,9 @@ class Phase(IntEnum):
     def __str__(self) -> str:
         return self.name
 
+    def __repr__(self) -> str:
+        return repr(int(self))  # scripts pass settings on with `str(dict)` and `eval`
+
     def __format__(self, form: str) -> str:
         return format(int(self), form) if form else self.name
 
