@@ -30,10 +30,10 @@ Map = tuple[int | None, Any, Any]
 IDENTITY: Map = (None, 1, 0)
 
 # The types that move nothing. Scripts append their own.
-PASS_THROUGH_LAYERS = (
+PASS_THROUGH_LAYERS = (  # noqa: SIM905
     "AbsVal BNLL BatchNorm Bias Clip Dropout ELU Eltwise Exp LRN Log MVN PReLU Power ReLU ReLU6 Scale "
     "Sigmoid Split Swish TanH Threshold"
-).split()  # noqa: SIM905
+).split()
 
 
 class UndefinedMapException(CaffeError):  # noqa: N818

@@ -1,6 +1,5 @@
 """Pictures as pycaffe sees them: height x width x channels, in RGB order, as floats from 0 to 1."""
 
-import io
 import os
 from collections.abc import Callable, Iterable, Sequence
 from typing import BinaryIO
@@ -32,7 +31,8 @@ def load_image(filename: FilePath | BinaryIO, color: bool = True) -> Floats:
             with reading(filename) as stream:
                 image = decoded(stream)
         else:
-            image = decoded(io.BytesIO(filename.read()))
+            filename.seek(0)
+            image = decoded(filename)
     except FileError as error:
         raise MissingImageError(error.fact, hint=error.hint, place=error.place) from error
     except DataError as error:

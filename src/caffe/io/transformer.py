@@ -45,7 +45,7 @@ class Transformer:
             raise ShapeError(
                 f'an image of shape {np.shape(data)} does not fit the steps set for "{in_}", '
                 f"whose items are {self._item_shape(in_)}: {error}",
-                hint="An image is height x width x channels, and most nets need set_transpose(name, (2, 0, 1)).",
+                hint="An image is height x width x channels. Most nets need set_transpose(name, (2, 0, 1)).",
             ) from None
         return item
 

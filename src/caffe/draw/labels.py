@@ -1,0 +1,79 @@
+"""What a layer's box says, and its colour."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ..proto.caffe_pb2 import LayerParameter, Phase, PoolingParameter
+
+# By a part of the type's name. The first that matches counts.
+COLORS = {
+    "Loss": "#F4B6B6",
+    "Accuracy": "#F4B6B6",
+    "Data": "#E2E2E2",
+    "Input": "#E2E2E2",
+    "onvolution": "#B7D4F4",
+    "Pooling": "#FBD9A5",
+    "InnerProduct": "#D8C4F0",
+}
+OTHER_COLOR = "#C9E8C4"
+
+
+def choose_color_by_layertype(layertype: str) -> str:
+    return next((color for part, color in COLORS.items() if part in layertype), OTHER_COLOR)
+
+
+def get_pooling_types_dict() -> dict[int, str]:
+    return {number: name for name, number in PoolingParameter.PoolMethod.items()}
+
+
+def get_edge_label(layer: LayerParameter) -> str:
+    """How many channels the layer makes, if its settings say."""
+    blocks = layer.convolution_param, layer.inner_product_param, layer.embed_param, layer.recurrent_param
+    return next((str(block.num_output) for block in blocks if block.num_output), "")
+
+
+def get_layer_label(layer: LayerParameter, rankdir: str = "TB", display_lrm: bool = False) -> str:
+    """The lines of its box, which are the same in every direction."""
+    return "\n".join(described(layer, display_lrm))
+
+
+def described(layer: LayerParameter, rates: bool) -> Iterator[str]:
+    yield layer.name
+    yield layer.type
+    if details := ", ".join(filter(None, settings(layer))):
+        yield details
+    if phases := [Phase.Name(rule.phase) for rule in layer.include if rule.HasField("phase")]:
+        yield " or ".join(dict.fromkeys(phases)) + " only"
+    if rates and layer.param:
+        yield "lr_mult " + ", ".join(f"{param.lr_mult:g}" for param in layer.param)
+
+
+def settings(layer: LayerParameter) -> Iterator[str]:
+    if layer.HasField("convolution_param"):
+        yield from window(layer.convolution_param)
+    if layer.type == "Pooling":
+        pooling = layer.pooling_param
+        yield get_pooling_types_dict()[pooling.pool]
+        yield from ["global"] if pooling.global_pooling else window(pooling)
+    if outputs := get_edge_label(layer):
+        yield f"{outputs} out"
+    yield from ("x".join(map(str, shape.dim)) for shape in layer.input_param.shape)
+    yield layer.python_param.layer
+
+
+def window(block: Any) -> Iterator[str]:
+    """The kernel, and whichever other settings are not their defaults."""
+    given = {
+        field.name: list(value) if hasattr(value, "append") else [value]
+        for field, value in block.ListFields()
+    }
+
+    def sizes(name: str) -> list[int]:
+        stem = name.removesuffix("_size")
+        return given.get(f"{stem}_h", []) + given.get(f"{stem}_w", []) or given.get(name, [])
+
+    kernel = sizes("kernel_size")
+    yield "x".join(map(str, kernel * 2 if len(kernel) == 1 else kernel))
+    for name, default in {"stride": 1, "pad": 0, "dilation": 1, "group": 1}.items():
+        if set(sizes(name)) - {default}:
+            yield f"{name} {'x'.join(map(str, sizes(name)))}"
