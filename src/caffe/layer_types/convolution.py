@@ -1,6 +1,7 @@
 """Convolution and its transpose, over any number of axes."""
 
 from math import prod
+from operator import add
 
 import numpy as np
 
@@ -33,6 +34,15 @@ class Sliding(MathLayer):
             self._windows[axes] = Window(sizes[0], sizes[1], sizes[2], sizes[3])
         return axis, self._windows[axes]
 
+    def overhang(self, window: Window, size: Shape) -> Shape:
+        """Caffe divides towards zero, so a kernel that is too large by less than its stride fits once."""
+        axes = zip(size, window.extent, window.stride, window.pad, strict=True)
+        excesses = ((extent - length - 2 * pad, stride) for length, extent, stride, pad in axes)
+        return tuple(excess if 0 < excess < stride else 0 for excess, stride in excesses)
+
+    def output_size(self, window: Window, size: Shape) -> Shape:
+        return window.output_size(tuple(map(add, size, self.overhang(window, size))))
+
     def slide(self, ops: Ops[T], x: T, params: list[T], window: Window) -> T:
         """The top, for a bottom with one batch axis."""
         raise NotImplementedError
@@ -40,6 +50,9 @@ class Sliding(MathLayer):
     def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
         shape = bottoms[0].shape
         axis, window = self.geometry(shape)
+        if any(overhang := self.overhang(window, shape[axis + 1 :])):
+            bottoms = [ops.pad(x, (0,) * len(overhang), overhang) for x in bottoms]
+            shape = bottoms[0].shape
         if axis == 1:
             return [self.slide(ops, x, params, window) for x in bottoms]
         tops = [self.slide(ops, ops.reshape(x, (-1, *shape[axis:])), params, window) for x in bottoms]
@@ -55,7 +68,7 @@ class Im2col(Sliding):
     def top_shapes(self, *bottoms: Shape) -> list[Shape]:
         (x,) = bottoms
         axis, window = self.geometry(x)
-        return [(*x[:axis], x[axis] * prod(window.kernel), *window.output_size(x[axis + 1 :]))]
+        return [(*x[:axis], x[axis] * prod(window.kernel), *self.output_size(window, x[axis + 1 :]))]
 
     def slide(self, ops: Ops[T], x: T, params: list[T], window: Window) -> T:
         return ops.reshape(patches(ops, x, window), (KEEP, -1, *window.output_size(x.shape[2:])))
@@ -75,9 +88,6 @@ class Convolution(Sliding):
             raise ShapeError(f"{inputs} channels and {outputs} outputs cannot be split into {groups} groups")
         return outputs, groups
 
-    def output_size(self, window: Window, size: Shape) -> Shape:
-        return window.output_size(size)
-
     def filter_channels(self, inputs: int) -> Shape:
         outputs, groups = self.channels(inputs)
         return outputs, inputs // groups
@@ -86,9 +96,8 @@ class Convolution(Sliding):
         require_equal(bottoms)
         x = bottoms[0]
         axis, window = self.geometry(x)
-        return [(*x[:axis], self.channels(x[axis])[0], *self.output_size(window, x[axis + 1 :]))] * len(
-            bottoms
-        )
+        y = *x[:axis], self.channels(x[axis])[0], *self.output_size(window, x[axis + 1 :])
+        return [y] * len(bottoms)
 
     def param_shapes(self, *bottoms: Shape) -> list[Shape]:
         axis, window = self.geometry(bottoms[0])
@@ -123,6 +132,9 @@ POINT = Window((1,), (1,), (0,), (1,))
 @register("Deconvolution")
 class Deconvolution(Convolution):
     """The transpose of Convolution: each input cell adds its filter to the output."""
+
+    def overhang(self, window: Window, size: Shape) -> Shape:
+        return ()
 
     def output_size(self, window: Window, size: Shape) -> Shape:
         return window.transposed_size(size)

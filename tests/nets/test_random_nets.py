@@ -1,0 +1,81 @@
+"""Random nets: the engines agree with each other, with finite differences, and with the real Caffe."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from random_nets import RandomNet
+from random_scripts import Script, parameter_values
+from replay import Case, assert_close, replay
+
+REFERENCE = os.environ.get("RECAFFE_REFERENCE")
+
+
+def filled(plan, engine, seed):
+    net, random = plan.build(engine), np.random.default_rng(seed)
+    for (name, index), values in parameter_values(net, random).items():
+        net.params[name][index].data[...] = values
+    for name in plan.inputs:
+        net.blobs[name].data[...] = plan.values(name, net.blobs[name].shape, random)
+    return net
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_the_engines_agree_on_every_blob(seed):
+    plan = RandomNet(seed)
+    reference, *others = (filled(plan, engine, seed) for engine in ("torch", "onnx", "native"))
+    for net in reference, *others:
+        net.forward()
+        net.backward()
+    for net in others:
+        for name, blob in reference.blobs.items():
+            assert_close(net.blobs[name].data, blob.data, 1e-4, what=f"{name} in\n{plan.text}")
+            assert_close(net.blobs[name].diff, blob.diff, 1e-4, what=f"the diff of {name} in\n{plan.text}")
+
+
+@pytest.mark.parametrize("seed", range(100, 160))
+def test_gradients_match_finite_differences(seed):
+    plan, random = RandomNet(seed, true_gradient=True), np.random.default_rng(seed)
+    net = filled(plan, "torch", seed)
+    weights = {name: weight for name, weight in net.blob_loss_weights.items() if weight}
+    for name in set(net.outputs) - weights.keys():
+        net.blobs[name].diff[...] = weights[name] = random.standard_normal(net.blobs[name].shape)
+
+    def objective(blob, values):
+        blob.data[...] = values
+        net.forward()
+        return sum(
+            np.sum(net.blobs[name].data * weight, dtype=np.float64) for name, weight in weights.items()
+        )
+
+    net.forward()
+    net.backward()
+    variables = [net.blobs[name] for name, limit in plan.inputs.items() if limit is None]
+    variables += (x for name, blobs in net.params.items() if "batchnorm" not in name for x in blobs)
+    for blob in variables:
+        centre, direction = blob.data.copy(), random.standard_normal(blob.shape)
+        # A short step suffers from rounding and a long one from kinks, but a wrong gradient fits neither.
+        slopes = [
+            (objective(blob, centre + step * direction) - objective(blob, centre - step * direction))
+            / (2 * step)
+            for step in (1e-2, 1e-3, 1e-4)
+        ]
+        blob.data[...] = centre
+        error = np.abs(np.subtract(slopes, np.sum(blob.diff * direction))).min()
+        assert error < 0.01 * np.linalg.norm(blob.diff) + 1e-3, plan.text
+
+
+@pytest.mark.skipif(not REFERENCE, reason="$RECAFFE_REFERENCE does not name an install of the real Caffe")
+def test_the_real_caffe_computes_the_same(engine, tmp_path):
+    (folder := tmp_path / "recorded").mkdir()
+    for seed in range(60):
+        Script(seed).save(folder / str(seed))
+    recorder = Path(__file__).with_name("recorder.py")
+    subprocess.run([f"{REFERENCE}/bin/python", "-I", recorder], cwd=folder, check=True)
+
+    cases = [path for seed in range(60) if (path := folder / f"{seed}.npz").exists()]
+    assert len(cases) > 50  # Caffe aborts on some nets that we run
+    for path in cases:
+        replay(Case.load(path), engine)
