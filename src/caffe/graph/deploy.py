@@ -1,12 +1,13 @@
 """The net that is left when a training prototxt loses its data and loss layers."""
 
 from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
 from ..core.errors import SettingError, suggestion
 from ..core.shapes import Shape
-from ..layer_types import LayerType, MathLayer, registry
+from ..layer_types import LayerType, MathLayer
 from ..proto.caffe_pb2 import TEST, LayerParameter, NetParameter
-from .inputs import as_inputs, is_data_layer
+from .inputs import as_inputs, is_data_layer, kind_of
 from .plan import Origin, included_layers, origins_of_bottoms
 
 SCORING = ("loss", "accuracy", "evaluate", "hdf5output")  # in the type of a layer that only serves training
@@ -18,21 +19,29 @@ def deploy_form(
     input_shapes: Mapping[str, Shape] | None = None,
     outputs: Sequence[str] | None = None,
     allow_python_layers: bool = True,
+    known_shapes: Mapping[str, Shape] | None = None,
+    phase: Any = TEST,
 ) -> NetParameter:
-    """The TEST phase of a net, from inputs to predictions. A deploy net stays as it is.
+    """A net, from inputs to predictions. A deploy net stays as it is.
 
     Data layers become Input layers that keep their `transform_param`. Losses go, with all that only they
     need, and the scores that they read become outputs. Given `outputs`, just what those blobs need is kept.
-    In `input_shapes`, the name "" stands for the first input.
+    In `input_shapes`, the name "" stands for the first input. `known_shapes` are those of a net that has been
+    built, and serve for any input that is given none.
     """
     deployed = NetParameter(name=net.name, state=net.state)
-    deployed.state.phase = TEST
+    deployed.state.phase = phase
     layers = with_missing_sources(
         included_layers(NetParameter(state=deployed.state, layer=net.layer), source), net
     )
     bottoms = origins_of_bottoms(layers, source)
-    wanted = named_blobs(layers, outputs, source) if outputs else predictions(layers, bottoms)
-    for spec in as_inputs(pruned(layers, bottoms, wanted), input_shapes or {}, source, allow_python_layers):
+    if outputs:
+        kept = pruned(layers, bottoms, named_blobs(layers, outputs, source))
+    elif any(is_data_layer(spec) or is_scoring(spec) for spec in layers):
+        kept = pruned(layers, bottoms, predictions(layers, bottoms))
+    else:
+        kept = [(spec, list(range(len(spec.top)))) for spec in layers]
+    for spec in as_inputs(kept, input_shapes or {}, known_shapes or {}, source, allow_python_layers):
         spec.ClearField("include")
         spec.ClearField("exclude")
         spec.ClearField("loss_weight")
@@ -71,11 +80,6 @@ def named_blobs(layers: list[LayerParameter], names: Sequence[str], source: str)
         if name not in latest:
             raise SettingError(f'it has no blob "{name}"', hint=suggestion(name, latest), place=source)
     return {latest[name] for name in names}
-
-
-def kind_of(spec: LayerParameter) -> type[LayerType]:
-    """A layer of an unknown type is no fault until it turns out to be needed."""
-    return next(iter(registry.classes(spec.type)), LayerType)
 
 
 def is_scoring(spec: LayerParameter) -> bool:

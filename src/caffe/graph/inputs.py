@@ -6,7 +6,7 @@ from ..core.blob import Blob
 from ..core.errors import CaffeError, SettingError, located, suggestion
 from ..core.scope import Scope
 from ..core.shapes import Shape, checked_shape
-from ..layer_types import HostLayer
+from ..layer_types import HostLayer, LayerType, MathLayer, registry
 from ..layer_types.sources import one_per_top
 from ..proto.caffe_pb2 import LayerParameter
 from .plan import find_kind, place_of
@@ -14,13 +14,20 @@ from .plan import find_kind, place_of
 FIRST = ""  # in place of the first input's name
 
 
+def kind_of(spec: LayerParameter) -> type[LayerType]:
+    """Imports nothing. A layer of an unknown type is no fault until it turns out to be needed."""
+    return next(reversed(registry.classes(spec.type)), LayerType)
+
+
 def is_data_layer(spec: LayerParameter) -> bool:
-    return not spec.bottom and bool(spec.top) and spec.type not in ("Input", "DummyData", "Parameter")
+    is_source = bool(spec.top) and not spec.bottom and spec.type not in ("Input", "DummyData")
+    return is_source and not issubclass(kind_of(spec), MathLayer)
 
 
 def as_inputs(
     layers: list[tuple[LayerParameter, list[int]]],
     shapes: Mapping[str, Shape],
+    known: Mapping[str, Shape],
     source: str,
     allow_python_layers: bool,
 ) -> list[LayerParameter]:
@@ -32,7 +39,8 @@ def as_inputs(
     ]
     is_fed = set(map(id, fed)).__contains__
     with located(source):
-        shapes = by_name(shapes, [spec.top[top] for spec, tops in layers if is_fed(id(spec)) for top in tops])
+        inputs = [spec.top[top] for spec, tops in layers if is_fed(id(spec)) for top in tops]
+        shapes = {**known, **by_name(shapes, inputs)}
     result = []
     for spec, tops in layers:
         with located(place_of(spec, source)):
@@ -58,8 +66,6 @@ def input_layer(
         layer.transform_param.CopyFrom(spec.transform_param)
     missing = [index for index in tops if spec.top[index] not in given]
     own = own_shapes(spec, missing, allow_python_layers) if missing else []
-    if spec.type == "Input" and not spec.input_param.shape and len(missing) == len(tops):
-        return layer
     for index in tops:
         layer.input_param.shape.add(dim=own[index] if index in missing else given[spec.top[index]])
     return layer
@@ -115,8 +121,7 @@ def measured_shapes(spec: LayerParameter, allow_python_layers: bool) -> list[Sha
     kind = find_kind(spec, allow_python_layers)
     kind.arity.check(0, len(spec.top))
     layer, tops = kind(spec), [Blob() for _ in spec.top]
-    if not isinstance(layer, HostLayer):
-        raise SettingError("it reads none")
+    assert isinstance(layer, HostLayer)
     layer.scope = Scope()
     layer.setup([], tops)
     layer.reshape([], tops)

@@ -1,0 +1,30 @@
+"""`Net.export_onnx`."""
+
+from collections.abc import Mapping, Sequence
+
+from ..core.shapes import checked_shape
+from ..engines.onnx.export import Exported, Weight, export
+from ..formats.files import FilePath
+from ..graph.deploy import deploy_form
+from ..graph.plan import make_plan
+from ..proto.caffe_pb2 import NetParameter
+from .programs import Programs, source_shapes
+from .wiring import Wiring
+
+
+def export_onnx(
+    spec: NetParameter,
+    wiring: Wiring,
+    path: FilePath,
+    input_shapes: Mapping[str, Sequence[int]] | None,
+    outputs: Sequence[str] | None,
+    dynamic: bool,
+) -> Exported:
+    source, outputs = wiring.plan.source, [outputs] if isinstance(outputs, str) else outputs
+    given = {name: checked_shape(shape) for name, shape in (input_shapes or {}).items()}
+    deployed = deploy_form(spec, source, given, outputs, known_shapes=source_shapes(wiring))
+    programs = Programs(wiring)
+    program = programs.of(make_plan(deployed, source), outputs)
+    shapes = [tuple(shape.dim) for layer in deployed.layer for shape in layer.input_param.shape]
+    weights = [Weight(f"{found.step.name}.{found.index}", found.blob.read()) for found in programs.weights]
+    return export(program, shapes, weights, spec.name, path, dynamic)

@@ -1,0 +1,51 @@
+"""`Net.to_torch`."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from ..core.errors import CaffeError, ExportError, import_extra
+from ..graph.deploy import deploy_form
+from ..graph.inputs import is_data_layer
+from ..graph.plan import Plan, make_plan
+from ..graph.program import Program
+from ..proto.caffe_pb2 import TEST, TRAIN, NetParameter
+from .programs import Programs, source_shapes
+from .wiring import Wiring
+
+
+def to_torch(spec: NetParameter, wiring: Wiring) -> Any:
+    """The module has the net's inputs and outputs, or if the net reads its own data, its deploy form's."""
+    import_extra("torch", "train", "to_torch")
+    from ..engines.torch.module import CaffeModule, Initial
+
+    programs, plan, shapes = Programs(wiring), wiring.plan, source_shapes(wiring)
+    if any(is_data_layer(layer.spec) for layer in plan.layers):
+        plan = make_plan(deploy_form(spec, plan.source, known_shapes=shapes, phase=plan.phase), plan.source)
+    own = programs.of(plan)
+    if not own.outputs:
+        raise ExportError("the net has no outputs", place=plan.source)
+    other = other_phase(own, plan, spec, programs)
+    weights = [
+        Initial(x.blob.read(), is_statistic=x.index in x.step.layer.fixed_params, learns=x.spec.lr_mult != 0)
+        for x in programs.weights
+    ]
+    train, test = (own, other) if plan.phase == TRAIN else (other, own)
+    return CaffeModule(train, test, list(own.inputs), weights).train(plan.phase == TRAIN)
+
+
+def other_phase(own: Program, plan: Plan, spec: NetParameter, programs: Programs) -> Program:
+    """That phase's own layers, if they lead from the same inputs to the same outputs. Else this phase's."""
+    outputs, phase = list(own.outputs), TEST if plan.phase == TRAIN else TRAIN
+    with suppress(CaffeError):
+        any_shapes = dict.fromkeys(own.inputs, ())
+        layers = deploy_form(spec, plan.source, outputs=outputs, known_shapes=any_shapes, phase=phase)
+        if (
+            program := programs.of(make_plan(layers, plan.source), outputs)
+        ).inputs.keys() <= own.inputs.keys():
+            return program
+    layers = NetParameter(layer=[planned.spec for planned in plan.layers])
+    for layer in layers.layer:
+        layer.phase = phase
+    specs = zip(plan.layers, layers.layer, strict=True)
+    return programs.of(replace(plan, layers=tuple(replace(old, spec=new) for old, new in specs)))
