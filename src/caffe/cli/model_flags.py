@@ -33,9 +33,14 @@ def add_model_flags(parser: Parser, needs_weights: bool = False) -> None:
     parser.flag(
         "outputs", "the blobs to compute (default: the net's outputs)", type=comma_list, metavar="A,B"
     )
+    add_net_flags(parser)
+
+
+def add_net_flags(parser: Parser) -> None:
+    """Those of every command that builds a net."""
     parser.flag("stage", "the net's stages", type=comma_list, default=[], metavar="A,B")
     parser.flag("level", "the net's level", type=int, metavar="N")
-    parser.switch("python_layers", "with -nopython_layers, refuse a net that would import a module", True)
+    parser.switch("allow_python_layers", "=false refuses a net that would import a module", True)
 
 
 def load_model(args: argparse.Namespace) -> Net:
@@ -49,8 +54,8 @@ def load_model(args: argparse.Namespace) -> Net:
     spec.state.stage.extend(args.stage)
     if args.level is not None:
         spec.state.level = args.level
-    spec = deploy_form(spec, args.model, shapes, args.outputs, args.python_layers)
-    net = Net._from_spec(spec, args.model, Scope(), allow_python_layers=args.python_layers)
+    spec = deploy_form(spec, args.model, shapes, args.outputs, args.allow_python_layers)
+    net = Net._from_spec(spec, args.model, Scope(), allow_python_layers=args.allow_python_layers)
     if args.weights:
         net.copy_from(args.weights)
     return net
