@@ -52,6 +52,9 @@ class Parser(argparse.ArgumentParser):
         """`-name`, `-name=false` or `-noname`."""
         self.flag(name, help, type=boolean, default=default)
 
+    def has_flag(self, name: str) -> bool:
+        return name in self._is_switch
+
     def error(self, message: str) -> NoReturn:
         raise SettingError(message, place=self.prog, hint=f"For its usage, run: {self.prog} --help")
 

@@ -95,6 +95,7 @@ def dispatch(words: list[str]) -> int:
     command.add_arguments(parser)
     add_common_flags(parser)
     args = parser.parse(words)
+    args.command_line = [name, *words]  # for a command that starts copies of itself
     if args.version:
         return dispatch(["--version"])
     apply_common_flags(args.threads, args.minloglevel, args.log_dir, args.verbose)

@@ -2,6 +2,12 @@
 
 from dataclasses import dataclass
 
+from .errors import CaffeError
+
+
+class LostWorkerError(CaffeError):
+    """Another worker has ended, or does not answer."""
+
 
 @dataclass
 class Workers:

@@ -21,7 +21,9 @@ def culprit(runner: Runner) -> str:
     if first is None:
         return ""
     spoilt = not all(map(is_finite, first.layer.blobs))
-    return f"the first layer to produce such a value is {described(first)}" + spoilt * ", whose weights have one"
+    return (
+        f"the first layer to produce such a value is {described(first)}" + spoilt * ", whose weights have one"
+    )
 
 
 def is_finite(blob: Blob) -> bool:

@@ -9,11 +9,14 @@ from ..core.errors import MissingModuleError, SettingError, import_extra
 if TYPE_CHECKING:
     from ..engines.torch.device import TorchDevice
 
+PRECISIONS = "fp32", "tf32", "bf16"
+
 
 @dataclass
 class Mode:
     on_gpu: bool = False
     device_id: int = 0
+    precision: str = "fp32"
 
 
 mode = Mode()
@@ -27,14 +30,15 @@ def has_torch() -> bool:
     return True
 
 
-def gpu_count() -> int:
-    """With none, this warns once: nearly every published script and solver asks for a GPU."""
+def gpu_count(warn: bool = True) -> int:
+    """Having none is no error: nearly every published script and solver asks for a GPU."""
     if has_torch():
         from ..engines.torch import device
 
         if count := device.gpu_count():
             return count
-    log.warn_once("There is no GPU, or no torch that can use one, so everything runs on the CPU.")
+    if warn:
+        log.warn_once("There is no GPU, or no torch that can use one, so everything runs on the CPU.")
     return 0
 
 
@@ -54,8 +58,17 @@ def set_device(device_id: int) -> None:
         mode.device_id = device_id
 
 
+def set_precision(precision: str) -> None:
+    """Let the torch engine's convolutions and matrix products round to "tf32" (on a GPU) or "bf16"."""
+    if precision not in PRECISIONS:
+        raise SettingError(f'the precision must be one of {", ".join(PRECISIONS)}, not "{precision}"')
+    mode.precision = precision
+
+
 def torch_device(purpose: str) -> "TorchDevice":
     import_extra("torch", "train", purpose)
     from ..engines.torch.device import named_device
 
-    return named_device(f"cuda:{mode.device_id}" if mode.on_gpu else "cpu")
+    device = named_device(f"cuda:{mode.device_id}" if mode.on_gpu else "cpu")
+    device.use_precision(mode.precision)
+    return device

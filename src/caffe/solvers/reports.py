@@ -33,7 +33,9 @@ class Reports:
     def loss(self, iteration: int, loss: float, display: int) -> None:
         done, seconds = iteration - self._since[0], time.perf_counter() - self._since[1]
         speed = done / seconds if seconds else 0.0
-        self.line("Iteration %d (%g iter/s, %gs/%d iters), loss = %g", iteration, speed, seconds, display, loss)
+        self.line(
+            "Iteration %d (%g iter/s, %gs/%d iters), loss = %g", iteration, speed, seconds, display, loss
+        )
         self.start_clock(iteration)
         self._scalar(iteration, "train/smoothed loss", loss)
 
@@ -46,7 +48,9 @@ class Reports:
         names = set()
         for index, score in enumerate(scores):
             self.line("    %s net output #%d: %s", phase, index, score.text)
-            self._scalar(iteration, f"{group}/{score.name}" + f" #{index}" * (score.name in names), score.value)
+            self._scalar(
+                iteration, f"{group}/{score.name}" + f" #{index}" * (score.name in names), score.value
+            )
             names.add(score.name)
 
     def progress(self, iteration: int, loss: float) -> None:

@@ -47,7 +47,8 @@ def check(param: SolverParameter) -> None:
     for field, choices in CHOICES.items():
         if (value := getattr(param, field)) not in choices:
             raise SettingError(
-                f"{field} must be one of {', '.join(choices)}, but is " + (f'"{value}"' if value else "not set"),
+                f"{field} must be one of {', '.join(choices)}, but is "
+                + (f'"{value}"' if value else "not set"),
                 hint=suggestion(value, choices),
             )
     for field, least in LEAST.items():

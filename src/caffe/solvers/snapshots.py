@@ -42,7 +42,8 @@ def prepare_folder(prefix: str) -> None:
         tempfile.TemporaryFile(dir=folder).close()
     except (OSError, ValueError) as error:
         raise FileError(
-            f"Could not write snapshots to the folder {folder}: {reason(error)}", hint="Change snapshot_prefix."
+            f"Could not write snapshots to the folder {folder}: {reason(error)}",
+            hint="Change snapshot_prefix.",
         ) from error
 
 

@@ -37,7 +37,12 @@ class Solver:
     def __init__(self, solver_file: SolverSource, *, allow_python_layers: bool = True) -> None:
         self.param, self._source = settings.read(solver_file)
         self.param.type = self._type or self.param.type
-        self._state, self._team, self._requests, self._reports = TrainingState(), Team(), Requests(), Reports()
+        self._state, self._team, self._requests, self._reports = (
+            TrainingState(),
+            Team(),
+            Requests(),
+            Reports(),
+        )
         self.scope = self._state.scope
         self._on_start: list[Callable[[], object]] = []
         self._on_gradients_ready: list[Callable[[], object]] = []
@@ -120,7 +125,9 @@ class Solver:
     def apply_update(self) -> None:
         """Update the weights from the diffs as they are, and count an iteration."""
         losses = self._state.losses
-        rate = self._state.schedule.rate_for_update(self.param, self.iter, losses.smoothed if losses else None)
+        rate = self._state.schedule.rate_for_update(
+            self.param, self.iter, losses.smoothed if losses else None
+        )
         if self._is_due(self.param.display):
             self._reports.rate(self.iter, rate)
         self.net._wiring.parameters.require_known_fillers()
@@ -210,7 +217,8 @@ class Solver:
     def _divergence(self, loss: float) -> DivergenceError:
         causes = filter(None, self._team.gather(divergence.culprit(self.net._runner).encode()))
         return DivergenceError(
-            f"at iteration {self.iter} the loss is {loss}" + next((f": {cause.decode()}" for cause in causes), ""),
+            f"at iteration {self.iter} the loss is {loss}"
+            + next((f": {cause.decode()}" for cause in causes), ""),
             hint="Lower base_lr, set clip_gradients, or check the data. Earlier snapshots are intact.",
             place=self._source,
         )

@@ -34,7 +34,9 @@ class TrainingState:
         """Rank 0's, and then those of the other workers' training nets."""
         self._workers.value = workers.count
         own = SolverState(variable=variables.stored(self.scope))
-        first, *others = (SolverState.FromString(data).variable for data in team.gather(own.SerializeToString()))
+        first, *others = (
+            SolverState.FromString(data).variable for data in team.gather(own.SerializeToString())
+        )
         return [*first] + [
             StoredVariable(path=[WORKER, str(rank), *variable.path], type=variable.type, value=variable.value)
             for rank, theirs in enumerate(others, 1)
@@ -70,7 +72,9 @@ class TrainingState:
             self.iteration.value, self._workers.value = message.iter, workers.count
             self.losses.clear()
             vars(self.schedule).update(
-                drops=message.current_step, minimum_loss=message.minimum_loss, last_event=message.iter_last_event
+                drops=message.current_step,
+                minimum_loss=message.minimum_loss,
+                last_event=message.iter_last_event,
             )
             set_variables()
             if self._workers.value != workers.count:
@@ -96,7 +100,9 @@ class TrainingState:
 def check_history(stored: list[StoredBlob], history: list[Blob]) -> None:
     hint = "It may be truncated, or belong to another net or solver type. To fine-tune, use -weights."
     if len(stored) != len(history):
-        raise WeightsError(f"it has {len(stored)} history blobs, but this solver has {len(history)}", hint=hint)
+        raise WeightsError(
+            f"it has {len(stored)} history blobs, but this solver has {len(history)}", hint=hint
+        )
     for index, (source, blob) in enumerate(zip(stored, history, strict=True)):
         if not source.fits(blob.shape) and not source.data.size == prod(blob.shape) == 1:
             raise WeightsError(

@@ -75,7 +75,9 @@ def stored(scope: Scope) -> list[StoredVariable]:
         for name, serializer in SERIALIZERS.items():
             if variable.is_type(serializer.kind):
                 found.append(
-                    StoredVariable(path=path, type=name, value=serializer.encode(variable.get(serializer.kind)))
+                    StoredVariable(
+                        path=path, type=name, value=serializer.encode(variable.get(serializer.kind))
+                    )
                 )
                 break
         else:
@@ -91,7 +93,9 @@ def restorer(scope: Scope, variables: Iterable[StoredVariable]) -> Callable[[], 
         if (target := present.get(tuple(variable.path))) is not None:
             try:
                 serializer = SERIALIZERS[variable.type]
-                decoded.append((serializer, target.get_mutable(serializer.kind), serializer.decode(variable.value)))
+                decoded.append(
+                    (serializer, target.get_mutable(serializer.kind), serializer.decode(variable.value))
+                )
             except (KeyError, TypeError, ValueError, struct.error) as error:
                 raise ParseError(f"the stored variable {list(variable.path)} is damaged") from error
 

@@ -8,6 +8,8 @@ import torch
 
 from ...core.shapes import Floats
 from ...core.threads import get_num_threads
+from .ops import TorchOps
+from .precision import Bfloat16Ops, allow_tf32
 
 
 class TorchDevice:
@@ -17,11 +19,19 @@ class TorchDevice:
 
     def __init__(self, name: str) -> None:
         self.place = torch.device(name)
+        self.ops = TorchOps
+
+    def use_precision(self, precision: str) -> None:
+        self.ops = Bfloat16Ops if precision == "bf16" else TorchOps
+        if self.place.type == "cuda":
+            allow_tf32(precision == "tf32")
 
     def __repr__(self) -> str:
         return f"<torch device {self.place}>"
 
     def upload(self, host: Floats) -> torch.Tensor:
+        if self.place.type == "cuda":  # from pinned memory, the copy runs beside the GPU's other work
+            return torch.from_numpy(host).pin_memory().to(self.place, non_blocking=True)
         return torch.from_numpy(host).to(self.place, copy=True)
 
     def download(self, value: torch.Tensor, host: Floats) -> None:
@@ -42,6 +52,18 @@ named_device = cache(TorchDevice)
 
 def gpu_count() -> int:
     return torch.cuda.device_count() if torch.cuda.is_available() else 0
+
+
+def gpu_facts(index: int) -> dict[str, object]:
+    gpu = torch.cuda.get_device_properties(index)
+    return {
+        "Device id": index,
+        "Name": gpu.name,
+        "Major revision number": gpu.major,
+        "Minor revision number": gpu.minor,
+        "Total global memory": gpu.total_memory,
+        "Number of multiprocessors": gpu.multi_processor_count,
+    }
 
 
 class Threads:

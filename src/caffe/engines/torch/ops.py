@@ -76,10 +76,13 @@ class TorchOps(Ops[Tensor]):
         self.assigned.append((target, value.detach()))
 
     def indices(self, x: Tensor, allowed: IndexRange) -> Tensor:
-        if not x.is_meta:
-            allowed.check(x.detach().cpu().numpy())
         whole = x.detach().trunc()
-        return whole if allowed.ignored is None else whole.masked_fill(whole == allowed.ignored, 0)
+        if allowed.ignored is not None:
+            whole = whole.masked_fill(whole == allowed.ignored, 0)
+        # From a GPU one flag comes back, and the values only if one of them is wrong.
+        if not x.is_meta and not whole.clamp(0, allowed.limit - 1).equal(whole):
+            allowed.check(x.detach().cpu().numpy())
+        return whole
 
     def with_gradient_of(self, value: Tensor, stand_in: Tensor) -> Tensor:
         return WithGradientOf.apply(value.detach(), stand_in) if stand_in.requires_grad else value.detach()

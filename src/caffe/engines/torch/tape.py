@@ -10,7 +10,6 @@ from ...core.random import generator, uniform
 from ...core.shapes import Shape
 from ...layer_types import MathLayer
 from .device import Threads, TorchDevice
-from .ops import TorchOps
 
 
 def settled(x: Tensor) -> Tensor:
@@ -56,7 +55,7 @@ class Tape:
         self.inputs = [settled(x) if index < bottoms else x for index, x in enumerate(inputs)]
         self._leaves = {i: self.inputs[i].detach().requires_grad_() for i, yes in enumerate(wanted) if yes}
         values = [self._leaves.get(index, x) for index, x in enumerate(self.inputs)]
-        ops = TorchOps(device.place, noise)
+        ops = device.ops(device.place, noise)
         with torch.set_grad_enabled(bool(self._leaves)):
             self._tops = layer.compute(ops, values[:bottoms], values[bottoms:])
         # Parameters are updated in place, so no top may be a view of one.

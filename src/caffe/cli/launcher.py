@@ -1,0 +1,83 @@
+"""Local workers: processes that run this same command, meet in a private folder, and end together."""
+
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from ..core.errors import CaffeError
+from ..core.workers import LostWorkerError
+
+LOST_CONTACT = 3  # the status of a worker that only noticed another's failure
+TERMINATED = 128 + signal.SIGTERM
+GRACE = 2.0  # seconds, for the worker whose failure it noticed to end too
+FORWARDED = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+
+
+def launch(words: list[str], count: int) -> int:
+    """Returns the job's status, or raises the error that ended it."""
+    processes: list[subprocess.Popen[bytes]] = []
+
+    def forward(number: int, frame: object) -> None:
+        for process in processes:
+            process.send_signal(number)
+
+    with tempfile.TemporaryDirectory(prefix="caffe-") as folder:
+        before = {number: signal.signal(number, forward) for number in FORWARDED}
+        try:
+            for rank in range(count):
+                # -P keeps the working directory off the path: an old checkout there would hide this package.
+                command = [sys.executable, "-P", "-m", "caffe", *words, f"-meet={folder}", f"-rank={rank}"]
+                processes.append(subprocess.Popen(command, stdin=subprocess.PIPE))
+            return outcome(wait(processes), Path(folder))
+        finally:
+            for process in processes:
+                process.kill()
+                process.communicate()
+            for number, handler in before.items():
+                signal.signal(number, handler)
+
+
+def wait(processes: list[subprocess.Popen[bytes]]) -> list[int | None]:
+    """Until all have ended well, or one has failed."""
+    deadline = float("inf")
+    while True:
+        statuses = [process.poll() for process in processes]
+        failures = set(statuses) - {None, 0, TERMINATED}
+        if None not in statuses or failures - {LOST_CONTACT} or time.monotonic() > deadline:
+            return statuses
+        if failures:
+            deadline = min(deadline, time.monotonic() + GRACE)
+        time.sleep(0.05)
+
+
+def outcome(statuses: list[int | None], folder: Path) -> int:
+    failed = [(status, rank) for rank, status in enumerate(statuses) if status and status != TERMINATED]
+    if not failed:
+        return max(status or 0 for status in statuses)
+    status, rank = min(failed, key=lambda failure: failure[0] == LOST_CONTACT)
+    if (report := folder / f"error{rank}").exists():
+        raise CaffeError(os.fsdecode(report.read_bytes()))
+    ending = f"was killed by {signal.Signals(-status).name}" if status < 0 else f"ended with status {status}"
+    raise CaffeError(f"worker {rank} {ending}, so the others were stopped")
+
+
+def as_worker(work: Callable[[], int], folder: str, rank: int) -> int:
+    """An error is left for the launcher to show, once, however many workers meet it."""
+    threading.Thread(target=end_with_launcher, daemon=True).start()
+    try:
+        return work()
+    except CaffeError as error:
+        Path(folder, f"error{rank}").write_bytes(os.fsencode(str(error)))
+        return LOST_CONTACT if isinstance(error, LostWorkerError) else 1
+
+
+def end_with_launcher() -> None:
+    """It holds the other end of this pipe, which closes however it dies."""
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)

@@ -1,0 +1,54 @@
+"""Score a model: run its TEST phase, and log the mean of each output.
+
+Example:
+  caffe test -model train_val.prototxt -weights net_iter_10000.caffemodel -iterations 100
+"""
+
+import argparse
+
+from ..core import log
+from ..net import Net
+from ..proto.caffe_pb2 import TEST, SolverParameter
+from ..solvers.scores import outputs_of, scores_of, test_scores
+from .device_flags import accept_other_flags, add_device_flags, gpus_asked_for, use_device
+from .flags import Parser, comma_list, positive
+from .model_flags import add_net_flags
+from .progress import progress_bar
+
+
+def add_arguments(parser: Parser) -> None:
+    parser.flag("model", "the prototxt", required=True, metavar="FILE")
+    parser.flag("weights", "the files to load, in order", required=True, type=comma_list, metavar="FILE")
+    parser.flag("iterations", "how many batches (default: 50)", type=positive, default=50, metavar="N")
+    parser.flag(
+        "ap_version",
+        "score a detector by its mean average precision",
+        choices=("11point", "MaxIntegral", "Integral"),
+    )
+    add_device_flags(parser)
+    add_net_flags(parser)
+    accept_other_flags(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    use_device(next(iter(gpus_asked_for(args)), None), args.precision)
+    net = Net(args.model, TEST, args.level or 0, args.stage, allow_python_layers=args.allow_python_layers)
+    for path in args.weights or [""]:
+        net.copy_from(path)
+    scoring = SolverParameter(eval_type="detection", ap_version=args.ap_version) if args.ap_version else None
+    log.logger.info("Running for %d iterations.", args.iterations)
+    batches = iter(range(args.iterations))
+    with progress_bar(args.iterations, "batch") as bar:
+
+        def after_batch() -> bool:
+            batch = next(batches)
+            bar.update()
+            for score in () if scoring else scores_of(net, outputs_of(net)):
+                log.setup.info("Batch %d, %s = %g", batch, score.name, score.value)
+            return False
+
+        result = test_scores(net, scoring or SolverParameter(), args.iterations, after_batch)
+    assert result
+    log.logger.info("Loss: %g", result.loss)
+    for score in result.scores:
+        log.logger.info("%s", score.text)

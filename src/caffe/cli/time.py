@@ -1,0 +1,103 @@
+"""Time each layer's forward and backward, and then the whole forward as inference runs it.
+
+Example:
+  caffe time -model deploy.prototxt -iterations 10
+"""
+
+import argparse
+from collections import defaultdict
+from collections.abc import Callable
+from statistics import median
+
+from ..core import log
+from ..core.errors import CaffeError
+from ..execution import mode
+from ..execution.timer import now
+from ..net import Net
+from ..proto.caffe_pb2 import TEST, Phase
+from .device_flags import accept_other_flags, add_device_flags, gpus_asked_for, use_device
+from .flags import Parser, comma_list, positive
+from .model_flags import add_net_flags
+
+WARM_UP = 5  # forwards, by the end of which a net is tuned
+
+
+def add_arguments(parser: Parser) -> None:
+    parser.flag("model", "the prototxt", required=True, metavar="FILE")
+    parser.flag("weights", "the files to load (default: the fillers)", type=comma_list, metavar="FILE")
+    parser.flag("iterations", "how many passes (default: 50)", type=positive, default=50, metavar="N")
+    parser.flag("phase", "of the table of layers (default: TRAIN)", choices=Phase.keys(), default="TRAIN")
+    add_device_flags(parser)
+    add_net_flags(parser)
+    accept_other_flags(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    use_device(next(iter(gpus_asked_for(args)), None), args.precision)
+    time_layers(build(args, Phase.Value(args.phase)), args.iterations)
+    try:
+        time_inference(build(args, TEST), args.iterations)
+    except CaffeError as error:  # a prototxt need not have a TEST phase that works
+        log.logger.warning("The tuned forward is not timed: %s", str(error))
+    log.logger.info("*** Benchmark ends ***")
+
+
+def build(args: argparse.Namespace, phase: int) -> Net:
+    net = Net(args.model, phase, args.level or 0, args.stage, allow_python_layers=args.allow_python_layers)
+    for path in args.weights or ():
+        net.copy_from(path)
+    return net
+
+
+def milliseconds(work: Callable[..., object], *arguments: int) -> float:
+    start = now()
+    work(*arguments)
+    return 1000 * (now() - start)
+
+
+def time_layers(net: Net, iterations: int) -> None:
+    runner, layers, backward = net._runner, range(len(net.layers)), mode.has_torch()
+    if not backward:
+        log.logger.warning("The backward pass is not timed, since it needs the [train] extra.")
+
+    def one_pass() -> list[tuple[float, float]]:
+        net.clear_param_diffs()
+        forwards = [milliseconds(runner.forward, i, i) for i in layers]
+        backwards = [milliseconds(runner.backward, i, i) if backward else 0.0 for i in reversed(layers)]
+        return list(zip(forwards, reversed(backwards), strict=True))
+
+    for _ in range(2 if runner.on_torch else WARM_UP):
+        one_pass()
+    log.logger.info("*** Benchmark begins ***")
+    log.logger.info("Testing for %d iterations.", iterations)
+    passes = []
+    for iteration in range(1, iterations + 1):
+        passes.append(one_pass())
+        log.setup.info("Iteration: %d forward-backward time: %g ms.", iteration, sum(map(sum, passes[-1])))
+    means = [
+        [sum(side) / iterations for side in zip(*layer, strict=True)] for layer in zip(*passes, strict=True)
+    ]
+    log.logger.info("Average time per layer: ")
+    for name, (forward_ms, backward_ms) in zip(net._layer_names, means, strict=True):
+        log.logger.info("%10s\tforward: %g ms.", name, forward_ms)
+        if backward:
+            log.logger.info("%10s\tbackward: %g ms.", name, backward_ms)
+    forward_ms, backward_ms = (sum(layer[side] for layer in means) for side in (0, 1))
+    log.logger.info("Average Forward pass: %g ms.", forward_ms)
+    if backward:
+        log.logger.info("Average Backward pass: %g ms.", backward_ms)
+        log.logger.info("Average Forward-Backward: %g ms.", forward_ms + backward_ms)
+    log.logger.info("Total Time: %g ms.", (forward_ms + backward_ms) * iterations)
+
+
+def time_inference(net: Net, iterations: int) -> None:
+    for _ in range(WARM_UP):
+        net.forward()
+    typical = median(milliseconds(net.forward) for _ in range(iterations))
+    log.logger.info("Tuned forward: %g ms (the median, in the TEST phase, with layers fused).", typical)
+    layers = defaultdict(list)
+    for name, engines in net._runner.engines().items():
+        for engine in engines:
+            layers[engine].append(name)
+    for engine, names in layers.items():
+        log.logger.info("Engine %s ran %d layers: %s", engine, len(names), ", ".join(names))
