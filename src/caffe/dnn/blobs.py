@@ -49,6 +49,8 @@ def blobFromImages(
     (channels,) = depths
     width, height = checked_size(size) or pictures[0].shape[1::-1]
     offsets, factor = per_channel(mean, channels), 1 if scalefactor is None else scalefactor
+    if np.size(factor) != 1:
+        raise SettingError(f"the scalefactor must be one number, but it is {factor!r:.60}")
     if ddepth not in (CV_8U, CV_32F, None):
         raise SettingError(f"ddepth must be CV_32F ({CV_32F}) or CV_8U ({CV_8U}), but it is {ddepth}")
     if ddepth == CV_8U and (factor != 1 or offsets.any()):

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from ..core.errors import WeightsError
 from ..core.shapes import Floats, Shape
-from ..execution.parameters import listed
+from ..execution.parameters import no_match
 from ..formats.blobs import StoredBlob
 from ..formats.weights import StoredLayer
 from ..graph.deploy import deploy_form, has_weights
@@ -21,6 +21,7 @@ from .constants import DNN_TARGET_CPU
 from .conventions import as_array, opencv_errors
 
 INPUT = "_input"  # the layer with id 0, which stands for all of the inputs
+TYPE_NAMES = {"ConvolutionDepthwise": "Convolution"}
 
 
 class Layer:
@@ -28,10 +29,11 @@ class Layer:
 
     preferableTarget = DNN_TARGET_CPU  # noqa: N815
 
-    def __init__(self, spec: LayerParameter) -> None:
-        self.name, self.type, self._spec = spec.name, spec.type, spec
-        self._results = list(spec.top or spec.bottom)  # in OpenCV, Silence passes its bottoms on
-        self._stored: StoredLayer | None = None
+    def __init__(
+        self, name: str, spec: LayerParameter, stored: StoredLayer | None = None, first_top: int = 0
+    ) -> None:
+        self.name, self.type = name, TYPE_NAMES.get(spec.type, spec.type)
+        self._spec, self._stored, self._first_top = spec, stored, first_top
         self._assigned: list[Floats] | None = None
         self._changed = False  # since the net was built
 
@@ -55,17 +57,24 @@ class Layer:
             self._assigned = [np.array(as_array(x, "blob"), np.float32, order="C") for x in arrays]
         self._changed = True
 
+    @property
+    def _results(self) -> list[str]:
+        """Its blobs in Caffe's net. In OpenCV, Silence passes its bottoms on."""
+        return list((self._spec.top or self._spec.bottom)[self._first_top :])
+
     def _weights(self, shapes: list[Shape]) -> StoredLayer | None:
         """For parameters of these shapes. Assigned blobs need only the right sizes, and may lack a bias."""
         if self._assigned is None:
-            return self._stored
+            return self._stored and replace(self._stored, name=self._spec.name)
         arrays = self._assigned + [np.zeros(shape, np.float32) for shape in shapes[len(self._assigned) :]]
         if [x.size for x in arrays] != list(map(prod, shapes)):
             raise WeightsError(
                 f'layer "{self.name}" takes blobs of shapes {shapes}, '
                 f"but is assigned {[x.shape for x in self._assigned]}"
             )
-        return StoredLayer(self.name, [StoredBlob(x.reshape(s)) for x, s in zip(arrays, shapes, strict=True)])
+        return StoredLayer(
+            self._spec.name, [StoredBlob(x.reshape(s)) for x, s in zip(arrays, shapes, strict=True)]
+        )
 
 
 def as_matrix(values: Floats) -> Floats:
@@ -83,6 +92,55 @@ def inference_layers(net: NetParameter, source: str) -> list[LayerParameter]:
     return specs
 
 
+def numbered_layers(specs: list[LayerParameter], stored: list[StoredLayer]) -> list[Layer]:
+    """The layers by id, with their weights. The specs get distinct names, for layers and for results."""
+    weights = paired_weights(specs, stored)
+    make_names_distinct(specs)
+    inputs = [name for spec in specs if spec.type == "Input" for name in spec.top]
+    layers, taken = [Layer(INPUT, LayerParameter(name=INPUT, top=inputs))], {spec.name for spec in specs}
+    for spec, own in zip(specs, weights, strict=True):
+        if spec.type == "Convolution" and spec.top:  # OpenCV makes a layer of each top, and names it after it
+            names = [spec.name if top in taken and not index else top for index, top in enumerate(spec.top)]
+            taken.update(names)
+            layers.append(Layer(names[0], spec, own))
+            layers += (Layer(name, spec, first_top=index) for index, name in enumerate(names) if index)
+        elif spec.type != "Input":
+            layers.append(Layer(spec.name, spec, own))
+    separate_results(specs)
+    return layers
+
+
+def paired_weights(specs: list[LayerParameter], stored: list[StoredLayer]) -> list[StoredLayer | None]:
+    """For each spec. Where a name occurs twice, the layers that have weights pair up in order."""
+    waiting, counts = defaultdict(list), Counter(spec.name for spec in specs)
+    for layer in stored:
+        if layer.blobs:
+            waiting[layer.name].append(layer)
+    theirs, ours = list(waiting), [spec.name for spec in specs if has_weights(spec)]
+    if stored and ours and counts.keys().isdisjoint(theirs):
+        raise no_match(theirs, ours)
+    return [
+        waiting[spec.name].pop(0)
+        if waiting[spec.name] and (counts[spec.name] == 1 or has_weights(spec))
+        else None
+        for spec in specs
+    ]
+
+
+def make_names_distinct(specs: list[LayerParameter]) -> None:
+    """Layers that repeat a name become name_1, name_2 and so on."""
+    given, repeats = {spec.name for spec in specs}, Counter[str]()
+    for spec in specs:
+        if spec.type == "Input":
+            spec.name = INPUT
+            continue
+        name = spec.name
+        while repeats[name] and spec.name in given:
+            spec.name = f"{name}_{repeats[name]}"
+            repeats[name] += spec.name in given
+        repeats[name] += 1
+
+
 def separate_results(specs: list[LayerParameter]) -> None:
     """Rename the tops of in-place layers, so that every layer's result can be asked for.
 
@@ -94,34 +152,3 @@ def separate_results(specs: list[LayerParameter]) -> None:
         spec.bottom[:] = [latest.get(name, name) for name in spec.bottom]
         latest.update((name, f"{name} #{number}") for name in overwritten)
         spec.top[:] = [latest.get(name, name) for name in spec.top]
-
-
-def numbered_layers(specs: list[LayerParameter], stored: list[StoredLayer]) -> list[Layer]:
-    """The layers by id, with their weights. Those that repeat a name become name_1, name_2 and so on."""
-    waiting = defaultdict(list)
-    for weights in stored:
-        if weights.blobs:
-            waiting[weights.name].append(weights)
-    inputs = [name for spec in specs if spec.type == "Input" for name in spec.top]
-    layers = [Layer(LayerParameter(name=INPUT, top=inputs))]
-    counts, repeats = Counter(spec.name for spec in specs if spec.type != "Input"), Counter[str]()
-    for spec in specs:
-        if spec.type == "Input":
-            spec.name = INPUT
-            continue
-        if (name := spec.name) in repeats:
-            while spec.name == name or spec.name in counts:
-                repeats[name] += 1
-                spec.name = f"{name}_{repeats[name]}"
-        repeats[name] += 0
-        layers.append(layer := Layer(spec))
-        if waiting[name] and (counts[name] == 1 or has_weights(spec)):
-            layer._stored = replace(waiting[name].pop(0), name=spec.name)
-    ours = [spec.name for spec in specs if has_weights(spec)]
-    if stored and ours and not any(layer._stored for layer in layers):
-        raise WeightsError(
-            f"none of its layers is in the net: it has {listed([x.name for x in stored if x.blobs])}, "
-            f"and the net has {listed(ours)}",
-            hint="Weights match by layer name. Check that this file was made for this prototxt.",
-        )
-    return layers

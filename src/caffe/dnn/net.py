@@ -23,13 +23,13 @@ from ..proto.caffe_pb2 import LayerParameter, NetParameter
 from .constants import DNN_BACKEND_DEFAULT, DNN_BACKEND_OPENCV, DNN_TARGET_CPU
 from .conventions import Vector, as_array, opencv_errors, per_channel, vector
 from .custom import adapted
-from .layers import Layer, as_matrix, inference_layers, numbered_layers, separate_results
+from .layers import Layer, as_matrix, inference_layers, numbered_layers
 
 INPUT_TYPE = "__NetInputLayer__"
 
 
 class Net:
-    """What the readers give. Its shapes follow from its inputs, so Caffe's net is built at the first forward."""
+    """What the readers give. Its shapes follow its inputs, so Caffe's net is built at the first forward."""
 
     def __init__(self) -> None:
         self._specs: list[LayerParameter] = []
@@ -44,10 +44,11 @@ class Net:
     def _from_files(cls, spec: NetParameter, source: str, stored: list[StoredLayer], weights: str) -> Self:
         net = cls()
         net._specs, net._source, net._weights_source = inference_layers(spec, source), source, weights
-        separate_results(net._specs)
         with located(weights):
             net._layers = numbered_layers(net._specs, stored)
-        net._ids = {layer.name: number for number, layer in enumerate(net._layers)}
+        # Where OpenCV renames a layer, its name in the prototxt serves too.
+        net._ids = {x._spec.name: number for number, x in enumerate(net._layers) if not x._first_top}
+        net._ids.update((layer.name, number) for number, layer in enumerate(net._layers))
         if net.empty():
             log.logger.warning("%s has no layers to run", source)
         return net
@@ -191,7 +192,7 @@ class Net:
         for blobs in wanted:
             for blob in blobs:
                 blob.data_memory.in_demand = True
-        net._runner.forward(0, net._index_of(self._layers[max(ids)].name))
+        net._runner.forward(0, net._index_of(self._layers[max(ids)]._spec.name))
         results = tuple(
             tuple(result_of(layer, blob, net) for blob in blobs)
             for layer, blobs in zip(layers, wanted, strict=True)
@@ -246,7 +247,7 @@ class Net:
             try:
                 self._net = self._build(shapes)
             except WeightsError as error:
-                try:  # if the weights fit the declared shapes, the forward will say that the input is at fault
+                try:  # if the weights fit the declared shapes, the forward will blame the input
                     self._net = self._build({})
                 except ShapeError:
                     raise error from None
@@ -260,7 +261,9 @@ class Net:
         specs = [with_shapes(spec, shapes) if spec.type == "Input" else adapted(spec) for spec in self._specs]
         with log.quiet():
             net = pycaffe.Net._from_spec(NetParameter(layer=specs), self._source, Scope())
-            found = (x._weights([blob.shape for blob in net.params.get(x.name, ())]) for x in self._layers)
+            found = (
+                x._weights([blob.shape for blob in net.params.get(x._spec.name, ())]) for x in self._layers
+            )
             if weights := [layer for layer in found if layer and layer.blobs]:
                 with located(self._weights_source):
                     net._load(weights)

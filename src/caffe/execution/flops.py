@@ -28,7 +28,7 @@ def count_flops(step: Step) -> int:
 
 
 def cost(node: Value) -> int:
-    """A multiply-add is 2. A reduction costs 1 for each value that it reads, and the rest 1 for each result."""
+    """A multiply-add is 2. A reduction costs 1 for each value that it reads, all else 1 for each result."""
     results, first = prod(node.shape), prod(node.operands[0].shape)
     match node.op, node.args:
         case "conv", (_, weights, *_):

@@ -89,11 +89,7 @@ class Parameters:
         """Layers match by name. Nothing changes unless all of them fit."""
         matches = self._matches(layers)
         if self.owned and not matches:
-            theirs, ours = [layer.name for layer in layers if layer.blobs], [p.step.name for p in self.owned]
-            raise WeightsError(
-                f"none of its layers is in the net: it has {listed(theirs)}, and the net has {listed(ours)}",
-                hint="Weights match by layer name. Check that this file was made for this prototxt.",
-            )
+            raise no_match([layer.name for layer in layers if layer.blobs], [p.step.name for p in self.owned])
         self.assign([pair for step, layer in matches for pair in self.fitted(step, layer)])
         if missing := list(dict.fromkeys(p.step.name for p in self.owned if not p.loaded)):
             log.logger.warning("The file has no weights for these layers: %s", ", ".join(missing))
@@ -200,6 +196,13 @@ def saved_spec(spec: LayerParameter) -> LayerParameter:
 def all_finite(values: np.ndarray) -> bool:
     with np.errstate(all="ignore"):  # a finite sum proves it without a mask as large as the weights
         return bool(np.isfinite(values.sum()) or np.isfinite(values).all())
+
+
+def no_match(theirs: list[str], ours: list[str]) -> WeightsError:
+    return WeightsError(
+        f"none of its layers is in the net: it has {listed(theirs)}, and the net has {listed(ours)}",
+        hint="Weights match by layer name. Check that this file was made for this prototxt.",
+    )
 
 
 def listed(names: list[str]) -> str:
