@@ -86,11 +86,9 @@ def copy_to_folder(folder: str) -> None:
         logger.warning("Cannot write %s: %s", error.filename, error.strerror)
 
 
-def follow_environment() -> None:
+def level_in_environment() -> int:
     level = os.environ.get("GLOG_minloglevel", "")  # noqa: SIM112
-    set_level(int(level) if level.isdecimal() else 0)
-    if folder := os.environ.get("GLOG_log_dir"):  # noqa: SIM112
-        copy_to_folder(folder)
+    return min(int(level), len(LEVELS) - 1) if level.isdecimal() else 0
 
 
 @cache
@@ -102,4 +100,6 @@ console = Console()
 console.setFormatter(GlogFormatter())
 logger.addHandler(console)
 logger.propagate = False
-follow_environment()
+set_level(level_in_environment())
+if _folder := os.environ.get("GLOG_log_dir"):  # noqa: SIM112
+    copy_to_folder(_folder)
