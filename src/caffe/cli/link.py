@@ -1,4 +1,4 @@
-"""Create build/tools/caffe and the other programs that an old checkout's scripts call. Nothing is overwritten.
+"""Create build/tools/caffe and the other programs that a checkout's scripts call. Nothing is overwritten.
 
 caffe link ~/src/py-faster-rcnn/caffe-fast-rcnn
 """

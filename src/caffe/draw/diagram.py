@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from ..core.errors import SettingError
 from ..formats import legacy
-from ..proto.caffe_pb2 import LayerParameter, NetParameter, NetStateRule
+from ..proto.caffe_pb2 import TEST, TRAIN, LayerParameter, NetParameter, NetStateRule
 from .graphviz import quoted
 from .labels import choose_color_by_layertype, described
 
@@ -25,6 +25,10 @@ class Box:
     lines: list[str]
     layer: LayerParameter | None = None
     read: set[str] = field(default_factory=set)  # those of its tops that a later layer reads
+
+    @property
+    def phases(self) -> set[int]:
+        return {phase for phase in (TRAIN, TEST) if self.layer is None or may_run(self.layer, phase)}
 
     def can_absorb(self, layer: LayerParameter) -> bool:
         return (
@@ -66,7 +70,8 @@ class Diagram:
             self.makers[blob] = [self.new_box([blob])]
         for maker in self.makers[blob]:
             maker.read.add(blob)
-            self.arrows.append((maker, reader, blob))
+            if maker.phases & reader.phases:
+                self.arrows.append((maker, reader, blob))
 
     def statements(self, label_edges: bool) -> Iterator[str]:
         """An arrow names its blob unless the box at one of its ends does."""

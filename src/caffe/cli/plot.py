@@ -1,0 +1,99 @@
+"""Draw the loss, the test scores and the learning rate of training logs, ours or Caffe's.
+
+caffe plot first.log second.log -output loss.png
+"""
+
+import os
+from argparse import Namespace
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from ..core import log
+from ..core.errors import SettingError, import_extra
+from ..formats.files import writing
+from ..formats.training_log import TrainingLog, read_training_log
+from .flags import Parser
+
+PANELS = {"Loss": 3, "Test scores": 2, "Learning rate": 1.3}  # with their heights in inches
+LEGEND_ENTRIES = 10
+
+
+@dataclass(frozen=True)
+class Curve:
+    panel: str
+    name: str
+    points: list[tuple[int, float]]
+    of_tests: bool = False
+
+
+def add_arguments(parser: Parser) -> None:
+    parser.add_argument("logs", metavar="LOG", nargs="+")
+    parser.flag("output", "a .png, .svg or .pdf (default: loss.png)", default="loss.png", metavar="FILE")
+
+
+def run(args: Namespace) -> None:
+    runs = {path: [*curves(read_training_log(path))] for path in args.logs}
+    matplotlib = import_extra("matplotlib", "plot", "caffe plot")
+    # Names come from the net, and are not TeX.
+    with matplotlib.rc_context({"text.parse_math": False, "text.usetex": False, "svg.fonttype": "none"}):
+        picture = figure(runs)
+        kind = os.path.splitext(args.output)[1][1:].lower()
+        if kind not in picture.canvas.get_supported_filetypes():
+            raise SettingError("the picture's name must end in .png, .svg or .pdf", place=args.output)
+        with writing(args.output) as stream:
+            picture.savefig(stream, format=kind, dpi=120)
+    print(f"Wrote {args.output}")
+
+
+def curves(found: TrainingLog) -> Iterator[Curve]:
+    if found.losses:
+        yield Curve("Loss", "train", found.losses)
+    for name in dict.fromkeys(name for row in found.test for name in row.values):
+        points = [(row.iteration, row.values[name]) for row in found.test if name in row.values]
+        yield Curve("Loss" if name in found.loss_names else "Test scores", f"test {name}", points, True)
+    if found.rates:
+        yield Curve("Learning rate", "rate", found.rates)
+
+
+def figure(runs: dict[str, list[Curve]]) -> Any:
+    from matplotlib.figure import Figure
+
+    used = {curve.panel for found in runs.values() for curve in found}
+    heights = {panel: height for panel, height in PANELS.items() if panel in used} or {"Loss": 3}
+    picture = Figure((9, 0.6 + sum(heights.values())), layout="constrained")
+    grid = picture.subplots(len(heights), sharex=True, squeeze=False, height_ratios=[*heights.values()])
+    panels = dict(zip(heights, grid.flat, strict=True))
+    for number, (path, found) in enumerate(runs.items()):
+        styles = {panel: looks(number if len(runs) > 1 else None) for panel in panels}
+        for curve in found:
+            label = f"{curve.name}, {path}" if len(runs) > 1 else curve.name
+            draw(panels[curve.panel], curve, label, next(styles[curve.panel]))
+    for title, axes in panels.items():
+        axes.set_ylabel(title)
+        axes.grid(alpha=0.3)
+        if axes.lines and (title != "Learning rate" or len(runs) > 1):
+            axes.legend(handles=axes.lines[:LEGEND_ENTRIES], fontsize="small")
+    grid[-1, 0].set_xlabel("Iteration")
+    return picture
+
+
+def looks(run: int | None) -> Iterator[dict[str, str]]:
+    """A run that is drawn alone has a colour for each curve, and one of several has a kind of line."""
+    for index in count():
+        dashes = ["-", "--", ":", "-."][index % 4]
+        yield {"color": f"C{index}"} if run is None else {"color": f"C{run}", "linestyle": dashes}
+
+
+def draw(axes: Any, curve: Curve, label: str, style: dict[str, str]) -> None:
+    sparse = len(curve.points) <= (60 if curve.of_tests else 1)
+    axes.plot(
+        *np.transpose(curve.points),
+        label=log.printable(label)[:80],
+        linewidth=1.6 if curve.of_tests else 1,
+        marker="." if sparse else "",
+        **style,
+    )
