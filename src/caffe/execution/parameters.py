@@ -71,7 +71,7 @@ class Parameters:
         expand_shared |= len(set(names)) < len(names)  # an owner is found by its name
         for step, parameters in self._of_step.items():
             layers.append(layer := StoredLayer(step.name, [], saved_spec(step.planned.spec)))
-            for blob, owner in zip(step.layer.blobs, parameters, strict=True):
+            for blob, owner in zip(step.layer.blobs, parameters[: step.layer.saved_blobs], strict=False):
                 if owner.blob is blob or expand_shared:
                     layer.blobs.append(
                         StoredBlob(blob.read(), blob.diff_memory.read(blob.shape) if diffs else None)

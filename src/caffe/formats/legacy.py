@@ -162,9 +162,11 @@ def upgrade_inputs(net: pb.NetParameter) -> None:
             f'each "input" takes either one "input_shape" or four "input_dim", but there are {count} '
             f"inputs, {len(net.input_shape)} shapes and {len(dims)} dims"
         )
-    if count:
-        shapes = [*net.input_shape, *(pb.BlobShape(dim=dims[i : i + 4]) for i in range(0, len(dims), 4))]
-        layer = pb.LayerParameter(name="input", type="Input", top=net.input, input_param={"shape": shapes})
+    shapes = [*net.input_shape, *(pb.BlobShape(dim=dims[i : i + 4]) for i in range(0, len(dims), 4))]
+    # Caffe drops an input without a shape, so published nets have one left over beside their Input layer.
+    made = () if shapes else {top for layer in net.layer for top in layer.top if top not in layer.bottom}
+    if tops := [name for name in net.input if name not in made]:
+        layer = pb.LayerParameter(name="input", type="Input", top=tops, input_param={"shape": shapes})
         net.layer.insert(0, layer)
     for name in "input", "input_shape", "input_dim":
         net.ClearField(name)

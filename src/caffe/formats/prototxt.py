@@ -3,6 +3,7 @@
 import os
 import re
 from collections import Counter
+from collections.abc import Collection
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -22,6 +23,9 @@ M = TypeVar("M", bound=Message)
 PER_AXIS = {"kernel_size": "kernel_shape", "stride": "stride_shape", "pad": "pad_shape"}
 BINARY = re.compile(rb"\x89HDF|\n.{0,300}?[\x00-\x08\x0e-\x1f]|\x12|\xa2\x06", re.DOTALL)
 KINDS = {pb.NetParameter.DESCRIPTOR: "net", pb.SolverParameter.DESCRIPTOR: "solver"}
+
+# By layer type, the blocks whose fields are not the schema's, although their name is. The registry fills it.
+own_blocks: dict[bytes, set[str]] = {}
 
 
 def read_net(path: FilePath) -> pb.NetParameter:
@@ -78,9 +82,10 @@ def fill(message: Any, entries: list[Entry], text: Text) -> None:
         return
     if isinstance(message, pb.PoolingParameter):
         entries = with_axis_lists(entries)
+    own = blocks_of_type(entries) if isinstance(message, pb.LayerParameter) else ()
     for entry in entries:
         name, value, start = entry
-        if (field := fields.get(name)) is None:
+        if (field := fields.get(name)) is None or name in own:
             keep_custom(message, entry, text)
             continue
         target = getattr(message, name)
@@ -103,6 +108,11 @@ def fill(message: Any, entries: list[Entry], text: Text) -> None:
             found = "a block" if isinstance(value, list) else shortened(spelled([entry]).split(": ", 1)[1])
             fact = f'"{name}" takes {expectation(field)}, but is given {found}'
             raise ParseError(fact, place=text.place(start)) from None
+
+
+def blocks_of_type(layer: list[Entry]) -> Collection[str]:
+    kinds = (value for name, value, _ in layer if name == "type" and isinstance(value, bytes))
+    return own_blocks.get(next(kinds, b""), ())
 
 
 def keep_custom(message: Any, entry: Entry, text: Text) -> None:

@@ -69,6 +69,8 @@ def make_plan(net: NetParameter, source: str, allow_python_layers: bool = True) 
         raise SettingError("the net has no layers" + " in this phase" * bool(net.layer), place=source)
     if any(needs_alignment(layer.spec) for layer in layers):
         align_crops((layer.spec, layer.kind, layer.place) for layer in layers)
+    if net.quantize or any(layer.spec.HasField("quantization_param") for layer in layers):
+        log.logger.warning("%s: quantize and quantization_param are ignored, so it runs in float32", source)
     return Plan(
         name=net.name,
         source=source,
@@ -107,6 +109,8 @@ def included_layers(net: NetParameter, source: str) -> list[LayerParameter]:
             if is_included(layer, net.state):
                 specs.append(spec := LayerParameter(phase=net.state.phase))
                 spec.MergeFrom(layer)
+            else:  # a misspelt block must not wait for another phase to be found
+                registry.check_blocks(layer, registry.classes(layer.type))
     return specs
 
 

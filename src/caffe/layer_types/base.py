@@ -9,7 +9,7 @@ from ..core.errors import SettingError
 from ..core.scope import Scope
 from ..core.shapes import Shape
 from ..formats.blobs import StoredBlob
-from ..formats.prototxt import plain_values
+from ..formats.prototxt import plain_values, to_text
 from ..ops import Ops, T
 from ..proto.caffe_pb2 import FillerParameter, LayerParameter
 
@@ -49,6 +49,7 @@ class LayerType:
         self.spec = spec
         self.blobs = BlobVec()
         self.fixed_params: Sequence[int] = ()  # those that no solver changes
+        self.saved_blobs: int | None = None  # how many a file holds, where one has shown that it is not all
 
     def __repr__(self) -> str:
         return f"<{self.type} layer {self.spec.name!r}>"
@@ -63,11 +64,16 @@ class LayerType:
         return self
 
     def custom_settings(self, name: str) -> dict[str, Any]:
-        """A `*_param` block that the schema lacks. A field that is given more than once is a list."""
-        return plain_values(" ".join(block.text for block in self.spec.custom_param if block.name == name))
+        """The fields of a `*_param` block, which the schema need not have. One given twice is a list."""
+        texts = [block.text for block in self.spec.custom_param if block.name == name]
+        texts += [to_text(block) for field, block in self.spec.ListFields() if field.name == name]
+        return plain_values(" ".join(texts))
 
     def adapt_weights(self, stored: list[StoredBlob]) -> list[StoredBlob]:
-        """This layer's blobs from a weights file, in the form that its parameters have."""
+        """This layer's blobs from a weights file, in the form that its parameters have.
+
+        They may also settle which fork's layer is meant: the net traces anew after loading.
+        """
         return stored
 
 

@@ -33,6 +33,7 @@ class BatchNorm(MathLayer):
             settings.use_global_stats if settings.HasField("use_global_stats") else spec.phase == TEST
         )
         self.fixed_params = range(3)
+        require(not settings.update_global_stats, "DeepLab's update_global_stats is not supported")
 
     def param_shapes(self, *bottoms: Shape) -> list[Shape]:
         (x,) = bottoms

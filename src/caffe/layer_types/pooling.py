@@ -33,7 +33,9 @@ def pool(ops: Ops[T], x: T, window: Window, method: int, phase: int, count_pad: 
 
 @register("Pooling")
 class Pooling(MathLayer):
-    """The maximum or the mean of each window, over two or three axes. Output sizes round up by default.
+    """The maximum or the mean of each window, over two or three axes.
+
+    Output sizes round up, or down with `round_mode` FLOOR, `ceil_mode` false or `torch_pooling`.
 
     A mean's divisor counts the padding, unless `valid_ave_pooling` is set. MAX may have a second top: where
     in its plane each maximum is. STOCHASTIC draws a cell in proportion to its value, and TEST gives the
@@ -50,7 +52,11 @@ class Pooling(MathLayer):
         settings = self.settings
         self.is_random = settings.pool == settings.STOCHASTIC and spec.phase == TRAIN
         require(len(spec.top) == 1 or settings.pool == settings.MAX, "only MAX pooling has a second top")
-        self.rounds_up = settings.round_mode == settings.CEIL and settings.ceil_mode
+        lengths = [name for name in ("kernel_l", "stride_l", "pad_l") if settings.HasField(name)]
+        require(self.block == "pooling3d_param" or not lengths, f"only Pooling3D takes {', '.join(lengths)}")
+        self.rounds_up = (
+            settings.round_mode == settings.CEIL and settings.ceil_mode and not settings.torch_pooling
+        )
         if settings.HasField("round_mode") and settings.HasField("ceil_mode"):
             agree = settings.ceil_mode == (settings.round_mode == settings.CEIL)
             require(agree, "round_mode and ceil_mode contradict each other")

@@ -1,16 +1,17 @@
 """Layer types by name."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from ..core.errors import SettingError, suggestion
+from ..formats.prototxt import own_blocks
 from ..proto.caffe_pb2 import LayerParameter
 from .base import LayerType
 
 L = TypeVar("L", bound=type[LayerType])
 Choice = Callable[[LayerParameter], bool]
 
-# Types that we lack, by the project that has them.
+# Types that we lack, by a project that has them.
 OTHER_FORKS = {
     "DeepLab": "AdaptiveBiasChannel BiasChannel DenseCRF DomainTransform ImageSegData MatRead MatWrite "
     "SegAccuracy UniqueLabel",
@@ -18,10 +19,21 @@ OTHER_FORKS = {
     "SSD": "VideoData",
     "R-FCN": "BoxAnnotatorOHEM",
     "MS-CNN": "BoxOutput DecodeBBox",
-    "FlowNet": "Correlation Resample FlowWarp DataAugmentation ChannelNorm",
+    "Cascade R-CNN": "BoxGroupOutput ROIAlign",
+    "MNC": "MaskPooling MaskResize ROIWarping",
+    "FlowNet": "ChannelNorm DataAugmentation Downsample FlowWarp Resample",
+    "LiteFlowNet": "ExpMax Grid NegSquare",
     "MobileNet-YOLO": "Yolov3 Yolov3DetectionOutput YoloDetectionOutput",
     "NVCaffe": "DetectNetTransformation L1Loss",
+    "NormFace": "Insanity",
+    "OSVOS": "SigmoidCrossEntropyBalanceLoss",
+    "VPGNet": "Tiling",
+    "caffe_ocr": "CTCGreedyDecoder DenseBlock",
 }
+# Some of them put fields of their own into known blocks. The error should be about the type, not those.
+own_blocks.update(
+    {b"ImageSegData": {"image_data_param", "transform_param"}, b"ROIAlign": {"roi_pooling_param"}}
+)
 
 
 class Registry:
@@ -29,11 +41,14 @@ class Registry:
         self._types: dict[str, list[tuple[Choice | None, type[LayerType]]]] = {}
         self.built_in: set[type[LayerType]] = set()
 
-    def register(self, *names: str, when: Choice | None = None) -> Callable[[L], L]:
+    def register(
+        self, *names: str, when: Choice | None = None, blocks: Sequence[str] = ()
+    ) -> Callable[[L], L]:
         """A class decorator that makes a layer type known by these names.
 
         Forks gave some names several meanings: with `when`, the class serves only the layers for which
-        that is true. Later registrations are asked first, so a user's can replace ours.
+        that is true. Later registrations are asked first, so a user's can replace ours. `blocks` names
+        the `*_param` blocks that the schema has with other fields, for `custom_settings` to give instead.
         """
 
         def add(kind: L) -> L:
@@ -41,10 +56,13 @@ class Registry:
                 raise SettingError(f"a layer type must subclass MathLayer or HostLayer, and {kind} does not")
             for name in names:
                 self._types.setdefault(name, []).insert(0, (when, kind))
+                own_blocks[name.encode()] = set(blocks)
             return kind
 
         if not names or not all(isinstance(name, str) for name in names):
             raise SettingError('a layer type needs a name, as in @caffe.register_layer("Name")')
+        if not all(block.endswith("_param") for block in blocks):
+            raise SettingError(f'blocks must be a list of names that end in "_param", not {blocks!r}')
         return add
 
     def names(self) -> list[str]:
@@ -62,13 +80,17 @@ class Registry:
                 f'there is no layer type "{spec.type}"',
                 hint=f"{lead} To add a type, use caffe.register_layer.".lstrip(),
             )
-        if spec.custom_param and kind in self.built_in:
+        self.check_blocks(spec, [kind])
+        return kind
+
+    def check_blocks(self, spec: LayerParameter, kinds: Sequence[type[LayerType]]) -> None:
+        """Refuses a block that is outside the schema, unless one of the layer's possible types is a user's."""
+        if spec.custom_param and kinds and self.built_in.issuperset(kinds):
             block = spec.custom_param[0]
             raise SettingError(
                 f'"{block.name}", on line {block.line}, is not a field that this layer type has',
                 hint=suggestion(block.name, LayerParameter.DESCRIPTOR.fields_by_name),
             )
-        return kind
 
 
 registry = Registry()

@@ -264,14 +264,13 @@ def pooling(window: Window, size: Shape, output: Shape, pad: Shape) -> tuple[dic
     """A pooling's attributes, and how many of its windows on each axis lie wholly beyond the input."""
     settings: dict[str, Any] = {"kernel_shape": window.kernel, "strides": window.stride, "pads": pad * 2}
     after, empty, same_as_onnx = [], [], True
-    for length, count, kernel, stride, margin in zip(
-        size, output, window.kernel, window.stride, pad, strict=True
+    for length, count, kernel, stride, own, margin in zip(
+        size, output, window.kernel, window.stride, window.pad, pad, strict=True
     ):
-        filled = min(count, -(-(length + margin) // stride))
-        after.append(max(0, (filled - 1) * stride + kernel - margin - length))
-        empty.append(count - filled)
-        slack = length + 2 * margin - kernel
-        same_as_onnx &= slack >= 0 and filled == -(-slack // stride) + 1
+        # With this pad, rounding down gives just the windows that touch the input, whatever its size.
+        after.append(min(own + stride, kernel) - 1 - (own - margin))
+        empty.append(max(0, count + (length + margin) // -stride))
+        same_as_onnx &= own + stride <= kernel <= length + 2 * margin
     if window.rounding != "down" and max(window.stride) > 1:
         # Versions of ONNX differ on a last window that starts in the padding. Explicit pads avoid that.
         settings.update({"ceil_mode": 1} if same_as_onnx else {"pads": (*pad, *after)})

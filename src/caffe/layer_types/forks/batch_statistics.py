@@ -1,17 +1,18 @@
 """Three forks' batch normalizations, each with a scale and a shift of its own."""
 
+from typing import ClassVar
+
 import numpy as np
 
 from ...core import limits
-from ...core.errors import WeightsError
-from ...core.shapes import Shape
+from ...core.shapes import Shape, as_four_axes
 from ...formats.blobs import StoredBlob
 from ...ops import Ops, T
 from ...proto.caffe_pb2 import TEST, FillerParameter, LayerParameter
 from ..base import Arity, MathLayer, filler_or, require
 from ..normalization import standardized
 from ..registry import register
-from .common import in_shapes_of, require_axes
+from .common import in_shapes_of, require_axes, with_axes
 
 SEGNET_FIELDS = {"bn_mode", "scale_filler", "shift_filler"}
 SEGNET_EPS, LEAST_NVCAFFE_EPS = 1e-9, 1e-5
@@ -28,23 +29,20 @@ def blend(ops: Ops[T], stored: T, new: T, share: T | float) -> None:
     ops.assign(stored, ops.add(old, ops.mul(ops.sub(ops.reshape(new, stored.shape), old), share)))
 
 
-class BN(MathLayer):
-    blob_count: int
-    other_form: str  # how to ask for it
+def without_memory(ops: Ops[T], x: T, params: list[T], learns: bool = True) -> list[T]:
+    """SegNet's top, and if it learns then also the batch's mean and variance."""
+    scale, shift = (ops.reshape(blob, (-1,)) for blob in params[:2])
+    unit, *statistics = ops.batch_norm(x, SEGNET_EPS) if learns else [x]
+    return [ops.affine(unit, scale, shift, 1), *(ops.reshape(value, (1, -1, 1, 1)) for value in statistics)]
 
-    def top_shapes(self, *bottoms: Shape) -> list[Shape]:
-        x = require_axes(bottoms[0], 2, limits.BLOB_AXES)
-        return [x, (1, x[1], 1, 1), (1, x[1], 1, 1)]
+
+class BN(MathLayer):
+    blob_count: ClassVar[int]
 
     def param_shapes(self, *bottoms: Shape) -> list[Shape]:
-        return [(1, bottoms[0][1], 1, 1)] * self.blob_count
+        return [(1, require_axes(bottoms[0], 2, limits.BLOB_AXES)[1], 1, 1)] * self.blob_count
 
     def adapt_weights(self, stored: list[StoredBlob]) -> list[StoredBlob]:
-        if {len(stored), self.blob_count} == {2, 4}:
-            raise WeightsError(
-                f'layer "{self.spec.name}" has {self.blob_count} blobs, but {len(stored)} are stored for it',
-                hint=f"The weights are for {self.other_form}.",
-            )
         return in_shapes_of(self.blobs, stored)
 
 
@@ -53,10 +51,11 @@ class RunningBN(BN):
     """PSPNet's: y = a (x - mean) / sqrt(variance + `eps`) + b. The blobs are a, b, the mean and the variance.
 
     TEST and `frozen` use the stored statistics. Otherwise it uses the batch's, and the stored ones keep the
-    share `momentum`. A `frozen` layer learns nothing.
+    share `momentum`. A `frozen` layer learns nothing. A layer without settings becomes SegNet's once it is
+    given weights that hold two blobs for it.
     """
 
-    blob_count, other_form = 4, "SegNet's BN, whose bn_param has bn_mode, scale_filler or shift_filler"
+    blob_count = 4
 
     def __init__(self, spec: LayerParameter) -> None:
         super().__init__(spec)
@@ -67,8 +66,15 @@ class RunningBN(BN):
         settings = self.settings
         return [settings.slope_filler, settings.bias_filler, ZEROS, ONES if settings.frozen else ZEROS]
 
+    def adapt_weights(self, stored: list[StoredBlob]) -> list[StoredBlob]:
+        self.saved_blobs = 2 if len(stored) == 2 and not bn_fields(self.spec) else None
+        unused = [StoredBlob(np.zeros(blob.shape, np.float32)) for blob in self.blobs[2:]]
+        return super().adapt_weights(stored + unused if self.saved_blobs else stored)
+
     def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
         (x,), settings = bottoms, self.settings
+        if self.saved_blobs:
+            return without_memory(ops, x, params)[:1]
         slope, bias, mean, variance = (
             ops.reshape(ops.detach(blob) if index in self.fixed_params else blob, (-1,))
             for index, blob in enumerate(params)
@@ -93,12 +99,12 @@ class RunningBN(BN):
 class BatchBN(BN):
     """SegNet's: y = a (x - mean) / sqrt(variance + 1e-9) + b with the batch's statistics, in either phase.
 
-    It is meant by `bn_mode`, `scale_filler` or `shift_filler`, or by weights that hold two blobs for a layer
-    without settings. Further tops give the mean and the variance. INFERENCE is y = a x + b.
+    It is meant by `bn_mode`, `scale_filler` or `shift_filler`, or by further tops, which give the mean and
+    the variance. The tops have 4 axes. INFERENCE is y = a x + b.
     """
 
     arity = Arity(tops=(1, 3))
-    blob_count, other_form = 2, "PSPNet's BN, whose bn_param has no bn_mode, scale_filler or shift_filler"
+    blob_count = 2
 
     def __init__(self, spec: LayerParameter) -> None:
         super().__init__(spec)
@@ -107,14 +113,15 @@ class BatchBN(BN):
         require(not foreign, f"it mixes SegNet's settings with PSPNet's {', '.join(foreign)}")
         require(self.learns or len(spec.top) == 1, "only bn_mode LEARN has more than one top")
 
+    def top_shapes(self, *bottoms: Shape) -> list[Shape]:
+        x = as_four_axes(bottoms[0])
+        return [x, (1, x[1], 1, 1), (1, x[1], 1, 1)]
+
     def param_fillers(self) -> list[FillerParameter]:
         return [self.spec.bn_param.scale_filler, self.spec.bn_param.shift_filler]
 
     def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
-        scale, shift = (ops.reshape(blob, (-1,)) for blob in params)
-        unit, *statistics = ops.batch_norm(bottoms[0], SEGNET_EPS) if self.learns else bottoms
-        extras = [ops.reshape(value, (1, -1, 1, 1)) for value in statistics[: len(self.spec.top) - 1]]
-        return [ops.affine(unit, scale, shift, 1), *extras]
+        return without_memory(ops, with_axes(ops, bottoms[0], 4), params, self.learns)[: len(self.spec.top)]
 
 
 def has_scale_and_bias(spec: LayerParameter) -> bool:

@@ -36,7 +36,7 @@ def with_axes(ops: Ops[T], x: T, count: int) -> T:
 
 
 def in_shapes_of(blobs: Sequence[Blob], stored: list[StoredBlob]) -> list[StoredBlob]:
-    """Versions of a fork differ in the axes of size 1 that they store. Other shapes are left to be refused."""
+    """Versions of a fork differ in the axes of size 1 that they store. Any other shape stays wrong."""
 
     def reshaped(source: StoredBlob, shape: Shape) -> StoredBlob:
         if source.data.squeeze().shape != tuple(size for size in shape if size != 1):

@@ -26,13 +26,15 @@ class RegionPooling(MathLayer):
 
     def top_shapes(self, *bottoms: Shape) -> list[Shape]:
         x, regions = bottoms
-        if prod(regions[1:]) != 5:
-            raise ShapeError(f"its second bottom must have 5 values for each region, but has shape {regions}")
+        require_axes(regions, 2, 4)
         if 0 in require_axes(x, 4) and regions[0]:
             raise ShapeError(f"it has regions, but its first bottom is empty: the shape is {x}")
         return [(regions[0], *self.region_shape(x[1]))]
 
     def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
+        # Not checked earlier, since published nets declare any shape for regions that a script will give.
+        if prod((shape := tuple(bottoms[1].shape))[1:]) != 5:
+            raise ShapeError(f"its second bottom must have 5 values for each region, but has shape {shape}")
         x, regions = bottoms[0], ops.reshape(ops.detach(bottoms[1]), (KEEP, 5))
         # Only the check is used, so that the graph itself holds for any batch size.
         ops.indices(ops.slice(regions, 1, 0, 1), IndexRange(x.shape[0], "image", "images"))

@@ -1,5 +1,6 @@
 """The two layers named Normalize."""
 
+from collections.abc import Sequence
 from math import prod
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from ...core.shapes import Shape, as_four_axes, with_size
 from ...formats.blobs import StoredBlob
 from ...ops import Ops, T
-from ...proto.caffe_pb2 import FillerParameter, LayerParameter
+from ...proto.caffe_pb2 import TEST, FillerParameter, LayerParameter
 from ..base import Arity, MathLayer, filler_or, require
 from ..registry import register
 from .common import Ambiguous, in_shapes_of, require_axes, with_axes
@@ -15,20 +16,26 @@ from .common import Ambiguous, in_shapes_of, require_axes, with_axes
 PLAIN_EPS = 1e-6
 
 
+def length(ops: Ops[T], x: T, axes: Sequence[int], eps: float) -> T:
+    return ops.sqrt(ops.add(ops.sum(ops.mul(x, x), axes), eps))
+
+
 @register("Normalize")
 class Normalize(Ambiguous):
     """SSD's: y = s x / sqrt(sum x^2 + `eps`), summed over each item if `across_spatial`, else over channels.
 
     The scale s is learned for each channel, or once if `channel_shared`. As in SSD, the bottom's diff is
-    the true gradient only while all scales are equal.
+    the true gradient only while all scales are equal. A layer without settings becomes NormFace's once it
+    is given weights that hold no blob for it, and warns if its bottom is a map, where the two differ.
     """
 
     def top_shapes(self, *bottoms: Shape) -> list[Shape]:
         x = require_axes(bottoms[0], 2, 4)
         if prod(x[2:]) > 1 and not self.spec.HasField("norm_param"):
             self.warn(
-                "without settings it is taken as SSD's, which normalizes each item as a whole, but another "
-                "fork's normalizes each position. Add norm_param {} for SSD's, or normalize_param {} for that."
+                "without settings it has two meanings. It normalizes each item as a whole, as SSD's does, or "
+                "each position, as NormFace's does, if its weights hold no blob for it. To choose, add "
+                "norm_param {} for SSD's, or normalize_param {} for NormFace's."
             )
         return [x]
 
@@ -39,16 +46,19 @@ class Normalize(Ambiguous):
         return [filler_or(self.spec.norm_param, "scale_filler", 1)]
 
     def adapt_weights(self, stored: list[StoredBlob]) -> list[StoredBlob]:
-        if not stored and not self.spec.HasField("norm_param"):  # the other fork has no scale
-            return [StoredBlob(np.ones((), np.float32))]
+        if not self.spec.HasField("norm_param"):
+            self.saved_blobs = None if stored else 0
+            stored = stored or [StoredBlob(np.ones((), np.float32))]
         return in_shapes_of(self.blobs, stored)
 
     def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
         (x,), (scale,), settings = bottoms, params, self.spec.norm_param
+        if self.saved_blobs == 0:
+            return [ops.div(x, length(ops, x, (1,), PLAIN_EPS))]
         axes = range(1, len(x.shape)) if settings.across_spatial else (1,)
         # SSD applies the scale to the gradient after it has passed the division, and not before.
         x = ops.with_gradient_of(x, ops.affine(x, ops.detach(scale), None, 1))
-        unit = ops.div(x, ops.sqrt(ops.add(ops.sum(ops.mul(x, x), axes), settings.eps)))
+        unit = ops.div(x, length(ops, x, axes, settings.eps))
         y = ops.affine(ops.detach(unit), scale, None, 1)
         return [ops.with_gradient_of(y, ops.add(y, unit))]
 
@@ -61,8 +71,8 @@ def is_plain(spec: LayerParameter) -> bool:
 class PlainNormalize(MathLayer):
     """NormFace's: y = x / sqrt(sum x^2 + 1e-6) over channels, or x / (sum |x| + 1e-6) for "L1".
 
-    It is meant by a `normalize_param`, or by weights that hold no blob for a layer without settings. The top
-    has 4 axes. A second top gives the divisor, and passes a gradient only with `bp_norm`.
+    It is meant by a `normalize_param` or a second top, which gives the divisor and passes a gradient only
+    with `bp_norm`. The tops have 4 axes.
     """
 
     arity = Arity(tops=(1, 2))
@@ -72,6 +82,9 @@ class PlainNormalize(MathLayer):
         self.settings = spec.normalize_param
         norm = self.settings.normalize_type
         require(norm in ("L1", "L2"), f'normalize_type must be "L1" or "L2", not "{norm}"')
+        require(
+            spec.phase == TEST or not self.settings.fix_gradient, "fix_gradient is not supported in TRAIN"
+        )
         require(not spec.HasField("norm_param"), "it takes either norm_param or normalize_param, not both")
 
     def top_shapes(self, *bottoms: Shape) -> list[Shape]:
@@ -83,6 +96,6 @@ class PlainNormalize(MathLayer):
         if self.settings.normalize_type == "L1":
             divisor = ops.add(ops.sum(ops.abs(x), (1,)), PLAIN_EPS)
         else:
-            divisor = ops.sqrt(ops.add(ops.sum(ops.mul(x, x), (1,)), PLAIN_EPS))
+            divisor = length(ops, x, (1,), PLAIN_EPS)
         tops = [ops.div(x, divisor), divisor if self.settings.bp_norm else ops.detach(divisor)]
         return tops[: len(self.spec.top)]
