@@ -38,3 +38,8 @@ def overlaps(a: Floats, b: Floats, pixel: int = 0) -> Floats:
     union -= common
     common /= union
     return common
+
+
+def relative_to(window: Floats, boxes: Floats) -> Floats:
+    """In fractions of that box."""
+    return ((boxes.reshape(-1, 2, 2) - window[:2]) / sizes(window)).reshape(-1, 4)

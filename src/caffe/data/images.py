@@ -98,15 +98,16 @@ def encoder_for(extension: str) -> str:
     return name
 
 
-def encode_image(pixels: Pixels, extension: str) -> bytes:
+def encode_image(pixels: Pixels, extension: str, quality: float | None = None) -> bytes:
     """As `cv2.imencode`, for a grey or a BGR picture. The extension is, for example, "png" or ".jpg"."""
     from PIL import Image
 
     name, stream = encoder_for(extension), io.BytesIO()
     channels = np.atleast_3d(pixels)
     image = Image.fromarray(channels[..., 0] if channels.shape[2] == 1 else channels[..., 2::-1])
+    settings = ENCODER_SETTINGS.get(name, {}) if quality is None else {"quality": int(quality)}
     try:
-        image.save(stream, name, **ENCODER_SETTINGS.get(name, {}))  # type: ignore[call-overload]
+        image.save(stream, name, **settings)  # type: ignore[arg-type]
     except (OSError, ValueError) as error:
         raise DataError(f"the image cannot be encoded as {name}: {error}") from error
     return stream.getvalue()

@@ -52,14 +52,25 @@ class Transform:
             raise DataError(f"it is {height} x {width}, which is smaller than the crop of {rows} x {columns}")
         return channels, rows, columns
 
+    def draws(self, share: Share) -> list[Sequence[float]]:
+        return share.uniform(3).tolist() if self.is_random else [CENTRED] * share.size
+
+    def region(self, shape: Shape, draws: Sequence[float]) -> tuple[int, int, int, int]:
+        """The top, left, height and width of the crop."""
+        _, rows, columns = self.shape_after(shape)
+        spare = shape[1] - rows, shape[2] - columns
+        top, left = (int(draws[i] * (spare[i] + 1)) if self.crop_wanders else spare[i] // 2 for i in (0, 1))
+        return top, left, rows, columns
+
+    def mirrors(self, draws: Sequence[float]) -> bool:
+        return self.mirror and draws[2] >= 0.5
+
     def apply(self, image: NDArray, draws: Sequence[float] = CENTRED, out: Floats | None = None) -> Floats:
         """For one image, or a stack that is treated alike. The draws, in [0, 1), choose row, column and side."""
-        _, rows, columns = self.shape_after(image.shape[-3:])
-        spare = image.shape[-2] - rows, image.shape[-1] - columns
-        top, left = (int(draws[i] * (spare[i] + 1)) if self.crop_wanders else spare[i] // 2 for i in (0, 1))
+        top, left, rows, columns = self.region(image.shape[-3:], draws)
         window = np.s_[..., top : top + rows, left : left + columns]
         image, mean = image[window], self.mean if self.mean_file is None else self.mean[window]
-        if self.mirror and draws[2] >= 0.5:
+        if self.mirrors(draws):
             image, mean = image[..., ::-1], mean[..., ::-1]
         out = np.empty(image.shape, np.float32) if out is None else out
         out[...] = image
@@ -89,7 +100,6 @@ class Transform:
                 )
         if isinstance(images, np.ndarray) and not self.is_random:
             return self.apply(images, out=batch)
-        draws = share.uniform(3).tolist() if self.is_random else [CENTRED] * len(images)
-        for image, own_draws, out in zip(images, draws, batch, strict=True):
+        for image, own_draws, out in zip(images, self.draws(share), batch, strict=True):
             self.apply(image, own_draws, out)
         return batch

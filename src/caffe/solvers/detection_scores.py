@@ -54,7 +54,7 @@ class DetectionScores:
             raise ShapeError(
                 f'with eval_type "detection" every output of a test net needs 5 columns, '
                 f'but "{name}" has shape {values.shape}',
-                hint="End the test net in a DetectionEvaluate layer, and give other outputs to a Silence layer.",
+                hint="End the test net in DetectionEvaluate, and give other outputs to a Silence layer.",
             )
         self.rows.setdefault(name, []).append(np.array(values, np.float32).reshape(-1, 5))
 

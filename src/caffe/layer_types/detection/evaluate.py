@@ -5,13 +5,14 @@ import numpy as np
 from ...core.blob import Blob
 from ...core.scope import Counter
 from ...core.shapes import Floats
+from ...data.annotations import BOX, CLASS, DIFFICULT, IMAGE, PADDING
 from ...data.boxes import areas, intersections, overlaps
 from ...proto.caffe_pb2 import LayerParameter
 from ..base import Arity, HostLayer, require
 from ..registry import register
 from .pictures import Pictures
 from .suppression import best_first
-from .truth import BOX, CLASS, DIFFICULT, IMAGE, PADDING, check_classes, check_rows
+from .truth import check_classes, check_rows
 
 SCORE = 2
 

@@ -7,16 +7,18 @@ import numpy as np
 from ...core.blob import Blob
 from ...core.errors import DataError
 from ...core.shapes import Floats
+from ...data.annotations import BOX, CLASS, DIFFICULT, IMAGE, PADDING
 from ...data.boxes import areas
 from ...ops import TINY, IndexRange
 from ...proto.caffe_pb2 import LayerParameter, LossParameter
 from ...proto.caffe_pb2 import MultiBoxLossParameter as Settings
 from ..base import Arity, HostLayer, require
+from ..losses import normalization
 from ..registry import register
 from .coding import BoxCoding, Layout
 from .matching import FREE, match, outside
 from .suppression import Indices, Suppression, best_first
-from .truth import BOX, CLASS, DIFFICULT, IMAGE, PADDING, check_classes, check_rows
+from .truth import check_classes, check_rows
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class Image:
 
 @dataclass(frozen=True)
 class Term:
-    """One image's part of the loss: where in its bottom it acts, with a loss and a gradient for each place."""
+    """One image's part of the loss: places in its bottom, with a loss and a gradient for each."""
 
     places: tuple[Indices, ...]
     losses: Floats
@@ -101,7 +103,7 @@ class MultiBoxLoss(HostLayer):
                 for i in range(len(scores))
             ]
         self._shapes = [blob.shape for blob in bottom]
-        divisors = {
+        divisors: dict[int, float] = {
             LossParameter.VALID: sum(len(matches.losses) for matches, _ in self._terms),
             LossParameter.FULL: len(scores) * len(priors),
             LossParameter.BATCH_SIZE: len(scores),
@@ -232,9 +234,3 @@ def check_settings(settings: Settings) -> None:
     require(settings.share_location or mining == Settings.NONE, "mining needs share_location")
     require(mining != Settings.HARD_EXAMPLE or settings.sample_size > 0, "sample_size must be positive")
     require(0 <= settings.neg_pos_ratio < 2**31, "neg_pos_ratio must be finite, and not negative")
-
-
-def normalization(settings: LossParameter) -> LossParameter.NormalizationMode:
-    if settings.HasField("normalize") and not settings.HasField("normalization"):
-        return LossParameter.VALID if settings.normalize else LossParameter.BATCH_SIZE
-    return settings.normalization

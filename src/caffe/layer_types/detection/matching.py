@@ -15,7 +15,7 @@ def match(
     """For each candidate: its truth, and its highest IoU with any.
 
     The free pair with the highest IoU is joined, until no pair overlaps. Then, given a threshold, each free
-    candidate takes its best truth if their IoU reaches it. Ties go to the first candidate and the first truth.
+    candidate takes its best truth if their IoU reaches it. Ties go to the first candidate, then truth.
     """
     ious = overlaps(truths, candidates)
     ious[~(ious > 1e-6)] = 0

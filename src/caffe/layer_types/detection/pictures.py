@@ -5,6 +5,7 @@ import numpy as np
 from ...core.errors import DataError, ParseError
 from ...core.scope import Counter
 from ...core.shapes import Floats
+from ...data.boxes import relative_to
 from ...data.fitting import content_window
 from ...formats.files import read_lines
 from ...proto.caffe_pb2 import ResizeParameter
@@ -36,8 +37,7 @@ class Pictures:
             return (boxes * np.array([resize.width_scale, resize.height_scale] * 2, np.float32)).clip(
                 0, extent
             )
-        window = content_window(resize, height, width)
-        return ((boxes - np.tile(window[:2], 2)) / np.tile(window[2:] - window[:2], 2)).clip(0, 1) * extent
+        return relative_to(content_window(resize, height, width), boxes).clip(0, 1) * extent
 
 
 def parse_line(text: str, place: str) -> tuple[str, int, int]:

@@ -1,4 +1,4 @@
-"""The blob of ground truth: rows of image, class, instance, x1, y1, x2, y2, difficult."""
+"""Checks on the blobs that list boxes: ground truth and detections."""
 
 import numpy as np
 
@@ -6,9 +6,6 @@ from ...core.blob import Blob
 from ...core.errors import DataError, ShapeError
 from ...core.shapes import Floats
 from ...ops import IndexRange
-
-IMAGE, CLASS, BOX, DIFFICULT = 0, 1, slice(3, 7), 7
-PADDING = -1  # as an image's number
 
 
 def check_rows(blob: Blob, width: int, noun: str) -> None:

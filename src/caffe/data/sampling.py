@@ -1,0 +1,74 @@
+"""SSD's `batch_sampler`s, which choose the part of a picture to train on."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..core.errors import LimitError, SettingError
+from ..core.shapes import Floats
+from ..proto.caffe_pb2 import BatchSampler
+from .boxes import areas, intersections
+
+MEASURES = "jaccard_overlap", "sample_coverage", "object_coverage"
+UNCONSTRAINED = len(MEASURES)
+MAX_TRIALS = 100_000  # of all samplers together
+
+
+class WindowSampler:
+    """Makes every trial of every sampler at once, and then discards those after a sampler's last success."""
+
+    def __init__(self, samplers: Sequence[BatchSampler]) -> None:
+        samplers = [sampler for sampler in samplers if sampler.use_original_image]
+        counts = [sampler.max_trials for sampler in samplers]
+        if sum(counts) > MAX_TRIALS:
+            raise LimitError(
+                f"its samplers' max_trials add up to {sum(counts)}, and the limit is {MAX_TRIALS}"
+            )
+        table = np.array([(*ranges(x), *constraint(x)) for x in samplers], np.float32).reshape(-1, 7)
+        # From here on, everything has an entry for each trial.
+        self.scales, self.ratios, (self.measure, self.low, self.high) = np.split(
+            table.repeat(counts, 0).T, [2, 4]
+        )
+        self.first = np.repeat(np.cumsum([0, *counts])[:-1], counts)
+        self.quota = np.repeat(
+            [x.max_sample if x.HasField("max_sample") else MAX_TRIALS for x in samplers], counts
+        )
+
+    def choose(self, boxes: Floats, random: "np.random.Generator") -> Floats | None:
+        """One of the successes, if there is any."""
+        windows = self._draw(random)
+        common, own, truths = intersections(boxes, windows), areas(windows), areas(boxes)[:, None]
+        wholes = np.where(self.measure == 0, own + truths - common, np.where(self.measure == 1, own, truths))
+        shares = common / np.maximum(wholes, np.finfo(np.float32).tiny)
+        passed = ((shares >= self.low) & (shares <= self.high)).any(0) | (self.measure == UNCONSTRAINED)
+        earlier = np.cumsum(passed) - passed
+        successes = np.flatnonzero(passed & (earlier - earlier[self.first] < self.quota))
+        return windows[successes[random.integers(len(successes))]] if len(successes) else None
+
+    def _draw(self, random: "np.random.Generator") -> Floats:
+        draws = random.random((4, len(self.first)), np.float32)
+        scale, ratio = (
+            low + (high - low) * x for (low, high), x in zip((self.scales, self.ratios), draws, strict=False)
+        )
+        root = np.sqrt(ratio).clip(scale, 1 / scale)
+        size = np.minimum([scale * root, scale / root], np.float32(1))
+        start = draws[2:] * (1 - size)
+        return np.concatenate([start, np.minimum(start + size, np.float32(1))]).T
+
+
+def ranges(batch_sampler: BatchSampler) -> tuple[float, float, float, float]:
+    given = batch_sampler.sampler
+    if not 0 < given.min_scale <= given.max_scale <= 1:
+        raise SettingError("a sampler needs 0 < min_scale <= max_scale <= 1")
+    if not 0 < given.min_aspect_ratio <= given.max_aspect_ratio < np.inf:
+        raise SettingError("a sampler needs 0 < min_aspect_ratio <= max_aspect_ratio")
+    return given.min_scale, given.max_scale, given.min_aspect_ratio, given.max_aspect_ratio
+
+
+def constraint(batch_sampler: BatchSampler) -> tuple[int, float, float]:
+    """A measure and its bounds. As in the fork, the first measure that has any decides alone."""
+    given = {field.name: value for field, value in batch_sampler.sample_constraint.ListFields()}
+    for index, name in enumerate(MEASURES):
+        if f"min_{name}" in given or f"max_{name}" in given:
+            return index, given.get(f"min_{name}", -np.inf), given.get(f"max_{name}", np.inf)
+    return UNCONSTRAINED, -np.inf, np.inf
