@@ -69,9 +69,9 @@ class Evaluation(Generic[T]):
         return [values[blob] for blob in program.outputs.values()]
 
     def run_call(self, call: Call, bottoms: list[T]) -> list[T]:
-        if isinstance(call.layer, HostLayer):
-            return self.run_host(call, call.layer, bottoms)
-        assert isinstance(layer := call.layer, MathLayer)
+        if isinstance(layer := call.layer, HostLayer):
+            return self.run_host(call, layer, bottoms)
+        assert isinstance(layer, MathLayer)
         shapes = [tuple(x.shape) for x in bottoms]
         top_shapes, params = layer.top_shapes(*shapes)[: len(call.tops)], []
         for number, shape in zip(call.weights, layer.param_shapes(*shapes), strict=True):
