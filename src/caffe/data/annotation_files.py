@@ -34,7 +34,9 @@ class Scene(NamedTuple):
 class AnnotationReader:
     def __init__(self, label_type: str, labels: dict[str, int]) -> None:
         if label_type not in LABEL_TYPES:
-            raise SettingError(f'there is no label_type "{label_type}": the choices are {", ".join(LABEL_TYPES)}')
+            raise SettingError(
+                f'there is no label_type "{label_type}": the choices are {", ".join(LABEL_TYPES)}'
+            )
         self.label_type, self.labels = label_type, labels
         self._parsed: Recent[dict[str, Scene]] = Recent(4)  # one JSON file may describe a whole data set
 
@@ -61,7 +63,10 @@ class AnnotationReader:
     def _scene(self, path: str, picture: str) -> Scene:
         if self.label_type != "json":
             return read_voc(path) if self.label_type == "xml" else read_text(path)
-        scenes, parts = self._parsed.get(path, lambda: read_coco(path)), picture.replace(os.sep, "/").split("/")
+        scenes, parts = (
+            self._parsed.get(path, lambda: read_coco(path)),
+            picture.replace(os.sep, "/").split("/"),
+        )
         for start in range(len(parts) + 1):  # the list may name more folders than the file does
             if (name := "/".join(parts[start:])) in scenes:
                 return scenes[name]

@@ -8,10 +8,11 @@ from itertools import islice
 
 from ..core.errors import DataError, FileError, SettingError
 from ..formats.files import FilePath, reason, sync_folder
+from .leveldb import CURRENT, LevelDb, LevelDbWriter
 from .lmdb import DATA_FILE, Lmdb, LmdbWriter
 from .storage import Database, Record, Writer
 
-WRITERS: dict[str, Callable[[str], Writer]] = {"lmdb": LmdbWriter}
+WRITERS: dict[str, Callable[[str], Writer]] = {"lmdb": LmdbWriter, "leveldb": LevelDbWriter}
 KEY_BYTES = 511  # LMDB's limit
 
 
@@ -20,13 +21,22 @@ def open_database(path: FilePath, backend: str = "lmdb") -> Database:
     name = os.fsdecode(path)
     if not os.path.exists(name):
         raise FileError(f"Could not open database {name}: No such file or directory")
-    if os.path.isfile(name) or os.path.exists(os.path.join(name, DATA_FILE)):
-        database = Lmdb(name)
-    else:
+    check_backend(backend)
+    is_lmdb = os.path.isfile(name) or os.path.exists(os.path.join(name, DATA_FILE))
+    is_leveldb = os.path.exists(os.path.join(name, CURRENT))
+    if not (is_lmdb or is_leveldb):
         raise FileError(f"Could not open database {name}: the folder holds neither an LMDB nor a LevelDB")
-    if next(database.records(), None) is None:
-        raise DataError(f"the database {name} is empty")
-    return database
+    readers: list[Callable[[str], Database]] = [Lmdb] * is_lmdb + [LevelDb] * is_leveldb
+    # Given the wrong backend, Caffe leaves an empty database of that format beside the real one.
+    for reader in readers if backend.lower() == "lmdb" else reversed(readers):
+        if next((database := reader(name)).records(), None) is not None:
+            return database
+    raise DataError(f"the database {name} is empty")
+
+
+def check_backend(backend: str) -> None:
+    if backend.lower() not in WRITERS:
+        raise SettingError(f'there is no backend "{backend}": the choices are {" and ".join(WRITERS)}')
 
 
 class Cursor:
@@ -64,8 +74,7 @@ def record_name(database: Database, key: bytes) -> str:
 def create_database(path: FilePath, backend: str) -> Iterator[Callable[[bytes, bytes], None]]:
     """Gives `put(key, value)`, for rising keys. The new folder gets its name only once it is whole."""
     name = os.fsdecode(path)
-    if backend.lower() not in WRITERS:
-        raise SettingError(f'there is no backend "{backend}": the choices are {" and ".join(WRITERS)}')
+    check_backend(backend)
     if os.path.lexists(name):
         raise FileError(
             f"Could not create database {name}: it exists", hint="Remove it, or choose another name."

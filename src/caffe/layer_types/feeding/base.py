@@ -75,7 +75,7 @@ class FeedingLayer(HostLayer):
 
 
 @contextmanager
-def concerning(item: str) -> Iterator[None]:
+def concerning(item: str = "") -> Iterator[None]:
     """Name the record or the file in an error's fact. That leaves its place to the layer."""
     try:
         yield

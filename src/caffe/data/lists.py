@@ -1,0 +1,125 @@
+"""Text files that list images, with labels or with windows."""
+
+import os
+import re
+from typing import NamedTuple
+
+from ..core.errors import DataError, ParseError
+from ..core.log import logger
+from ..formats.files import FilePath, read_lines
+
+NUMBER = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
+INT32 = range(-(2**31), 2**31)
+
+
+class Listed(NamedTuple):
+    name: str
+    label: int
+
+
+class Window(NamedTuple):
+    image: str
+    label: int
+    overlap: float
+    box: tuple[int, ...]  # x1, y1, x2, y2, all inside it
+    line: int
+
+
+def read_image_list(path: FilePath) -> list[Listed]:
+    """Each line is a name, which may hold spaces, and a label. A list without any labels gets zeros."""
+    source, images = os.fsdecode(path), []
+    first_of: dict[bool, int] = {}  # the first line with a label, and the first without
+    for number, line in read_lines(path):
+        *name, last = line.rsplit(None, 1)
+        labelled = bool(name and NUMBER.fullmatch(last))
+        first_of.setdefault(labelled, number)
+        if len(first_of) > 1:
+            raise ParseError(
+                f"there is no label after the name, though line {first_of[True]} has one",
+                place=f"{source}, line {first_of[False]}",
+                hint="Each line must be an image's name, a space and a whole number.",
+            )
+        try:
+            images.append(Listed(name[0], whole_number(last, "label")) if labelled else Listed(line, 0))
+        except ParseError as error:
+            error.place = f"{source}, line {number}"
+            raise
+    if not images:
+        raise DataError(f"the list {source} is empty")
+    if False in first_of:
+        logger.warning("The list %s has no labels, from line %d on, so all are 0.", source, first_of[False])
+    return images
+
+
+def whole_number(text: str, noun: str) -> int:
+    if not NUMBER.fullmatch(text) or not (value := float(text)).is_integer() or int(value) not in INT32:
+        raise ParseError(f'the {noun} "{text[:40]}" is not a whole number of 32 bits')
+    return int(value)
+
+
+def under_root(root: str, name: str, start: str | None = None) -> str:
+    """Caffe glues the two as text, but a root that is a folder may also lack its slash.
+
+    `start` is the working directory that they are relative to, in case that has changed since.
+    """
+    if start is not None and not os.path.isabs(root + name):
+        root = os.path.join(start, root)
+    if root and not root.endswith(("/", os.sep)) and os.path.isdir(root) and not os.path.exists(root + name):
+        return root + os.sep + name
+    return root + name
+
+
+def read_window_file(path: FilePath) -> list[Window]:
+    """For each image: "# INDEX", its name, its channels, height and width, the number of windows, and those."""
+    words = Words(path)
+    windows = []
+    try:
+        while mark := words.next():
+            if mark != "#":
+                raise ParseError(f'expected "#" before an image\'s index, but found "{mark[:40]}"')
+            words.integer("index")
+            image = words.name()
+            *_, count = (words.integer(noun) for noun in ("channels", "height", "width", "number of windows"))
+            for _ in range(count):
+                label, overlap = words.integer("label"), words.real("overlap")
+                box = tuple(words.integer("coordinate") for _ in range(4))
+                windows.append(Window(image, label, overlap, box, words.line))
+    except ParseError as error:
+        error.place = error.place or f"{os.fsdecode(path)}, line {words.line}"
+        raise
+    return windows
+
+
+class Words:
+    """As in Caffe, any white space parts two words."""
+
+    def __init__(self, path: FilePath) -> None:
+        self.line, self._lines = 0, read_lines(path)
+        self._waiting: list[str] = []  # the rest of the line, backwards
+
+    def next(self) -> str:
+        """Empty at the end of the file."""
+        if not self._waiting:
+            self.line, text = next(self._lines, (self.line, ""))
+            self._waiting = text.split()[::-1] or [""]
+        return self._waiting.pop()
+
+    def expect(self, noun: str) -> str:
+        if not (word := self.next()):
+            raise ParseError(f"the file is truncated: it ends before a {noun}")
+        return word
+
+    def name(self) -> str:
+        """It may hold spaces."""
+        parts = [self.expect("name")]
+        while self._waiting and not all(map(NUMBER.fullmatch, self._waiting[-3:])):
+            parts.append(self._waiting.pop())
+        return " ".join(parts)
+
+    def integer(self, noun: str) -> int:
+        return whole_number(self.expect(noun), noun)
+
+    def real(self, noun: str) -> float:
+        if not NUMBER.fullmatch(word := self.expect(noun)):
+            raise ParseError(f'the {noun} "{word[:40]}" is not a number')
+        return float(word)
