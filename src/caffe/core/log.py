@@ -51,10 +51,10 @@ def set_level(level: int) -> None:
 
 
 @contextmanager
-def quiet() -> Iterator[None]:
+def quiet(when: bool = True) -> Iterator[None]:
     """Hide the info lines of this block."""
     level = logger.level
-    logger.setLevel(max(level, logging.WARNING))
+    logger.setLevel(max(level, logging.WARNING) if when else level)
     try:
         yield
     finally:

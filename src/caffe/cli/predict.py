@@ -1,0 +1,116 @@
+"""Run a classifier, an SSD detector or a segmentation net on pictures, and draw what it finds.
+
+  caffe predict -model deploy.prototxt -weights net.caffemodel -mean 104,117,123 -output found photos/
+
+A picture is resized to the net's input, which gets (pixel - mean) * scale. A training prototxt supplies its own
+mean and scale.
+"""
+
+import argparse
+import json
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from copy import copy
+
+from ..core import log
+from ..core.errors import CaffeError, SettingError, ShapeError, WeightsError
+from ..data.images import Pixels, read_image
+from ..net import Net
+from .flags import Parser, positive
+from .model_flags import add_model_flags, load_model
+from .prediction.drawing import save_drawing
+from .prediction.feeding import OWN_SIZE, Feeder, numbers, picture_size
+from .prediction.findings import Finding, Findings, Reader
+from .prediction.labels import Labels
+from .prediction.paths import drawing_paths, picture_paths
+
+
+def add_arguments(parser: Parser) -> None:
+    parser.add_argument("images", nargs="+", metavar="IMAGE", help="a picture, or a folder of them")
+    add_model_flags(parser, needs_weights=True)
+    parser.flag("mean", "a number, one for each channel, or a .binaryproto or .npy file", metavar="B,G,R")
+    parser.flag("scale", "such as 0.017 or 1/255, or one for each channel", type=numbers, metavar="X")
+    parser.flag(
+        "size", f"such as 320x240, or {OWN_SIZE} (default: the net's)", type=picture_size, metavar="WxH"
+    )
+    parser.flag(
+        "channels", "the order that the net takes", type=str.lower, choices=["bgr", "rgb"], default="bgr"
+    )
+    parser.flag("labels", "a name on each line, or an SSD label map (.prototxt)", metavar="FILE")
+    parser.flag("top", "how many classes to list (default: 5)", type=positive, default=5, metavar="N")
+    parser.flag("threshold", "the least score of a box (default: 0.5)", type=float, default=0.5, metavar="X")
+    parser.flag("output", "draw on each picture, as DIR/NAME.png", metavar="DIR")
+    parser.switch("json", "print one list, with an object for each picture")
+
+
+def run(args: argparse.Namespace) -> int:
+    """A bad picture is reported and passed over, and makes the status 1."""
+    paths, labels = picture_paths(args.images), Labels(args.labels)
+    with log.quiet(not args.verbose):
+        net = load_for(paths[0], args)
+    feeder = Feeder(net, args.mean, args.scale, args.size, args.channels == "rgb")
+    reader = Reader(net, args.model, args.outputs, labels, args.top, args.threshold)
+    drawings = drawing_paths(paths, args.output) if args.output else {}
+    records = []
+    for path, picture in readable(paths):
+        try:
+            feeder.feed(picture)
+            findings = reader.read(picture.shape[0], picture.shape[1])
+        except ShapeError as error:
+            if args.size != OWN_SIZE:
+                raise
+            log.logger.error("%s does not fit %s: %s", path, error.place, error.fact)
+            continue
+        records.append({"image": path, findings.noun: list(map(as_record, findings.items))})
+        if drawings:
+            save_drawing(picture, findings, drawings[path])
+        if not args.json:
+            print(*map(log.printable, described(path, findings, drawings.get(path))), sep="\n", flush=True)
+    if args.json:
+        print(json.dumps(records))
+    return int(len(records) < len(paths))
+
+
+def load_for(path: str, args: argparse.Namespace) -> Net:
+    """Where neither the prototxt nor its data gives the input's shape, try that of this picture."""
+    try:
+        return load_model(args)
+    except (SettingError, ShapeError):
+        if args.input_shape:
+            raise
+        for channels in 3, 1:
+            with suppress(SettingError, ShapeError, WeightsError):
+                size = args.size if isinstance(args.size, tuple) else read_image(path).shape[:2]
+                (shaped := copy(args)).input_shape = [("", (1, channels, *size))]
+                net = load_model(shaped)
+                log.logger.warning("%s gives no input shape, so %s is used", args.model, (1, channels, *size))
+                return net
+        raise
+
+
+def readable(paths: list[str]) -> Iterator[tuple[str, Pixels]]:
+    for path in paths:
+        try:
+            picture = read_image(path)
+        except CaffeError as error:
+            log.logger.error("%s", str(error).replace("\n", " "))
+        else:
+            yield path, picture
+
+
+def as_record(item: Finding) -> dict[str, object]:
+    box = {"box": [round(x, 2) for x in item.box]} if item.box else {}
+    return {"id": item.id, "label": item.label, "score": float(f"{item.score:.7g}"), **box}
+
+
+def described(path: str, findings: Findings, drawing: str | None) -> Iterator[str]:
+    yield f"{path} -> {drawing}" if drawing else path
+    for item in findings.items:
+        name = item.label if item.label == str(item.id) else f"{item.label} ({item.id})"
+        if item.box:
+            yield "  {:.4f}  {}  from {:.0f},{:.0f} to {:.0f},{:.0f}".format(item.score, name, *item.box)
+        else:
+            yield f"  {item.score:.4f}  {name}" if findings.mask is None else f"  {item.score:6.1%}  {name}"
+    if not findings.items:
+        yield "  nothing scores as high as the threshold"

@@ -1,0 +1,80 @@
+"""Findings, drawn on a copy of their picture."""
+
+from colorsys import hsv_to_rgb
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw, ImageFont
+
+from ...core.log import printable
+from ...data.images import Pixels
+from ...formats.files import writing
+from .findings import Finding, Findings
+
+Color = tuple[int, ...]
+
+GOLDEN_RATIO = 0.618034  # of a turn between hues, which keeps neighbouring classes far apart
+BACKGROUND, WHITE = 0, (255, 255, 255)
+LONGEST_LABEL = 40
+
+
+def color_of(number: int) -> Color:
+    """Light enough for black text."""
+    return tuple(round(255 * part) for part in hsv_to_rgb((number * GOLDEN_RATIO - 0.3) % 1, 0.65, 1))
+
+
+def save_drawing(picture: Pixels, findings: Findings, path: str) -> None:
+    canvas = Canvas(picture)
+    if findings.mask is not None:
+        canvas.tint(findings.mask)
+        canvas.legend([(caption(x, ".0%"), color_of(x.id)) for x in findings.items if x.id != BACKGROUND])
+    elif findings.noun == "classes":
+        canvas.legend([(caption(x), WHITE) for x in findings.items[:1]])
+    else:
+        canvas.boxes(findings.items[::-1])  # the best ends up on top
+    with writing(path) as stream:
+        canvas.image.save(stream, "PNG")
+
+
+def caption(item: Finding, form: str = ".2f") -> str:
+    label = printable(item.label)
+    return (
+        f"{label if len(label) <= LONGEST_LABEL else label[: LONGEST_LABEL - 3] + '...'}: {item.score:{form}}"
+    )
+
+
+class Canvas:
+    """Lines and letters grow with the picture."""
+
+    def __init__(self, picture: Pixels) -> None:
+        self.image = Image.fromarray(picture[..., ::-1])
+        size = max(12, min(self.image.size) // 28)
+        self._font, self._margin, self._line = ImageFont.load_default(size), size // 4, size * 3 // 2
+
+    def tint(self, mask: NDArray[np.intp]) -> None:
+        """The mask is stretched over the picture. The background stays as it is."""
+        palette = np.array([(*color_of(number), 140) for number in range(mask.max() + 1)], np.uint8)
+        palette[BACKGROUND] = 0
+        colors = Image.fromarray(palette[mask]).resize(self.image.size, Image.Resampling.NEAREST)
+        self.image.paste(colors, mask=colors)
+
+    def legend(self, entries: list[tuple[str, Color]]) -> None:
+        """As many as fit in the upper half."""
+        for row, (text, color) in enumerate(entries[: self.image.height // 2 // self._line]):
+            self._tag(text, color, 0, row * self._line)
+
+    def boxes(self, items: list[Finding]) -> None:
+        for item in items:
+            x1, y1, x2, y2 = map(round, item.box)
+            corners = min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2)
+            ImageDraw.Draw(self.image).rectangle(corners, outline=color_of(item.id), width=self._line // 9)
+        for item in items:
+            self._tag(caption(item), color_of(item.id), round(item.box[0]), round(item.box[1]) - self._line)
+
+    def _tag(self, text: str, color: Color, left: int, top: int) -> None:
+        """It is moved as far as it must be to lie within the picture."""
+        width = round(self._font.getlength(text)) + 2 * self._margin
+        left, top = max(0, min(left, self.image.width - width)), max(0, top)
+        draw = ImageDraw.Draw(self.image)
+        draw.rectangle((left, top, left + width - 1, top + self._line - 1), color)
+        draw.text((left + self._margin, top + self._line / 2), text, "black", self._font, anchor="lm")

@@ -1,0 +1,122 @@
+"""From a picture to a net's input."""
+
+import argparse
+import re
+
+import numpy as np
+
+from ...core.errors import DataError, ParseError, SettingError, ShapeError
+from ...core.shapes import Floats
+from ...data.images import Pixels, resize
+from ...formats.blobs import read_blob_file
+from ...formats.files import reading
+from ...net import Net
+from ..flags import comma_list
+
+OWN_SIZE = "own"
+LUMA = np.array([0.114, 0.587, 0.299], np.float32)  # of blue, green and red
+
+
+def picture_size(text: str) -> tuple[int, int] | str:
+    """The height and the width, from "WIDTHxHEIGHT" or from the side of a square."""
+    if text == OWN_SIZE:
+        return text
+    if not (match := re.fullmatch(r"([1-9]\d*)(?:[x,]([1-9]\d*))?", text)):
+        raise argparse.ArgumentTypeError(f'"{text}" is not a size, such as 224, 320x240 or {OWN_SIZE}')
+    return int(match[2] or match[1]), int(match[1])
+
+
+def numbers(text: str) -> list[float]:
+    """Separated by commas. Each may be a fraction."""
+    fractions = [item.partition("/") for item in comma_list(text)]
+    try:
+        values = [float(above) / float(below if slash else 1) for above, slash, below in fractions]
+    except ZeroDivisionError:
+        raise ValueError(text) from None
+    if not values or not np.isfinite(values).all():
+        raise ValueError(text)
+    return values
+
+
+class Feeder:
+    """Whatever the flags leave open comes from the `transform_param` of the net's data layer."""
+
+    def __init__(
+        self,
+        net: Net,
+        mean: str | None,
+        scale: list[float] | None,
+        size: tuple[int, int] | str | None,
+        rgb: bool,
+    ) -> None:
+        shapes = {name: net.blobs[name].shape for name in net.inputs}
+        shape = next(iter(shapes.values()), ())
+        if len(shapes) != 1 or len(shape) != 4 or shape[1] not in (1, 3):
+            raise SettingError(
+                f"predict needs one input, for pictures of 1 or 3 channels, but the net has {shapes or 'none'}",
+                hint="To feed other inputs, use caffe.Net from Python.",
+                place=net._plan.source,
+            )
+        self._blob, self._rgb, self._channels = net.blobs[net.inputs[0]], rgb, shape[1]
+        self._size = size or shape[2:]
+        self._batch = smallest_batch(net)
+        transform = next(spec.transform_param for spec in net._spec.layer if spec.type == "Input")
+        self._scale = self._checked("scale", np.reshape(scale or transform.scale, (-1, 1, 1)))
+        if mean is not None:
+            self._mean = self._checked("mean", given_mean(mean))
+        elif transform.HasField("mean_file"):
+            self._mean = self._checked("mean", mean_picture(transform.mean_file))
+        else:
+            self._mean = self._checked("mean", np.reshape(list(transform.mean_value) or 0, (-1, 1, 1)))
+
+    def _checked(self, noun: str, planes: np.ndarray) -> Floats:
+        if len(planes) not in (1, self._channels):
+            raise SettingError(
+                f"the {noun} has {len(planes)} channels, but the net's input has {self._channels}"
+            )
+        return planes.astype(np.float32)
+
+    def feed(self, picture: Pixels) -> None:
+        height, width = self._size if isinstance(self._size, tuple) else picture.shape[:2]
+        if self._channels == 1:
+            picture = np.rint(picture @ LUMA).astype(np.uint8)[..., None]
+        planes = resize(picture, height, width).transpose(2, 0, 1)[:: -1 if self._rgb else 1]
+        if self._mean.shape[1:] in ((1, 1), (height, width)):
+            mean = self._mean
+        else:
+            mean = resize(self._mean.transpose(1, 2, 0), height, width).transpose(2, 0, 1)
+        self._blob.write(np.broadcast_to((planes - mean) * self._scale, (self._batch, *planes.shape)))
+
+
+def smallest_batch(net: Net) -> int:
+    """1, unless the net has its batch size written into a later layer."""
+    blob = net.blobs[net.inputs[0]]
+    declared, *item = blob.shape
+    blob.reshape(1, *item)
+    try:
+        net.reshape()
+    except ShapeError:
+        return declared
+    return 1
+
+
+def given_mean(text: str) -> np.ndarray:
+    try:
+        return np.reshape(numbers(text), (-1, 1, 1))
+    except ValueError:
+        return mean_picture(text)
+
+
+def mean_picture(path: str) -> np.ndarray:
+    """Channels x height x width."""
+    if path.lower().endswith(".npy"):
+        with reading(path) as stream:
+            try:
+                mean = np.lib.format.read_array(stream).astype(np.float32)
+            except (ValueError, TypeError, MemoryError) as error:
+                raise ParseError(f"this is not an array of numbers in NumPy's format: {error}") from error
+    else:
+        mean = read_blob_file(path).data
+    if not mean.size or mean.size != np.prod(mean.shape[-3:]):
+        raise DataError(f"a mean of shape {mean.shape} is not that of one image", place=path)
+    return mean.reshape(-1, 1, 1) if mean.ndim < 2 else mean.reshape(-1, *mean.shape[-2:])

@@ -1,0 +1,112 @@
+"""A net's output, read as classes, boxes or a segmentation."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...core.errors import DataError, SettingError
+from ...core.shapes import Floats
+from ...formats import prototxt
+from ...layer_types.detection.suppression import best_first
+from ...net import Net
+from ...proto.caffe_pb2 import LayerParameter
+from .labels import Labels
+
+
+@dataclass(frozen=True)
+class Finding:
+    id: int
+    label: str
+    score: float  # in a segmentation, the class's share of the picture
+    box: tuple[float, ...] = ()  # x1, y1, x2, y2 in the picture's pixels
+
+
+@dataclass(frozen=True)
+class Findings:
+    noun: str  # "classes" or "boxes"
+    items: list[Finding]  # best first
+    mask: NDArray[np.intp] | None = None  # a class for each cell of the net's output
+
+
+def softmax(scores: Floats) -> Floats:
+    powers = np.exp(scores - scores.max(0))
+    return powers / powers.sum(0)
+
+
+def sigmoid(scores: Floats) -> Floats:
+    return 0.5 + 0.5 * np.tanh(scores / 2)
+
+
+# A training prototxt has these inside its loss, which the deploy form has lost.
+ACTIVATIONS = {"SoftmaxWithLoss": softmax, "SigmoidCrossEntropyLoss": sigmoid}
+
+
+class Reader:
+    """Reads the first of the `named` blobs. By default: detections, or else the last Softmax or output."""
+
+    def __init__(
+        self, net: Net, model: str, named: Sequence[str] | None, labels: Labels, top: int, threshold: float
+    ) -> None:
+        self._net, self._labels, self._top, self._threshold = net, labels, top, threshold
+        makers = {name: spec for spec in net._spec.layer for name in spec.top}
+        if not (outputs := named[:1] if named else [name for name in makers if name in net.outputs]):
+            raise SettingError("the net has no outputs", hint="Name a blob with -outputs.", place=model)
+        self._name = max(reversed(outputs), key=lambda name: preference(makers[name]))
+        if makers[self._name].type == "ArgMax":  # it has thrown the scores away
+            self._name = makers[self._name].bottom[0]
+        self._maker = makers[self._name]
+        losses = (spec.type for spec in prototxt.read_net(model).layer if spec.bottom[:1] == [self._name])
+        self._activation = next(filter(None, map(ACTIVATIONS.get, losses)), None)
+
+    def read(self, height: int, width: int) -> Findings:
+        """Run the net on its input, which came from a picture of this size."""
+        values = self._net.forward([self._name])[self._name]
+        if self._maker.type == "DetectionOutput":
+            return self._boxes(values.reshape(-1, 7), np.array([width, height] * 2))
+        if not np.isfinite(values).all():
+            raise DataError(
+                f'"{self._name}" has NaN or infinity', hint="Check the weights, -mean and -scale."
+            )
+        item = values[0] if values.ndim > 1 else values
+        is_vector = item.size == max(item.shape, default=1)
+        if not is_vector and item.ndim != 3:
+            raise SettingError(
+                f'"{self._name}" has the shape {values.shape}, which is not that of classes, boxes or a map',
+                hint="Choose another blob with -outputs, or use caffe.Net from Python.",
+                place=self._net._plan.source,
+            )
+        scores = item.ravel() if is_vector and (item.ndim != 3 or len(item) == item.size) else item
+        scores = self._activation(scores) if self._activation else scores
+        return self._classes(scores) if scores.ndim == 1 else self._segmentation(scores)
+
+    def _finding(self, number: float, score: float, box: Sequence[float] = ()) -> Finding:
+        return Finding(int(number), self._labels[int(number)], float(score), tuple(map(float, box)))
+
+    def _classes(self, scores: Floats) -> Findings:
+        self._labels.check_count(len(scores))
+        return Findings("classes", [self._finding(i, scores[i]) for i in best_first(scores, self._top)])
+
+    def _segmentation(self, scores: Floats) -> Findings:
+        """A single map marks class 1 where it reaches the threshold."""
+        self._labels.check_count(max(len(scores), 2))
+        mask = scores.argmax(0) if len(scores) > 1 else (scores[0] >= self._threshold).astype(np.intp)
+        shares = np.bincount(mask.ravel()) / mask.size
+        return Findings(
+            "classes", [self._finding(i, shares[i]) for i in best_first(shares) if shares[i]], mask
+        )
+
+    def _boxes(self, rows: Floats, bounds: NDArray) -> Findings:
+        settings = self._maker.detection_output_param
+        self._labels.check_count(settings.num_classes)
+        _, _, height, width = self._net.blobs[self._net.inputs[0]].shape
+        zoom = bounds / (1 if settings.normalized_bbox else np.array([width, height] * 2))
+        rows = rows[(rows[:, 0] == 0) & (rows[:, 1] >= 0) & (rows[:, 2] >= self._threshold)]
+        rows = rows[best_first(rows[:, 2])]
+        boxes = np.nan_to_num(rows[:, 3:] * zoom).clip(0, bounds)
+        return Findings("boxes", list(map(self._finding, rows[:, 1], rows[:, 2], boxes)))
+
+
+def preference(maker: LayerParameter) -> int:
+    return {"DetectionOutput": 2, "Softmax": 1, "ArgMax": 1}.get(maker.type, 0)
