@@ -84,7 +84,7 @@ class Registry:
         return kind
 
     def check_blocks(self, spec: LayerParameter, kinds: Sequence[type[LayerType]]) -> None:
-        """Refuses a block that is outside the schema, unless one of the layer's possible types is a user's."""
+        """Refuses a block that is outside the schema, unless the layer's type may be a user's."""
         if spec.custom_param and kinds and self.built_in.issuperset(kinds):
             block = spec.custom_param[0]
             raise SettingError(

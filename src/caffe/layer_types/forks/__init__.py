@@ -2,6 +2,7 @@
 
 from . import (  # noqa: F401
     batch_statistics,
+    flow,
     pointwise,
     rearranging,
     regions,
