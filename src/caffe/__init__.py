@@ -25,7 +25,7 @@ from .core.memory import Memory
 from .core.random import set_random_seed
 from .core.scope import Scope, Variable
 from .core.threads import get_num_threads, set_num_threads
-from .execution.mode import set_device, set_mode_cpu, set_mode_gpu
+from .execution.mode import set_device, set_mode_cpu, set_mode_gpu, set_precision
 from .execution.timer import Timer
 from .layer_types import Arity, HostLayer, MathLayer
 from .layer_types import register as register_layer
@@ -45,7 +45,6 @@ _ON_FIRST_USE = {
     "detector": "Detector",
     "dnn": "",
     "draw": "",
-    "execution.mode": "set_precision",
     "io": "",
     "net_spec": "NetSpec layers params to_proto",
     "pycaffe": "",
@@ -59,7 +58,6 @@ if TYPE_CHECKING:
     from . import coord_map, dnn, draw, io, net_spec
     from .classifier import Classifier
     from .detector import Detector
-    from .execution.mode import set_precision
     from .net_spec import NetSpec, layers, params, to_proto
     from .solvers import (
         AdaDeltaSolver,

@@ -1,18 +1,19 @@
 """pycaffe's Net."""
 
 import os
-from collections import OrderedDict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, Self, TypeVar
+from typing import Any, NoReturn, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .core.blob import Blob, BlobVec
-from .core.errors import SettingError, ShapeError, located, suggestion
+from .core.errors import SettingError, located, suggestion
+from .core.named import Named
 from .core.scope import Scope
 from .core.shapes import Floats
+from .execution.batches import Batches, fitted
 from .execution.runner import Runner
 from .execution.tuning import Engine
 from .execution.wiring import Wiring
@@ -23,34 +24,7 @@ from .graph.plan import make_plan
 from .layer_types.sources import MemoryData
 from .proto.caffe_pb2 import TEST, TRAIN, NetParameter
 
-V = TypeVar("V")
-
 Outputs = dict[str, Floats]
-
-
-class Named(OrderedDict[str, V]):
-    """Also answers as a Python 2 dict, which old scripts expect."""
-
-    def keys(self) -> list[str]:  # type: ignore[override]
-        return list(super().keys())
-
-    def values(self) -> list[V]:  # type: ignore[override]
-        return list(super().values())
-
-    def items(self) -> list[tuple[str, V]]:  # type: ignore[override]
-        return list(super().items())
-
-    def iterkeys(self) -> Iterator[str]:
-        return iter(self)
-
-    def itervalues(self) -> Iterator[V]:
-        return iter(self.values())
-
-    def iteritems(self) -> Iterator[tuple[str, V]]:
-        return iter(self.items())
-
-    def has_key(self, name: str) -> bool:
-        return name in self
 
 
 class Net:
@@ -126,6 +100,12 @@ class Net:
             f"{len(self.layers)} layers and {count:,} parameters, from {inputs} to {', '.join(self.outputs)}>"
         )
 
+    def __reduce__(self) -> NoReturn:
+        raise SettingError(
+            "Pickling or copying a Net is not enabled",
+            hint="Build another from the same files, or call share_with. A forked process can use this one.",
+        )
+
     # Structure
 
     @cached_property
@@ -197,9 +177,7 @@ class Net:
             wanted[name].data_memory.in_demand = True
         with self._runner.lock:
             if inputs:
-                for blob, values in fitted(
-                    inputs, self._input_blobs, "Input", "Input blob arguments", "inputs"
-                ):
+                for blob, values in fitted(inputs, self._input_blobs, "inputs"):
                     blob.data_memory.write(values)
             self._runner.forward(first, last)
             return {name: blob.data for name, blob in wanted.items()}
@@ -224,7 +202,7 @@ class Net:
         with self._runner.lock:
             if tops:
                 outputs = {name: self.blobs[name] for name in self.outputs}
-                for blob, values in fitted(tops, outputs, "Diff", "Top diff arguments", "outputs"):
+                for blob, values in fitted(tops, outputs, "outputs"):
                     blob.diff_memory.write(values)
             self._runner.backward(first, last)
             return {name: blob.diff for name, blob in wanted.items()}
@@ -247,68 +225,27 @@ class Net:
 
     def forward_all(self, /, blobs: Iterable[str] | None = None, **inputs: ArrayLike) -> Outputs:
         """Forward any number of items, a batch at a time. The results are copies."""
-        return self._in_batches(inputs, lambda batch: [self.forward(blobs, None, None, **batch)])[0]
+        batches, names = self._batch(inputs), list(blobs or ())
+        with self._runner.lock:
+            return batches.joined([copied(self.forward(names, None, None, **batch)) for batch in batches])
 
     def forward_backward_all(
         self, /, blobs: Iterable[str] | None = None, diffs: Iterable[str] | None = None, **arrays: ArrayLike
     ) -> tuple[Outputs, Outputs]:
         """As `forward_all`, with a backward after each batch. The arrays are inputs, and outputs' diffs."""
+        batches, blobs, diffs = self._batch(arrays), list(blobs or ()), list(diffs or ())
+        top_names = [name for name in self.outputs if name in arrays and name not in self.inputs]
+        outputs, gradients = [], []
+        with self._runner.lock:
+            for batch in batches:
+                tops = {name: batch.pop(name) for name in top_names}
+                outputs.append(copied(self.forward(blobs, None, None, **batch)))
+                gradients.append(copied(self.backward(diffs, None, None, **tops)))
+        return batches.joined(outputs), batches.joined(gradients)
 
-        def both(batch: Outputs) -> list[Outputs]:
-            tops = {
-                name: batch.pop(name) for name in self.outputs if name in batch and name not in self.inputs
-            }
-            return [self.forward(blobs, None, None, **batch), self.backward(diffs, None, None, **tops)]
-
-        outputs, gradients = self._in_batches(arrays, both)
-        return outputs, gradients
-
-    def _in_batches(
-        self, arrays: Mapping[str, ArrayLike], run: Callable[[Outputs], list[Outputs]]
-    ) -> list[Outputs]:
-        batches = list(self._batch(arrays))
-        results = [
-            [{name: x.copy() for name, x in found.items()} for found in run(batch)] for batch in batches
-        ]
-        total = len(np.asarray(next(iter(arrays.values()))))
-        # A value without axes, such as a loss, gives one entry for each batch.
-        return [
-            {
-                name: np.concatenate([np.atleast_1d(part[name]) for part in parts])[
-                    : self._rows(parts, name, total)
-                ]
-                for name in parts[0]
-            }
-            for parts in zip(*results, strict=True)
-        ]
-
-    def _rows(self, parts: Sequence[Outputs], name: str, total: int) -> int | None:
-        """How many of a result's rows come from real items, if it has rows for each item."""
-        size = self._batch_size()
-        shape = parts[0][name].shape
-        return shape[0] // size * total if shape and shape[0] % size == 0 else None
-
-    def _batch_size(self) -> int:
-        return next(iter(self._input_blobs.values()), self._blobs[0]).shape[0]
-
-    def _batch(self, arrays: Mapping[str, ArrayLike]) -> Iterator[Outputs]:
-        """The last batch is filled up with zeros."""
-        items, size = {name: np.asarray(values) for name, values in arrays.items()}, self._batch_size()
-        for name, values in items.items():
-            if name in self.blobs and values.ndim != len(shape := self.blobs[name].shape):
-                raise ShapeError(
-                    f'"{name}" takes a list of items of shape {shape[1:]}, but is given {values.shape}'
-                )
-        counts = {name: len(values) for name, values in items.items()}
-        if len(set(counts.values())) != 1 or not size or 0 in counts.values():
-            raise ShapeError(
-                f"each input needs the same number of items, at least one, but they have {counts}"
-            )
-        for start in range(0, max(counts.values()), size):
-            parts = {name: values[start : start + size] for name, values in items.items()}
-            yield {
-                name: np.pad(x, [(0, size - len(x))] + [(0, 0)] * (x.ndim - 1)) for name, x in parts.items()
-            }
+    def _batch(self, arrays: Mapping[str, ArrayLike]) -> Batches:
+        first = next(iter(self._input_blobs.values()), self._blobs[0])
+        return Batches(arrays, self.blobs, first.shape[0] if first.shape else 1)
 
     def set_input_arrays(self, data: NDArray, labels: NDArray) -> None:
         """Give the MemoryData layer its items. It reads the arrays in place."""
@@ -398,25 +335,5 @@ def constructor_settings(
     return int(phase), level, [stages] if isinstance(stages, str) else list(stages or ()), weights
 
 
-def fitted(
-    arrays: Mapping[str, ArrayLike], blobs: dict[str, Blob], noun: str, arguments: str, role: str
-) -> list[tuple[Blob, NDArray]]:
-    """Each array in the shape of its blob. The messages start as pycaffe's do, since callers match them."""
-    if arrays.keys() != blobs.keys():
-        raise SettingError(
-            f"{arguments} do not match net {role}. Given {list(arrays)}, the net has {list(blobs)}"
-        )
-    pairs = []
-    for name, blob in blobs.items():
-        values = np.asarray(arrays[name])
-        if values.shape != blob.shape:
-            detail = f'"{name}" has shape {blob.shape}, and is given {values.shape}'
-            hint = f'To change it, call net.blobs["{name}"].reshape first.'
-            if values.shape[:1] != blob.shape[:1]:
-                raise ShapeError(f"{noun} is not batch sized: {detail}", hint=hint)
-            try:
-                values = np.broadcast_to(values, blob.shape)
-            except ValueError:
-                raise ShapeError(f"could not broadcast input array: {detail}", hint=hint) from None
-        pairs.append((blob, values))
-    return pairs
+def copied(views: Outputs) -> Outputs:
+    return {name: values.copy() for name, values in views.items()}

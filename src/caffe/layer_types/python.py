@@ -1,13 +1,16 @@
 """Layers that users write in Python against pycaffe's interface."""
 
+# ruff: noqa: B027  (a subclass need not define every method)
+
 import importlib
+from abc import ABC
 from enum import IntEnum
 from typing import Any
 
 from ..core.blob import Blob, BlobVec
 from ..core.errors import MissingModuleError, SettingError, suggestion
 from ..proto.caffe_pb2 import LayerParameter
-from .base import Arity, HostLayer, require
+from .base import Arity, HostLayer, LayerType, require
 from .registry import register
 
 
@@ -27,7 +30,7 @@ class Phase(IntEnum):
         return format(int(self), form) if form else self.name
 
 
-class Layer:
+class Layer(ABC):
     """Subclass this for a `Python` layer. Before `setup`, the net sets the attributes below."""
 
     type = "Python"
@@ -57,6 +60,9 @@ class Layer:
         raise NotImplementedError(f"{self.__class__.__name__} has no backward")
 
 
+Layer.register(LayerType)  # in pycaffe, every one of `net.layers` is a Layer
+
+
 def import_layer(module_name: str, class_name: str) -> type[Layer]:
     require(module_name and class_name, "python_param needs both module and layer")
     require(not module_name.startswith("."), f'"{module_name}" is not the full name of a module')
@@ -68,8 +74,8 @@ def import_layer(module_name: str, class_name: str) -> type[Layer]:
         raise MissingModuleError(
             f'No module named "{module_name}"', hint="Add the folder that holds it to PYTHONPATH."
         ) from error
-    found = getattr(module, class_name, None)
-    if not (isinstance(found, type) and issubclass(found, Layer)):
+    found: Any = getattr(module, class_name, None)
+    if Layer not in getattr(found, "__mro__", ()):
         raise SettingError(
             f'the module "{module_name}" has no subclass of caffe.Layer named "{class_name}"',
             hint=suggestion(class_name, dir(module)) if found is None else "",
