@@ -1,5 +1,7 @@
 """Datum, the record of Caffe's databases: an image as bytes, floats or an encoded file, with a label."""
 
+from typing import Any
+
 import numpy as np
 from google.protobuf.message import DecodeError
 from numpy.typing import NDArray
@@ -54,11 +56,14 @@ def stack_plain(values: list[bytes]) -> tuple[NDArray, list[int]] | None:
     return images, [datum.label for datum in datums]
 
 
-def raw_record(image: NDArray[np.uint8], label: int) -> bytes:
+def raw_datum(image: NDArray[np.uint8], **fields: Any) -> Datum:
     """From channels x height x width."""
     channels, height, width = image.shape
-    datum = Datum(channels=channels, height=height, width=width, data=image.tobytes(), label=label)
-    return datum.SerializeToString()
+    return Datum(channels=channels, height=height, width=width, data=image.tobytes(), **fields)
+
+
+def raw_record(image: NDArray[np.uint8], label: int) -> bytes:
+    return raw_datum(image, label=label).SerializeToString()
 
 
 def float_record(values: NDArray[np.float32]) -> bytes:

@@ -70,7 +70,7 @@ def under_root(root: str, name: str, start: str | None = None) -> str:
 
 
 def read_window_file(path: FilePath) -> list[Window]:
-    """For each image: "# INDEX", its name, its channels, height and width, the number of windows, and those."""
+    """For each image: "# INDEX", its name, channels, height and width, a count, and so many windows."""
     words = Words(path)
     windows = []
     try:

@@ -113,7 +113,8 @@ class Lmdb:
         if not flags and middle + size <= self.page_size:
             return key, page[middle : middle + size]
         if flags == BIG_VALUE and middle + PAGE_NUMBER.size <= self.page_size:
-            return key, self._overflow(*PAGE_NUMBER.unpack_from(page, middle), size) if with_value else b""
+            (number,) = PAGE_NUMBER.unpack_from(page, middle)
+            return key, self._overflow(number, size) if with_value else b""
         raise self.file.damaged(f"an entry of page {PAGE_NUMBER.unpack_from(page)[0]} is not a plain record")
 
     def _overflow(self, number: int, size: int) -> bytes:

@@ -18,7 +18,7 @@ B = TypeVar("B")
 
 
 class Loader(threading.Thread):
-    """Runs orders one at a time, so `load` needs no locks. It keeps the owner of `load` alive only meanwhile."""
+    """Runs one order at a time, so `load` needs no locks. Only then does it keep `load`'s owner alive."""
 
     def __init__(self, load: weakref.WeakMethod) -> None:
         super().__init__(name="caffe-prefetch", daemon=True)
@@ -91,7 +91,7 @@ class Prefetcher(Generic[B]):
 
 
 def parallel_map(function: Callable[[A], B], items: Sequence[A]) -> list[B]:
-    """For work that releases the interpreter lock, such as decoding. The first failing item's error is raised."""
+    """For work that releases the interpreter lock, such as decoding. Raises the earliest item's error."""
     threads = min(get_num_threads(), len(items)) or 1
     parts = [items[i * len(items) // threads : (i + 1) * len(items) // threads] for i in range(threads)]
     results: list[Future[list[B]]] = [Future() for _ in parts]

@@ -34,7 +34,7 @@ class Writer(Protocol):
 
 
 class RandomAccessFile:
-    """Unlike a memory map, it survives a file that shrinks. Unlike a stream, it shares no offset with a fork."""
+    """Unlike a memory map it survives truncation, and unlike a stream it shares no offset with a fork."""
 
     def __init__(self, path: str) -> None:
         with reading(path) as stream:

@@ -66,7 +66,7 @@ class Transform:
         return self.mirror and draws[2] >= 0.5
 
     def apply(self, image: NDArray, draws: Sequence[float] = CENTRED, out: Floats | None = None) -> Floats:
-        """For one image, or a stack that is treated alike. The draws, in [0, 1), choose row, column and side."""
+        """For an image, or a stack that is treated alike. Draws in [0, 1) choose row, column and side."""
         top, left, rows, columns = self.region(image.shape[-3:], draws)
         window = np.s_[..., top : top + rows, left : left + columns]
         image, mean = image[window], self.mean if self.mean_file is None else self.mean[window]
@@ -96,7 +96,7 @@ class Transform:
             elif shape != batch.shape[1:]:
                 raise DataError(
                     f"{name(index)} has shape {image.shape}, but {name(0)} has {images[0].shape}",
-                    hint="The images of a batch must have one size. Resize or crop them, or set batch_size: 1.",
+                    hint="A batch's images must have one size. Resize or crop them, or set batch_size: 1.",
                 )
         if isinstance(images, np.ndarray) and not self.is_random:
             return self.apply(images, out=batch)

@@ -70,7 +70,7 @@ class FeedingLayer(HostLayer):
 
     def plain_transform(self) -> Transform:
         for name in DETECTION_STEPS:
-            require(not self.spec.transform_param.HasField(name), f"only AnnotatedData takes a {name}")  # type: ignore[arg-type]
+            require(not self.spec.transform_param.HasField(name), f"only AnnotatedData takes a {name}")
         return Transform(self.spec.transform_param, self.training)
 
 

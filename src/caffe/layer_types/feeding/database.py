@@ -28,7 +28,7 @@ class DatabaseLayer(FeedingLayer):
 
 @register("Data")
 class Data(DatabaseLayer):
-    """Images and labels from the Datums of an LMDB or a LevelDB, in the order of their keys and round again."""
+    """Images and labels from the Datums of an LMDB or a LevelDB, in their keys' order and round again."""
 
     def open(self) -> None:
         self.transform = self.plain_transform()
@@ -39,7 +39,7 @@ class Data(DatabaseLayer):
         if (plain := stack_plain([value for _, value in records])) is not None:
             images, labels = plain
         else:
-            images, labels = zip(*parallel_map(self._decode, records), strict=True)  # type: ignore[assignment]
+            images, labels = zip(*parallel_map(self._decode, records), strict=True)
         data = self.transform.batch(images, share, lambda index: self.name_of(records[index]))
         return data, np.array(labels, np.float32)
 

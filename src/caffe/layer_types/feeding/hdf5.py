@@ -40,7 +40,7 @@ class HDF5Data(FeedingLayer):
 
 @register("HDF5Output")
 class HDF5Output(HostLayer):
-    """Each forward writes its two bottoms, with four axes, to `file_name` as the datasets "data" and "label"."""
+    """Each forward writes its bottoms, with four axes, to `file_name` as the datasets "data" and "label"."""
 
     arity = Arity(bottoms=2, tops=0)
 

@@ -130,7 +130,7 @@ class WindowData(FeedingLayer):
         return [(rounded(a), rounded(b)) for a, b in zip(centres - reach, centres + reach, strict=True)]
 
     def _fitted(self, first: int, last: int, size: int, mirror: bool) -> tuple[slice, int, int]:
-        """Along one axis: the part that lies in the image, and where it starts and how long it is once warped."""
+        """Along one axis: the part that lies in the image, and its start and length once warped."""
         before, after, whole = max(0, -first), max(0, last - size + 1), last - first + 1
         zoom = np.float32(self.side) / np.float32(whole)
         start = rounded(np.float32(after if mirror else before) * zoom)
