@@ -51,7 +51,7 @@ class Tuned:
         graph, weights = trace.graph(produced), self._weights.of(trace)
         repeated = trace.forwards >= FIRST_PATIENCE
         if self._engine == "native" or (self._engine is None and NATIVE_BY_DEFAULT and repeated):
-            from ..engines.native import UnsupportedError
+            from ..engines.native.graph import UnsupportedError
             from ..engines.native.session import NativeEngine
 
             self._native = self._native or NativeEngine(self._onnx)

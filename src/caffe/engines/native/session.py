@@ -1,42 +1,35 @@
 """Sessions that run a traced graph on our kernels, and on ONNX Runtime wherever there is no kernel."""
 
-from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
-from math import prod
 
-from ...core.cache import Recent
-from ...core.shapes import Floats, as_four_axes
+import numpy as np
+
+from ...core.shapes import Floats
 from ...core.threads import get_num_threads
-from ..graph import Arrays, Graph, Pipeline, Session, Value, cut, needed
+from ..graph import Arrays, Graph, Pipeline, Session, Value
 from ..onnx.session import UNTUNED, OnnxEngine
-from . import graph as g
+from .arena import Arena
 from .compiler import Library
-from .model import Model
-from .target import host_targets
+from .division import Division
+from .plan import Weights
+from .program import Program
+from .support import operands
+from .target import Target, best_target
 from .team import Team
-from .translation import Translation, translate
+from .translation import translate
 
-MIN_WORK = 100_000  # multiplications, below which a part does not pay for crossing between the engines
-MAX_USES = 4  # of one weight, which is packed again for each. An unrolled recurrence has many more.
-
-
-@cache
-def shared_library() -> Library:
-    return Library(host_targets()[0])
+shared_library = cache(Library)
 
 
 class NativeSession:
-    def __init__(self, model: Model, inputs: list[Value], outputs: list[Value], layers: set[str]) -> None:
-        self.inputs, self.outputs, self._layers = inputs, outputs, layers
-        self._program = model.program(*(as_four_axes(x.shape) for x in inputs))
+    def __init__(self, program: Program, inputs: list[Value], outputs: list[Value], layers: set[str]) -> None:
+        self._program, self.inputs, self.outputs, self._layers = program, inputs, outputs, layers
 
     def __call__(self, arrays: Arrays) -> list[Floats]:
-        shapes = self._program.shapes
-        results = self._program(
-            *[arrays[x].reshape(shape) for x, shape in zip(self.inputs, shapes, strict=True)]
-        )
-        return [array.reshape(y.shape) for array, y in zip(results, self.outputs, strict=True)]
+        results = [np.empty(y.shape, np.float32) for y in self.outputs]
+        self._program([arrays[x] for x in self.inputs] + results)
+        return results
 
     def engines(self) -> dict[str, set[str]]:
         return {"native": self._layers}
@@ -59,92 +52,35 @@ class Known:
 class NativeEngine:
     """Serves one version of a segment's weights. Sessions for all shapes share the packed weights."""
 
-    def __init__(self, fallback: OnnxEngine) -> None:
-        self._fallback, self._team = fallback, Team(get_num_threads())
-        self._models: Recent[Model] = Recent(64)
+    def __init__(
+        self, fallback: OnnxEngine, target: Target | None = None, new_arena: Callable[[], Arena] = Arena
+    ) -> None:
+        self._fallback, self._new_arena = fallback, new_arena
+        self._library = shared_library(target or best_target())
+        self._packed = Weights(self._library.target, new_arena())
+        self._team = Team(get_num_threads())
 
     def session(self, graph: Graph, weights: Arrays) -> Session:
+        """An UnsupportedError means that a value is too large for the kernels."""
         fixed = {value for value in graph.inputs if value in weights}
         for node in graph.nodes:
             if fixed.issuperset(node.operands):
                 fixed.add(node)
         division = Division(graph, fixed)
         known = [value for value in graph.outputs if value in fixed]
-        pieces: list[Session] = [Known(known, evaluated(known, weights))] if known else []
+        read = [x for node in graph.nodes if node in division.native for x in operands(node) if x in fixed]
+        arrays = evaluated(known + read, weights)
+
+        pieces: list[Session] = [Known(known, arrays)] if known else []
         for part, (inputs, outputs) in zip(division.parts, division.edges(), strict=True):
             if part[0] in division.native:
-                pieces.append(self._native(part, division.native, inputs, outputs, weights))
+                nodes = translate(part, inputs, outputs, arrays)
+                program = Program(nodes, self._library, self._packed, self._team, self._new_arena())
+                pieces.append(NativeSession(program, inputs, outputs, {value.layer for value in part}))
             else:
                 pieces.append(self._fallback.session(Graph(outputs, set(inputs)), weights))
         whole = len(pieces) == 1 and pieces[0].outputs == graph.outputs
         return pieces[0] if whole else Pipeline(pieces, graph.outputs)
-
-    def _native(
-        self,
-        part: list[Value],
-        native: dict[Value, Translation],
-        inputs: list[Value],
-        outputs: list[Value],
-        weights: Arrays,
-    ) -> Session:
-        def build() -> Model:
-            arrays = evaluated((x for value in part for x in native[value].weights if x is not None), weights)
-            names, nodes = {x: f"input {index}" for index, x in enumerate(inputs)}, []
-            for value in part:
-                found = native[value]
-                sources = tuple(names[x] for x in found.inputs)
-                names[value] = f"{value.layer} {len(names)}" if found.node else sources[0]
-                if found.node:
-                    nodes.append(found.node(sources, names[value], *(x and arrays[x] for x in found.weights)))
-            channels = {names[x]: x.shape[1] for x in inputs}
-            return Model(g.Graph(channels, nodes, [names[y] for y in outputs]), self._team, shared_library())
-
-        key = signature(Graph(outputs, set(inputs))), tuple(x.shape[1] for x in inputs)
-        return NativeSession(self._models.get(key, build), inputs, outputs, {value.layer for value in part})
-
-
-class Division:
-    """A graph's nodes in parts that alternate between the engines. Each node runs as early as it can."""
-
-    def __init__(self, graph: Graph, fixed: set[Value]) -> None:
-        self._outputs, self._fixed = [y for y in graph.outputs if y not in fixed], fixed
-        found = {node: translate(node, fixed) for node in graph.nodes if node not in fixed}
-        uses = Counter(x for kernel in found.values() if kernel for x in kernel.weights if x is not None)
-        self.native = {
-            node: kernel
-            for node, kernel in found.items()
-            if kernel and all(x is None or uses[x] <= MAX_USES for x in kernel.weights)
-        }
-        self.parts = self._divide()
-        if len(self.parts) > 1:
-            for part in self.parts:
-                if part[0] in self.native and sum(map(work, part)) < MIN_WORK:
-                    for node in part:
-                        del self.native[node]
-            self.parts = self._divide()
-
-    def reads(self, value: Value) -> list[Value]:
-        operands = self.native[value].inputs if value in self.native else value.operands
-        return [x for x in operands if x not in self._fixed]
-
-    def edges(self) -> list[tuple[list[Value], list[Value]]]:
-        return cut(self.parts, self._outputs, self.reads)
-
-    def _divide(self) -> list[list[Value]]:
-        stages: dict[Value, int] = {}  # even ones are native
-        parts: dict[int, list[Value]] = {}
-        for node in needed(self._outputs, self.reads):
-            if node.operands:
-                earliest = max((stages.get(x, 0) for x in self.reads(node)), default=0)
-                stages[node] = earliest + (earliest + (node not in self.native)) % 2
-                parts.setdefault(stages[node], []).append(node)
-        return [parts[stage] for stage in sorted(parts)]
-
-
-def work(value: Value) -> int:
-    if value.op not in ("conv", "linear"):
-        return 0
-    return prod(value.shape) * prod(value.args[1].shape) // value.shape[1]
 
 
 def evaluated(values: Iterable[Value], weights: Arrays) -> Arrays:
@@ -153,19 +89,3 @@ def evaluated(values: Iterable[Value], weights: Arrays) -> Arrays:
     if not derived:
         return weights
     return {**weights, **dict(zip(derived, UNTUNED.session(Graph(derived), {})(weights), strict=True))}
-
-
-def signature(graph: Graph) -> Hashable:
-    """Equal for graphs that compute the same from the same weights, whatever their input shapes."""
-    numbers = {value: index for index, value in enumerate(graph.inputs + graph.nodes)}
-
-    def plain(x: object) -> Hashable:
-        if isinstance(x, Value):
-            return "value", numbers[x]
-        return tuple(map(plain, x)) if isinstance(x, tuple) else x
-
-    def source(x: Value) -> Hashable:
-        return (x.shape, x.args[0].tobytes()) if x.op == "constant" else x.args if x.op == "param" else None
-
-    nodes = tuple((node.op, plain(node.args)) for node in graph.nodes)
-    return tuple(map(source, graph.inputs)), nodes, plain(tuple(graph.outputs))

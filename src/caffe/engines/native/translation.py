@@ -1,128 +1,278 @@
-"""Which traced operations have kernels, and the nodes that they become."""
+"""Each traced operation that `support` admits, as nodes for the kernels or as a view of their maps."""
 
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
+from itertools import accumulate, pairwise
 from math import prod
-from typing import Any
+from typing import Literal
 
-from ... import ops
-from ...core.shapes import Floats, as_four_axes
-from ..graph import Value
+import numpy as np
+
+from ...core.shapes import Floats, Shape
+from ...ops import Window, along
+from ..graph import Arrays, Value, needed
 from . import graph as g
+from .functions import FUNCTIONS
+from .layouts import Layouts, flat_shape, map_shape, split_up
+from .views import View
 
-Names = tuple[str, ...]
+Operand = tuple[Value, Shape] | float  # a value comes with the shape in which it broadcasts
 
 
-@dataclass(frozen=True)
+def translate(nodes: list[Value], inputs: list[Value], outputs: list[Value], fixed: Arrays) -> g.Graph:
+    """`fixed` has the arrays of all the other values that the nodes read."""
+    translation = Translation(inputs, fixed)
+    for node in nodes:
+        translation.translate(node)
+    for value in outputs:
+        translation.layouts.output(translation.view(value))
+    return translation.layouts.graph
+
+
 class Translation:
-    """`node` takes the inputs' names, the output's, and the weights' arrays. Without one: an alias."""
+    """Has a method for each operation, which takes its result's shape and its arguments."""
 
-    inputs: tuple[Value, ...]
-    weights: tuple[Value | None, ...] = ()
-    node: Callable[..., g.Node] | None = None
+    def __init__(self, inputs: list[Value], fixed: Arrays) -> None:
+        self.layouts, self.fixed = Layouts(), fixed
+        self.views = {x: self.layouts.input(x.shape) for x in inputs}
+
+    def translate(self, value: Value) -> None:
+        if value.op in FUNCTIONS:
+            operands = [(x, x.shape) if isinstance(x, Value) else float(x) for x in value.args]
+            self.views[value] = self.formula(value.shape, operands, lambda *names: (value.op, *names))
+        else:
+            self.views[value] = getattr(self, value.op)(value.shape, *value.args)
+
+    def view(self, x: Value) -> View:
+        """x's elements in order, on whichever axes."""
+        if x not in self.views:
+            self.views[x] = self.layouts.constant(self.fixed[x], flat_shape(x.shape))
+        return self.views[x]
+
+    def aligned(self, x: Value) -> View:
+        return self.layouts.aligned(self.view(x), x.shape)
+
+    def as_map(self, x: Value, shape: Shape = ()) -> str:
+        wanted = map_shape(shape or x.shape)
+        if x in self.fixed:
+            return self.layouts.constant(self.fixed[x], wanted).name
+        return self.layouts.stored(self.view(x), wanted)
+
+    def are_flat(self, values: Sequence[Value]) -> bool:
+        return all(x in self.fixed or self.layouts.is_flat(self.view(x)) for x in values)
+
+    def node(self, kind: Callable[..., g.Node], shape: Shape, x: Value, *settings: object) -> View:
+        return self.layouts.add(kind, [self.as_map(x)], map_shape(shape), *settings)
+
+    def per_channel(self, x: Value | None, default: float) -> Floats | float:
+        return default if x is None else self.fixed[x].reshape(-1)
+
+    # Elementwise
+
+    def formula(self, shape: Shape, operands: list[Operand], spell: Callable[..., g.Expression]) -> View:
+        """Maps broadcast where they lie. Other values are spread out, and then taken as flat."""
+        values = dict(x for x in operands if isinstance(x, tuple))
+        all_flat = self.are_flat(list(values)) and set(values.values()) == {shape}
+        as_maps = len(shape) in (2, 4) and not all_flat
+
+        def name(x: Value, own: Shape) -> str:
+            own = (1,) * (len(shape) - len(own)) + own
+            if as_maps:
+                return self.as_map(x, own)
+            view = self.view(x) if own == shape else self.layouts.aligned(self.view(x), own).broadcast(shape)
+            return self.layouts.stored(view, flat_shape(shape))
+
+        leaves = [name(*x) if isinstance(x, tuple) else x for x in operands]
+        inputs = dict.fromkeys(leaf for leaf in leaves if isinstance(leaf, str))
+        result = map_shape(shape) if as_maps else flat_shape(shape)
+        return self.layouts.add(g.Formula, inputs, result, spell(*leaves))
+
+    def is_per_channel(self, operand: Value | None, axis: int, shape: Shape) -> bool:
+        if operand is None or operand not in self.fixed:
+            return operand is None
+        return len(shape) >= 2 and (prod(operand.shape) == 1 or (axis, operand.shape) == (1, shape[1:2]))
+
+    def affine(self, shape: Shape, x: Value, scale: Value | None, bias: Value | None, axis: int) -> View:
+        if len(shape) >= 2 and all(self.is_per_channel(y, axis, shape) for y in (scale, bias)):
+            return self.node(g.Affine, shape, x, self.per_channel(scale, 1), self.per_channel(bias, 0))
+        operands: list[Operand] = [
+            neutral if y is None else (y, along(axis, y.shape, len(shape)))
+            for y, neutral in ((scale, 1.0), (bias, 0.0))
+        ]
+        return self.formula(shape, [(x, shape), *operands], lambda x, a, b: ("add", ("mul", x, a), b))
+
+    def prelu(self, shape: Shape, x: Value, slopes: Value) -> View:
+        if self.is_per_channel(slopes, 1, shape):
+            return self.node(g.Prelu, shape, x, self.fixed[slopes].reshape(-1))
+        operands: list[Operand] = [(x, shape), (slopes, along(1, slopes.shape, len(shape)))]
+        return self.formula(shape, operands, lambda *names: ("relu", *names))
+
+    # Moving values about
+
+    def identity(self, shape: Shape, x: Value) -> View:
+        return self.view(x)
+
+    def reshape(self, shape: Shape, x: Value, sizes: object) -> View:
+        return self.view(x)
+
+    def transpose(self, shape: Shape, x: Value, order: Shape) -> View:
+        return self.aligned(x).transposed(order)
+
+    def slice(self, shape: Shape, x: Value, axis: int, start: int, stop: int | None) -> View:
+        return self.aligned(x).sliced(axis, range(x.shape[axis])[start:stop])
+
+    def crop(self, shape: Shape, x: Value, like: Value, axis: int, offsets: Shape) -> View:
+        return cropped(self.aligned(x), shape, (0,) * axis + offsets)
+
+    def flip(self, shape: Shape, x: Value, axis: int) -> View:
+        return self.aligned(x).sliced(axis, range(shape[axis])[::-1])
+
+    def tile(self, shape: Shape, x: Value, axis: int, count: int) -> View:
+        return self.aligned(x).repeated(axis, count)
+
+    def repeat(self, shape: Shape, x: Value, factor: int) -> View:
+        return self.aligned(x).repeated(4, factor).repeated(3, factor)
+
+    def concat(self, shape: Shape, parts: Sequence[Value], axis: int) -> View:
+        as_maps = len(shape) == 4 and not self.are_flat(parts)
+        if as_maps and axis == 1:
+            return self.layouts.add(g.Concat, map(self.as_map, parts), map_shape(shape))
+        result = split_up(self.layouts.new(map_shape(shape) if as_maps else flat_shape(shape)), shape)
+        ends = pairwise([0, *accumulate(x.shape[axis] for x in parts)])
+        places = (result.sliced(axis, range(*pair)) for pair in ends)
+        self.layouts.fill(result.name, zip(map(self.view, parts), places, strict=True))
+        return result
+
+    # Along axes
+
+    def across(self, kind: type[g.Node], shape: Shape, x: Value, axes: Shape) -> View:
+        """Apply a node that works on channels to these axes."""
+        if len(shape) == 4 and axes == (1,):
+            return self.node(kind, shape, x)
+        order = [axis for axis in range(len(shape)) if axis not in axes] + list(axes)
+        length = prod(x.shape[axis] for axis in axes)
+        count = prod(x.shape) // length
+        view = self.view(x) if order == sorted(order) else self.aligned(x).transposed(order)
+        rows = self.layouts.stored(view, g.Shape(count, length))
+        result = self.layouts.add(kind, [rows], g.Shape(count, prod(shape) // count))
+        return split_up(result, tuple(shape[axis] for axis in order)).transposed(np.argsort(order).tolist())
+
+    def softmax(self, shape: Shape, x: Value, axis: int) -> View:
+        return self.across(g.Softmax, shape, x, (axis,))
+
+    def sum(self, shape: Shape, x: Value, axes: Shape) -> View:
+        return self.across(g.Sum, shape, x, tuple(sorted(axes)))
+
+    def mean(self, shape: Shape, x: Value, axes: Shape) -> View:
+        if len(shape) == 4 and sorted(axes) == [2, 3]:
+            return self.pool("mean", shape, x, None)
+        sums, count = self.sum(shape, x, axes), prod(x.shape) / prod(shape)
+        stored = self.layouts.graph.shapes[sums.name]
+        means = self.layouts.add(g.Formula, [sums.name], stored, ("div", sums.name, count))
+        return replace(sums, name=means.name)
+
+    def lrn(self, shape: Shape, x: Value, span: int, alpha: float, beta: float, k: float) -> View:
+        return self.node(g.Lrn, shape, x, span, float(alpha), float(beta), float(k))
+
+    # Windows
+
+    def pool(
+        self,
+        kind: Literal["max", "mean"],
+        shape: Shape,
+        x: Value,
+        window: Window | None,
+        count_pad: bool = True,
+    ) -> View:
+        return self.node(g.Pool, shape, x, kind, window or g.sliding(x.shape[2:]), count_pad)
+
+    def max_pool(self, shape: Shape, x: Value, window: Window | None) -> View:
+        return self.pool("max", shape, x, window)
+
+    def mean_pool(self, shape: Shape, x: Value, window: Window | None, count_pad: bool) -> View:
+        return self.pool("mean", shape, x, window, count_pad)
+
+    def resize(self, shape: Shape, x: Value, to: object) -> View:
+        return self.node(g.Resize, shape, x)
+
+    def conv(
+        self, shape: Shape, x: Value, weights: Value, bias: Value | None, window: Window, groups: int
+    ) -> View:
+        taps = self.fixed[weights].reshape(*weights.shape[:2], -1)
+        return self.node(
+            g.Conv, shape, x, taps, origin(weights), window, groups, 1.0, self.per_channel(bias, 0)
+        )
+
+    def linear(self, shape: Shape, x: Value, weights: Value, bias: Value | None, transposed: bool) -> View:
+        """A flattened map is read where it lies, by a convolution that covers all of it."""
+        view = self.view(x)
+        source = self.layouts.graph.shapes[view.name]
+        if source.batch != shape[0] or not self.layouts.is_whole(view):
+            source = map_shape(x.shape)
+        matrix = self.fixed[weights].T if transposed else self.fixed[weights]
+        taps = matrix.reshape(shape[1], source.channels, -1)
+        settings = (
+            taps,
+            (origin(weights), transposed),
+            g.sliding(source.size),
+            1,
+            1.0,
+            self.per_channel(bias, 0),
+        )
+        return self.layouts.add(g.Conv, [self.layouts.stored(view, source)], map_shape(shape), *settings)
+
+    def deconv(
+        self, shape: Shape, x: Value, weights: Value, bias: Value | None, window: Window, groups: int
+    ) -> View:
+        """A convolution gives each *cell* of outputs, one stride wide and high, as a pixel's channels."""
+        (batch, channels), stride = shape[:2], window.stride
+        filters = cell_filters(self.fixed[weights], stride, groups)
+        kernel, per_group = filters.shape[2:], channels // groups
+        rows, columns = (size + taps - 1 for size, taps in zip(x.shape[2:], kernel, strict=True))
+        biases = np.broadcast_to(self.per_channel(bias, 0), channels).reshape(groups, 1, per_group)
+        cells = self.node(
+            g.Conv,
+            (batch, len(filters), rows, columns),
+            x,
+            filters.reshape(*filters.shape[:2], -1),
+            (origin(weights), stride),
+            g.sliding(kernel, pad=tuple(taps - 1 for taps in kernel)),
+            groups,
+            1.0,
+            biases.repeat(prod(stride), axis=1).reshape(-1),
+        )
+        cells = split_up(cells, (batch, groups, *stride, per_group, rows, columns))
+        size = rows * stride[0], columns * stride[1]
+        full = self.layouts.aligned(cells.transposed((0, 1, 4, 5, 2, 6, 3)), (batch, channels, *size))
+        return cropped(full, shape, (0, 0, *window.pad))
 
 
-def is_map(value: Value) -> bool:
-    """Whether the kernels can hold it. They take missing axes to have size 1."""
-    return 2 <= len(value.shape) <= 4 and 0 not in value.shape
+def cropped(view: View, shape: Shape, offsets: Shape) -> View:
+    for axis, (size, offset) in enumerate(zip(shape, offsets, strict=True)):
+        if not 0 <= offset <= view.shape[axis] - size:
+            raise g.UnsupportedError(f"the shape {shape} at {offsets} does not lie within {view.shape}")
+        view = view.sliced(axis, range(offset, offset + size))
+    return view
 
 
-def translate(value: Value, fixed: Collection[Value]) -> Translation | None:
-    """None if there is no kernel for it. `fixed` values depend on nothing but the weights."""
-    rule = RULES.get(value.op)
-    found = rule(*value.args) if rule and is_map(value) else None
-    if found is None or not all(map(is_map, found.inputs)) or any(x in fixed for x in found.inputs):
-        return None
-    if found.node is None and as_four_axes(found.inputs[0].shape) != as_four_axes(value.shape):
-        return None
-    return found if all(x is None or x in fixed for x in found.weights) else None
+def cell_filters(weights: Floats, stride: Shape, groups: int) -> Floats:
+    """A deconvolution's weights for a convolution whose outputs are [groups, *stride, a group's outputs]."""
+    inputs, outputs, height, width = weights.shape
+    whole = np.pad(weights, [(0, 0), (0, 0), (0, -height % stride[0]), (0, -width % stride[1])])
+    rows, columns = whole.shape[2] // stride[0], whole.shape[3] // stride[1]
+    parts = whole.reshape(groups, inputs // groups, outputs, rows, stride[0], columns, stride[1])
+    return parts.transpose(0, 4, 6, 2, 1, 3, 5)[..., ::-1, ::-1].reshape(-1, inputs // groups, rows, columns)
 
 
-def native_window(window: ops.Window) -> g.Window:
-    sizes: list[Any] = [window.kernel, window.stride, window.pad, window.dilation]
-    return g.Window(*sizes)
+def origin(weights: Value) -> Hashable:
+    """Equal for values that follow from the same parameters in the same way, in whichever trace."""
+    numbers = {value: index for index, value in enumerate(needed([weights], lambda value: value.operands))}
 
+    def plain(x: object) -> Hashable:
+        if isinstance(x, Value):
+            return "value", numbers[x]
+        if isinstance(x, np.ndarray):
+            return x.tobytes()
+        return tuple(map(plain, x)) if isinstance(x, tuple) else x
 
-def per_channel(values: Floats | None, default: float) -> Floats | float:
-    return default if values is None else values.reshape(-1)
-
-
-def conv(x: Value, weights: Value, bias: Value | None, window: ops.Window, groups: int) -> Translation | None:
-    def node(inputs: Names, output: str, weights: Floats, bias: Floats | None) -> g.Node:
-        taps = weights.reshape(*weights.shape[:2], -1)
-        return g.Conv(inputs, output, taps, native_window(window), groups, bias=per_channel(bias, 0))
-
-    return Translation((x,), (weights, bias), node) if len(x.shape) == 4 else None
-
-
-def linear(x: Value, weights: Value, bias: Value | None, transposed: bool) -> Translation:
-    # A flattened map is read where it lies, by a convolution that covers all of it.
-    while x.op in ("reshape", "identity") and is_map(x.args[0]) and x.args[0].shape[0] == x.shape[0]:
-        x = x.args[0]
-
-    def node(inputs: Names, output: str, weights: Floats, bias: Floats | None) -> g.Node:
-        taps = (weights.T if transposed else weights).reshape(-1, x.shape[1], prod(x.shape[2:]))
-        return g.Conv(inputs, output, taps, None, bias=per_channel(bias, 0))
-
-    return Translation((x,), (weights, bias), node)
-
-
-def pool(kind: Any, x: Value, window: ops.Window | None, count_pad: bool = True) -> Translation | None:
-    if len(x.shape) != 4:
-        return None
-    node = partial(g.Pool, kind=kind, window=window and native_window(window))
-    if window and (window.rounding != "up" or (any(window.pad) and not count_pad)):
-        return None
-    return Translation((x,), (), node)
-
-
-def affine(x: Value, scale: Value | None, bias: Value | None, axis: int) -> Translation | None:
-    def node(inputs: Names, output: str, scale: Floats | None, bias: Floats | None) -> g.Node:
-        return g.Affine(inputs, output, per_channel(scale, 1), per_channel(bias, 0))
-
-    by_channel = all(y is None or not y.shape or (axis, y.shape) == (1, x.shape[1:2]) for y in (scale, bias))
-    return Translation((x,), (scale, bias), node) if by_channel else None
-
-
-def add(a: Value, b: Value | float) -> Translation | None:
-    if not isinstance(b, Value):
-        return Translation((a,), (), partial(g.Affine, scale=1.0, bias=b))
-    return Translation((a, b), (), g.Add) if a.shape == b.shape else None
-
-
-def mul(a: Value, b: Value | float) -> Translation | None:
-    return None if isinstance(b, Value) else Translation((a,), (), partial(g.Affine, scale=b, bias=0.0))
-
-
-def activate(x: Value, activation: g.Activation) -> Translation:
-    return Translation((x,), (), partial(g.Activate, activation=activation))
-
-
-def prelu(x: Value, slopes: Value) -> Translation:
-    return Translation(
-        (x,), (slopes,), lambda inputs, output, slopes: g.Activate(inputs, output, g.Leaky(slopes))
-    )
-
-
-def lrn(x: Value, span: int, alpha: float, beta: float, k: float) -> Translation | None:
-    return Translation((x,), (), partial(g.Lrn, span=span, alpha=alpha, k=k)) if beta == 0.75 else None
-
-
-RULES: dict[str, Callable[..., Translation | None]] = {
-    "conv": conv,
-    "linear": linear,
-    "max_pool": partial(pool, "max"),
-    "mean_pool": partial(pool, "mean"),
-    "affine": affine,
-    "add": add,
-    "mul": mul,
-    "relu": lambda x, slope: activate(x, g.Leaky(slope) if slope else g.Relu()),
-    "clip": lambda x, low, high: activate(x, g.Clip(low, high)),
-    "prelu": prelu,
-    "lrn": lrn,
-    "concat": lambda parts, axis: Translation(parts, (), g.Concat) if axis == 1 else None,
-    "softmax": lambda x, axis: Translation((x,), (), g.Softmax) if axis == 1 else None,
-    "reshape": lambda x, _: Translation((x,)),
-    "identity": lambda x: Translation((x,)),
-}
+    return tuple((value.op, value.shape, plain(value.args)) for value in numbers)

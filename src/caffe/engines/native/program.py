@@ -1,0 +1,79 @@
+"""A graph for one set of shapes, placed in memory and cut into calls."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ...core.shapes import Floats
+from . import copying, depthwise, formula, gemm, normalize, separable, window, winograd
+from . import graph as g
+from .arena import Address, Arena
+from .compiler import Library
+from .fusion import fuse
+from .memory import MemoryPlan, widest
+from .plan import Plan, Weights
+from .team import Schedule, Team
+
+Planner = Callable[[Plan, Any], None]
+
+PLANNERS: dict[type[g.Node], Planner] = {
+    g.Concat: copying.plan_concat,
+    g.Copy: copying.plan_copy,
+    g.Formula: formula.plan_formula,
+    g.Lrn: normalize.plan_lrn,
+    g.Pool: window.plan_pool,
+    g.Resize: window.plan_resize,
+    g.Separable: separable.plan_separable,
+    g.Softmax: normalize.plan_softmax,
+    g.Sum: normalize.plan_sum,
+}
+
+
+def planner(graph: g.Graph, node: g.Node) -> Planner:
+    if not isinstance(node, g.Conv):
+        return PLANNERS[type(node)]
+    if node.depthwise:
+        return depthwise.plan_depthwise
+    return winograd.plan_winograd if winograd.suits(node, graph.shapes[node.output]) else gemm.plan_gemm
+
+
+def layout_needs(graph: g.Graph) -> tuple[dict[str, g.Pair], set[str]]:
+    """The borders that GEMM reads as its padding, and the copies that no kernel reads by vectors."""
+    borders: dict[str, g.Pair] = {}
+    dense = {node.output for node in graph.nodes if isinstance(node, g.Copy)}
+    for node in graph.nodes:
+        if isinstance(node, g.Conv) and planner(graph, node) is gemm.plan_gemm:
+            source, *residual = node.inputs
+            borders[source] = widest(borders.get(source, (0, 0)), node.window.pad)
+            dense.difference_update(residual)
+        elif not isinstance(node, g.Copy):
+            dense.difference_update(node.inputs)
+    return borders, dense
+
+
+class Program:
+    """Programs may share their weights and their team, and then run one at a time."""
+
+    def __init__(self, graph: g.Graph, library: Library, weights: Weights, team: Team, arena: Arena) -> None:
+        graph, self._team = fuse(graph), team
+        edges = graph.inputs + graph.outputs
+        self._sizes = [graph.shapes[name].channels for name in edges]
+        self._slots = arena.zeros(len(edges), dtype=np.int64)
+        slots = {name: Address.of(self._slots[index:]) for index, name in enumerate(edges)}
+        memory = MemoryPlan(graph, *layout_needs(graph), library.target, arena)
+        plan = Plan(library, weights, memory, slots, arena, team.size)
+        for node in graph.nodes:
+            planner(graph, node)(plan, node)
+            memory.retire(node)
+        self._schedule = Schedule(plan.stages, plan.scratch_words, team.size, library, arena, weights.arena)
+
+    def __call__(self, arrays: Sequence[Floats]) -> None:
+        """The arrays are the graph's inputs and then its outputs."""
+        for array, size in zip(arrays, self._sizes, strict=True):
+            if array.size != size or array.dtype != np.float32 or not array.flags.c_contiguous:
+                raise ValueError(f"expected {size} adjacent floats, not {array.dtype} of shape {array.shape}")
+        with self._team.lock:
+            for index, array in enumerate(arrays):
+                self._slots[index] = array.ctypes.data
+            self._team.run(self._schedule)

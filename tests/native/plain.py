@@ -1,0 +1,128 @@
+"""Each operation's definition in plain NumPy and float64, for the tests to hold the kernels to."""
+
+from itertools import product
+
+import numpy as np
+
+
+def per_channel(values, x):
+    return 0 if values is None else np.reshape(values, (-1,) + (1,) * (x.ndim - 2))
+
+
+def taps(window, counts):
+    """Each tap's place in the kernel, and the cells of the padded map that it meets."""
+    for place in product(*map(range, window.kernel)):
+        axes = zip(place, window.dilation, window.stride, counts, strict=True)
+        yield place, [slice(i * gap, i * gap + (n - 1) * step + 1, step) for i, gap, step, n in axes]
+
+
+def conv(x, weights, bias, window, groups):
+    padded = np.pad(x, [(0, 0), (0, 0), *((pad, pad) for pad in window.pad)])
+    size = [(n - e) // s + 1 for n, e, s in zip(padded.shape[2:], window.extent, window.stride, strict=True)]
+    weights, y = weights.reshape(groups, -1, *weights.shape[1:]), 0
+    for place, cells in taps(window, size):
+        y += weights[..., *place] @ padded[..., *cells].reshape(len(x), groups, weights.shape[2], -1)
+    return y.reshape(len(x), -1, *size) + per_channel(bias, x)
+
+
+def deconv(x, weights, bias, window, groups):
+    size = [(n - 1) * s + e for n, e, s in zip(x.shape[2:], window.extent, window.stride, strict=True)]
+    y = np.zeros((len(x), weights.shape[1] * groups, *size))
+    weights = weights.reshape(groups, -1, *weights.shape[1:]).swapaxes(1, 2)
+    for place, cells in taps(window, x.shape[2:]):
+        share = weights[..., *place] @ x.reshape(len(x), groups, weights.shape[2], -1)
+        y[..., *cells] += share.reshape(len(x), -1, *x.shape[2:])
+    inner = (slice(pad, n - pad) for pad, n in zip(window.pad, size, strict=True))
+    return y[..., *inner] + per_channel(bias, x)
+
+
+def pool(x, window, reduce):
+    if window is None:
+        return reduce(x, x[0, 0].size)[..., None, None]
+
+    def spans(axis):
+        """Each window's part of the map, and its length with the padding."""
+        size, kernel, pad = x.shape[2 + axis], window.kernel[axis], window.pad[axis]
+        for start in np.arange(window.output_size(x.shape[2:])[axis]) * window.stride[axis] - pad:
+            yield slice(max(start, 0), start + kernel), min(kernel, size + pad - start)
+
+    y = [[reduce(x[:, :, rows, columns], h * w) for columns, w in spans(1)] for rows, h in spans(0)]
+    return np.transpose(y, (2, 3, 0, 1))
+
+
+def mean_pool(x, window, count_pad):
+    return pool(x, window, lambda part, area: part.sum((2, 3)) / (area if count_pad else part[0, 0].size))
+
+
+def resize(x, size):
+    for axis, length in enumerate(size, 2):
+        old = np.arange(x.shape[axis])
+        blend = [np.interp(np.linspace(0, old[-1], length), old, cell == old) for cell in old]
+        x = np.moveaxis(np.moveaxis(x, axis, -1) @ blend, -1, axis)
+    return x
+
+
+def lrn(x, span, alpha, beta, k):
+    squares = np.pad(x**2, [(0, 0), (span // 2,) * 2, (0, 0), (0, 0)])
+    return x / (k + alpha * sum(squares[:, i : i + x.shape[1]] for i in range(span)) / span) ** beta
+
+
+def softmax(x, axis):
+    y = np.exp(x - x.max(axis, keepdims=True))
+    return y / y.sum(axis, keepdims=True)
+
+
+def affine(x, scale, bias, axis):
+    def lined_up(y):
+        return y.reshape(y.shape + (1,) * (x.ndim - axis - y.ndim))
+
+    return x * (1 if scale is None else lined_up(scale)) + (0 if bias is None else lined_up(bias))
+
+
+def crop(x, like, axis, offsets):
+    return x[
+        *[slice(None)] * axis, *(slice(i, i + n) for i, n in zip(offsets, like.shape[axis:], strict=True))
+    ]
+
+
+OPERATIONS = {
+    "add": np.add,
+    "sub": np.subtract,
+    "mul": np.multiply,
+    "div": np.divide,
+    "greater": lambda a, b: 1.0 * (a > b),
+    "equal": lambda a, b: 1.0 * (a == b),
+    "maximum": np.maximum,
+    "where": lambda condition, a, b: np.where(condition != 0, a, b),
+    "pow": np.power,
+    "exp": np.exp,
+    "log": np.log,
+    "sqrt": np.sqrt,
+    "abs": np.abs,
+    "tanh": np.tanh,
+    "sigmoid": lambda x: 1 / (1 + np.exp(-x)),
+    "softplus": lambda x: np.logaddexp(x, 0),
+    "relu": lambda x, slope: np.where(x < 0, x * slope if slope else 0, x),
+    "elu": lambda x, alpha: np.where(x > 0, x, alpha * np.expm1(x)),
+    "prelu": lambda x, slopes: np.where(x > 0, x, x * per_channel(slopes, x)),
+    "clip": np.clip,
+    "affine": affine,
+    "reshape": np.reshape,
+    "transpose": np.transpose,
+    "concat": np.concatenate,
+    "slice": lambda x, axis, start, stop: x[*[slice(None)] * axis, start:stop],
+    "crop": crop,
+    "flip": np.flip,
+    "tile": lambda x, axis, count: np.concatenate([x] * count, axis),
+    "repeat": lambda x, factor: x.repeat(factor, 2).repeat(factor, 3),
+    "sum": lambda x, axes: x.sum(axes, keepdims=True),
+    "mean": lambda x, axes: x.mean(axes, keepdims=True),
+    "linear": lambda x, w, bias, transposed: x @ (w if transposed else w.T) + (0 if bias is None else bias),
+    "conv": conv,
+    "deconv": deconv,
+    "max_pool": lambda x, window: pool(x, window, lambda part, area: part.max((2, 3))),
+    "mean_pool": mean_pool,
+    "resize": resize,
+    "lrn": lrn,
+    "softmax": softmax,
+}

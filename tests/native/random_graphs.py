@@ -1,0 +1,240 @@
+"""Traced graphs of awkward sizes, with every value worked out in plain NumPy."""
+
+from math import prod
+
+import numpy as np
+
+from caffe.engines.graph import Graph, Value
+from caffe.engines.tracing import Tracer
+from caffe.ops import Window
+
+from .plain import OPERATIONS
+
+CHANNELS = 1, 2, 3, 5, 8, 16, 17, 24, 32, 47, 64, 70, 130
+MAX_FLOATS = 300_000  # in a value that is read again
+ONES, ZEROS = (1, 1), (0, 0)
+
+
+class Recording:
+    """Traces operations, and computes them too."""
+
+    def __init__(self):
+        self.tracer, self.values, self.weights, self.inputs = Tracer(), {}, {}, {}
+
+    def source(self, kind, array):
+        value = Value(kind, (len(self.values),), array.shape)
+        (self.weights if kind == "param" else self.inputs)[value] = array = np.asarray(array, np.float32)
+        self.values[value] = array.astype(np.float64)
+        return value
+
+    def apply(self, op, *args):
+        def plain(x):
+            return [*map(plain, x)] if isinstance(x, list) else self.values[x] if isinstance(x, Value) else x
+
+        value = getattr(self.tracer, op)(*args)
+        with np.errstate(all="ignore"):
+            self.values[value] = np.asarray(OPERATIONS[op](*map(plain, args)))
+        assert self.values[value].shape == value.shape
+        return value
+
+
+class RandomGraph(Recording):
+    """A dozen steps, each from a recent value. Every step is a method that takes one and gives another."""
+
+    def __init__(self, seed, salt):
+        """The first twelve seeds each start with another of the steps for maps."""
+        super().__init__()
+        self.random = np.random.default_rng([seed, *salt])
+        shape = self.pick(1, 1, 2, 3), self.pick(*CHANNELS), *self.random.integers(1, 40, 2).tolist()
+        on_maps = [self.conv, self.winograd, self.separable, self.residual, self.join, self.deconv, self.pool]
+        on_maps += [self.resize, self.repeat, self.lrn, self.shuffle, self.heads]
+        x = self.source("input", self.noise(*shape))
+        self.made = [x, on_maps[seed % len(on_maps)](x) or self.activate(x)]
+        on_maps += [self.conv, self.conv, self.winograd, self.separable, self.residual, self.pool]
+        on_any = [self.activate, self.activate, self.function, self.combine, self.combine, self.along_axes]
+        on_any += [self.rearrange, self.rearrange, self.cut, self.concat, self.reshape, self.linear]
+        while len(self.made) < 13:
+            x = self.pick(*self.made[-2:])
+            steps = on_any + (on_maps if len(x.shape) == 4 else [self.as_map] * 6)
+            y = self.pick(*steps)(x)
+            if y is not None and y is not x and prod(y.shape) <= MAX_FLOATS:
+                self.made.append(y)
+        read = {x for node in Graph(self.made).nodes for x in node.operands}
+        self.graph = Graph(
+            y for y in self.made if y.operands and (y not in read or self.random.random() < 0.2)
+        )
+
+    def pick(self, *options):
+        return options[self.random.integers(len(options))]
+
+    def pair(self, *options):
+        return self.pick(*options), self.pick(*options)
+
+    def axis(self, x):
+        return self.pick(*range(len(x.shape)))
+
+    def divisor(self, number):
+        return self.pick(*(n for n in range(1, 9) if number % n == 0))
+
+    def noise(self, *shape):
+        return np.asarray(self.random.standard_normal(shape, np.float32))
+
+    def param(self, *shape, fan_in=1):
+        return self.source("param", self.noise(*shape) / fan_in**0.5)
+
+    def operand(self, *shape):
+        """An earlier value, a parameter or a further input."""
+        earlier = [x for x in self.made if x.shape == shape]
+        return self.pick(*earlier, self.param(*shape), self.source("input", self.noise(*shape)))
+
+    def convolve(self, x, outputs, kernel=ONES, stride=ONES, pad=ZEROS, dilation=ONES, groups=1):
+        window, inputs = Window(kernel, stride, pad, dilation), x.shape[1] // groups
+        if any(n + 2 * p < e for n, p, e in zip(x.shape[2:], pad, window.extent, strict=True)):
+            return None
+        weights = self.param(outputs, inputs, *kernel, fan_in=inputs * prod(kernel))
+        return self.apply("conv", x, weights, self.pick(None, self.param(outputs)), window, groups)
+
+    def groups_and_outputs(self, x):
+        groups = self.pick(1, 1, x.shape[1], self.divisor(x.shape[1]))
+        return groups, groups * self.pick(*CHANNELS if groups == 1 else (1, 1, 2) if groups > 8 else (3, 16))
+
+    # Steps for maps
+
+    def conv(self, x):
+        groups, outputs = self.groups_and_outputs(x)
+        window = self.pair(1, 1, 2, 3, 5, 9), self.pair(1, 1, 1, 2), self.pair(0, 1, 2), self.pair(1, 1, 2)
+        return self.convolve(x, outputs, *self.pick(*[window] * 4, ()), groups=groups)
+
+    def winograd(self, x):
+        kernel, groups = self.pick(3, 3, 5), self.pick(1, 1, 2 - x.shape[1] % 2)
+        outputs = groups * self.pick(16, 21, 64, 70)
+        return self.convolve(x, outputs, (kernel, kernel), pad=self.pair(0, 1, 1, 2), groups=groups)
+
+    def separable(self, x):
+        channels, side = x.shape[1], self.pick(3, 3, 5, 9)
+        if self.pick(False, True):
+            x = self.activate(self.convolve(x, channels := self.pick(*CHANNELS)))
+        y = self.convolve(x, channels, (side, side), self.pair(1, 2), (side // 2,) * 2, groups=channels)
+        return self.convolve(self.pick(y, self.activate(y)), self.pick(channels, *CHANNELS))
+
+    def residual(self, x):
+        channels, window = x.shape[1], self.pick((), ((3, 3), ONES, ONES))
+        y = self.convolve(x, channels, *window, groups=self.pick(1, 1, channels))
+        return self.activate(self.apply("add", y, self.pick(x, x, y, self.operand(*x.shape))))
+
+    def join(self, x):
+        parts = [self.convolve(x, self.pick(5, 16, 32)) for _ in range(2)]
+        more = self.pick(x, parts[0], self.operand(x.shape[0], 16, *x.shape[2:]))
+        return self.apply("concat", [parts[0], more, parts[1]], 1)
+
+    def deconv(self, x):
+        (groups, outputs), stride = self.groups_and_outputs(x), self.pair(1, 2, 2, 3)
+        kernel = tuple(step + self.pick(0, 1, 2) for step in stride)
+        window = Window(kernel, stride, tuple(self.pick(0, (side - 1) // 2) for side in kernel), ONES)
+        weights = self.param(x.shape[1], outputs // groups, *kernel, fan_in=x.shape[1] // groups * 4)
+        return self.apply("deconv", x, weights, self.pick(None, self.param(outputs)), window, groups)
+
+    def pool(self, x):
+        window = Window(self.pair(2, 3, 4), self.pair(1, 2), self.pair(0, 1), ONES, self.pick("up", "down"))
+        window = self.pick(window, window, window, None) if min(x.shape[2:]) >= 4 else None
+        return self.apply(
+            *self.pick(("max_pool", x, window), ("mean_pool", x, window, self.pick(True, False)))
+        )
+
+    def resize(self, x):
+        return self.apply("resize", x, self.pair(1, 5, 16, 33))
+
+    def repeat(self, x):
+        return self.apply("repeat", x, self.pick(2, 3))
+
+    def lrn(self, x):
+        if x.shape[1] <= max(CHANNELS):
+            return self.apply("lrn", x, self.pick(3, 5, 11), 0.3, self.pick(0.75, 0.6), self.pick(1.0, 2.0))
+
+    def shuffle(self, x):
+        y = self.apply("reshape", x, (x.shape[0], self.divisor(x.shape[1]), -1, *x.shape[2:]))
+        return self.apply("reshape", self.apply("transpose", y, (0, 2, 1, 3, 4)), x.shape)
+
+    def heads(self, x):
+        """As a detector gathers its scores."""
+        classes = self.pick(2, 21)
+        maps = (self.apply("transpose", self.convolve(x, n * classes), (0, 2, 3, 1)) for n in (1, 3))
+        scores = self.apply("concat", [self.apply("reshape", y, (x.shape[0], -1)) for y in maps], 1)
+        return self.apply("softmax", self.apply("reshape", scores, (x.shape[0], -1, classes)), 2)
+
+    # Steps for any value
+
+    def activate(self, x):
+        steps = [("relu", x, 0.0), ("relu", x, 0.1), ("clip", x, -0.5, 1.5), ("mul", x, 0.7), ("add", x, 0.3)]
+        if len(x.shape) > 1:
+            scale, bias = self.param(x.shape[1]), self.pick(None, self.param(x.shape[1]))
+            steps += [
+                ("prelu", x, scale),
+                ("prelu", x, self.operand(1)),
+                *[("affine", x, scale, bias, 1)] * 2,
+            ]
+        return self.apply(*self.pick(*steps))
+
+    def function(self, x):
+        positive = self.apply("add", self.apply("abs", x), 0.5)
+        steps = [
+            ("tanh", x),
+            ("sigmoid", x),
+            ("softplus", x),
+            ("elu", x, 0.5),
+            ("exp", self.apply("tanh", x)),
+        ]
+        steps += [("log", positive), ("sqrt", positive), ("pow", positive, self.pick(-1.0, -0.5, 0.3))]
+        return self.apply(*self.pick(*steps, ("div", x, positive)))
+
+    def combine(self, x):
+        shape = self.pick(x.shape, tuple(self.pick(1, size) for size in x.shape[self.pick(0, 0, 1) :]))
+        other, axis = self.operand(*shape), self.axis(x)
+        lined_up = self.operand(*x.shape[axis : axis + self.pick(0, 1, 2)])
+        steps = [(op, *self.pick((x, other), (other, x))) for op in ("add", "sub", "mul", "maximum")]
+        steps += [("affine", x, lined_up, self.pick(None, lined_up), axis)]
+        sign = self.apply("greater", self.source("input", self.noise(*shape)), 0.0)
+        return self.apply(*self.pick(*steps, ("where", sign, x, self.pick(other, 0.5))))
+
+    def along_axes(self, x):
+        axes = tuple(sorted({self.axis(x) for _ in range(self.pick(1, 1, 2, 3))}))
+        op = self.pick("softmax", "softmax", "mean", "sum")
+        y = self.apply(op, x, axes[0] if op == "softmax" else axes)
+        if op == "sum":
+            y = self.apply("mul", y, prod(y.shape) / prod(x.shape))
+        return self.pick(y, self.apply("sub", x, y))
+
+    def rearrange(self, x):
+        order = self.random.permutation(len(x.shape)).tolist()
+        steps = [("transpose", x, order)] * 2 + [("flip", x, self.axis(x)), ("tile", x, self.axis(x), 2)]
+        return self.apply(*self.pick(*steps))
+
+    def cut(self, x):
+        axis, starts = self.axis(x), [self.pick(0, size // 4) for size in x.shape]
+        like = self.param(*(size - start - size // 4 for size, start in zip(x.shape, starts, strict=True)))
+        stop = starts[axis] + like.shape[axis]
+        return self.apply(
+            *self.pick(("slice", x, axis, starts[axis], stop), ("crop", x, like, axis, starts[axis:]))
+        )
+
+    def concat(self, x):
+        axis = self.axis(x)
+        other = self.operand(*x.shape[:axis], self.pick(1, 3, x.shape[axis]), *x.shape[axis + 1 :])
+        return self.apply("concat", self.pick([x, other], [other, x, x]), axis)
+
+    def reshape(self, x, rank=None):
+        sizes = [prod(x.shape)]
+        for _ in range((rank or self.pick(1, 2, 3, 5)) - 1):
+            factor = self.pick(*(n for n in range(1, 71) if sizes[-1] % n == 0))
+            sizes[-1:] = factor, sizes[-1] // factor
+        return self.apply("reshape", x, sizes)
+
+    def as_map(self, x):
+        y = self.reshape(x, 4)
+        return y if max(y.shape) < 500 else None
+
+    def linear(self, x):
+        rows = self.apply("reshape", x, self.pick((x.shape[0], -1), (x.shape[0], -1), (-1, x.shape[-1])))
+        outputs, transposed = self.pick(*CHANNELS[:9]), self.pick(False, True)
+        weights = self.param(*(outputs, rows.shape[1])[:: -1 if transposed else 1], fan_in=rows.shape[1])
+        return self.apply("linear", rows, weights, self.pick(None, self.param(outputs)), transposed)

@@ -1,0 +1,109 @@
+"""Generated code checks nothing, so every kernel runs here between guard pages, at every vector width."""
+
+import os
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from caffe.engines.graph import Graph
+from caffe.engines.native import compiler
+from caffe.engines.native.functions import FUNCTIONS
+from caffe.engines.native.plan import Weights
+from caffe.engines.native.program import Program
+from caffe.engines.native.session import shared_library
+from caffe.engines.native.support import has_kernel
+from caffe.engines.native.target import NEON, SSE2, host_targets
+from caffe.engines.native.team import Team
+from caffe.engines.native.translation import translate
+
+from .guards import GuardedArena
+from .random_graphs import RandomGraph, Recording
+
+SEEDS = int(os.environ.get("RECAFFE_KERNEL_SEEDS", "12"))  # for each target
+# NEON's tiles in x86 code: they spill, but they must give the right answers.
+NEON_TILES = replace(NEON, architecture=SSE2.architecture, cpu=SSE2.cpu)
+TARGETS = host_targets() + [NEON_TILES] * (SSE2 in host_targets())
+
+every_target = pytest.mark.parametrize("target", TARGETS, ids=lambda t: f"{t.lanes}x{t.registers}")
+
+
+def run_guarded(case, graph, library, threads=1, at_start=False):
+    arenas = [GuardedArena(at_start) for _ in range(3)]
+    inputs = [x for x in graph.inputs if x in case.inputs]
+    assert all(has_kernel(node, case.weights) for node in graph.nodes)
+    nodes = translate(graph.nodes, inputs, graph.outputs, case.weights)
+    program = Program(nodes, library, Weights(library.target, arenas[0]), Team(threads), arenas[1])
+    arrays = [arenas[2].zeros(*x.shape) for x in inputs + graph.outputs]
+    for array in arrays:
+        array[...] = np.nan  # whatever the second run reads without having written it will show
+    program(arrays)
+    for x, array in zip(inputs, arrays, strict=False):
+        array[...] = case.inputs[x]
+    program(arrays)
+    assert all(arena.intact() for arena in arenas)
+    return arrays[len(inputs) :]
+
+
+@pytest.mark.parametrize("seed", range(SEEDS))
+@every_target
+def test_random_graphs_match_numpy_in_bounds_and_alike_on_any_team(target, seed):
+    case, library = RandomGraph(seed, (target.lanes, target.registers)), shared_library(target)
+
+    alone = run_guarded(case, case.graph, library, threads=1, at_start=True)
+    together = run_guarded(case, case.graph, library, threads=3, at_start=False)
+
+    for y, first, second in zip(case.graph.outputs, alone, together, strict=True):
+        expected = case.values[y]
+        assert_allclose(first, expected, rtol=0, atol=2e-4 * max(1, np.abs(expected).max()), err_msg=y.op)
+        assert_array_equal(first, second, err_msg=y.op)
+
+
+SETTINGS = {
+    "pow": [(p,) for p in (0.0, 1.0, 2.0, -3.0, 0.5, -0.5, 0.75, -1.3, 6.0, 7.0)],
+    "relu": [(0.0,), (0.25,)],
+    "elu": [(0.5,)],
+    "clip": [(-1.0, 6.0)],
+}
+
+
+@every_target
+def test_every_function_is_accurate_over_the_whole_range_of_floats(target):
+    sizes = np.concatenate([np.geomspace(1e-30, 1e30, 601), np.linspace(0.01, 88.7, 999), [0, 1, 89, np.inf]])
+    numbers = np.concatenate([sizes, -sizes[:-4], [-1, -89, -np.inf, np.nan]])
+    case, results = Recording(), []
+    x, y = case.source("input", numbers), case.source("input", np.roll(numbers, 1))
+    two = [(y,), (1.0,)]
+    operands = {**dict.fromkeys(["add", "sub", "mul", "div", "greater", "equal", "maximum"], two), **SETTINGS}
+    for name in FUNCTIONS:
+        results += [case.apply(name, x, *more) for more in (operands | {"where": [(y, 2.0)]}).get(name, [()])]
+
+    for result, found in zip(results, run_guarded(case, Graph(results), shared_library(target)), strict=True):
+        with np.errstate(over="ignore"):
+            expected = case.values[result].astype(np.float32)
+        defined = numbers != -np.inf if result.op == "pow" else ...  # C has a rule of its own for that
+        rtol = 2e-5 if result.op == "pow" else 1e-6
+        atol = 2e-7 if result.op in ("softplus", "elu") else 1e-37  # these add 1, as Caffe does
+        assert_allclose(
+            found[defined], expected[defined], rtol, atol, err_msg=f"{result.op} {result.args[1:]}"
+        )
+
+
+def test_the_random_graphs_reach_every_kernel_and_each_compiles_for_aarch64():
+    target = TARGETS[-1]
+    library, machine = shared_library(target), compiler.target_machine(NEON)
+    for seed in range(SEEDS):
+        case = RandomGraph(seed, (target.lanes, target.registers))
+        run_guarded(case, case.graph, library)
+
+    examples = {key[0].__name__: key for key in library.kernels}
+    code = {
+        name: machine.emit_assembly(compiler.build(NEON, machine, *key)) for name, key in examples.items()
+    }
+
+    assert code.keys() == {
+        *("convolve", "transform_input", "multiply", "transform_output", "depthwise", "pool", "resize"),
+        *("lrn", "softmax", "channel_sum", "formula", "copy", "take_part"),
+    }
+    assert "fmla" in code["convolve"] and "fpcr" in code["take_part"].lower()
