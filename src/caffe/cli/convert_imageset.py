@@ -8,8 +8,9 @@ An image that cannot be read is named and skipped.
 
 import argparse
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
+from typing import TypeVar
 
 from ..core import limits
 from ..core.errors import CaffeError, DataError, located
@@ -18,7 +19,7 @@ from ..core.random import draw_seed
 from ..core.shapes import Shape
 from ..data.datums import raw_datum
 from ..data.images import ENCODERS, check_size, decode_image, encode_image, encoder_for, resize
-from ..data.lists import Listed, read_image_list, under_root
+from ..data.lists import Annotated, Listed, read_image_list, under_root
 from ..data.prefetch import parallel_map
 from ..data.share import shuffled
 from ..data.storage import Record
@@ -26,6 +27,9 @@ from ..formats.files import read_bytes
 from ..proto.caffe_pb2 import Datum
 from .database_output import add_backend_flag, write_database
 from .flags import Parser
+
+L = TypeVar("L", Listed, Annotated)
+Outcome = tuple[bytes, Shape] | CaffeError  # a record's value and its image's shape, or why it is skipped
 
 AT_ONCE = 32  # images that are converted in parallel
 
@@ -50,25 +54,28 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    convert(args, read_image_list(args.list), partial(converted_or_error, args))
+
+
+def convert(args: argparse.Namespace, listed: list[L], value_of: Callable[[L], Outcome]) -> None:
     if args.encode_type:
         encoder_for(args.encode_type)
     size = max(args.resize_height, 0), max(args.resize_width, 0)
     check_size(*size)
     if any(size) and not all(size):
         logger.warning("Images are resized only if both -resize_height and -resize_width are given.")
-    listed = read_image_list(args.list)
     if args.shuffle:
         logger.info("Shuffling data")
         listed = [listed[index] for index in shuffled(len(listed), draw_seed())]
     logger.info("A total of %d images.", len(listed))
-    write_database(args.database, args.backend, records(args, listed), len(listed))
+    write_database(args.database, args.backend, records(args, listed, value_of), len(listed))
 
 
-def records(args: argparse.Namespace, listed: list[Listed]) -> Iterator[Record]:
+def records(args: argparse.Namespace, listed: list[L], value_of: Callable[[L], Outcome]) -> Iterator[Record]:
     first: tuple[str, Shape] | None = None
     skipped = 0
     for start in range(0, len(listed), AT_ONCE):
-        results = parallel_map(partial(converted_or_error, args), listed[start : start + AT_ONCE])
+        results = parallel_map(value_of, listed[start : start + AT_ONCE])
         for number, result in enumerate(results, start):
             name = listed[number].name
             if isinstance(result, CaffeError):
@@ -89,7 +96,7 @@ def records(args: argparse.Namespace, listed: list[Listed]) -> Iterator[Record]:
         logger.warning("Skipped %d of the %d images in %s.", skipped, len(listed), args.list)
 
 
-def converted_or_error(args: argparse.Namespace, image: Listed) -> tuple[bytes, Shape] | CaffeError:
+def converted_or_error(args: argparse.Namespace, image: Listed) -> Outcome:
     try:
         path = under_root(args.root, image.name)
         contents = read_bytes(path, limits.LIST_BYTES)

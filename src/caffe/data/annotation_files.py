@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 
 from ..core import limits
 from ..core.cache import Recent
-from ..core.errors import DataError, ParseError, SettingError, located, suggestion
+from ..core.errors import DataError, ParseError, located, suggestion
 from ..core.log import logger
 from ..formats.files import read_bytes, read_lines
 from .annotations import Truth
@@ -33,10 +33,6 @@ class Scene(NamedTuple):
 
 class AnnotationReader:
     def __init__(self, label_type: str, labels: dict[str, int]) -> None:
-        if label_type not in LABEL_TYPES:
-            raise SettingError(
-                f'there is no label_type "{label_type}": the choices are {", ".join(LABEL_TYPES)}'
-            )
         self.label_type, self.labels = label_type, labels
         self._parsed: Recent[dict[str, Scene]] = Recent(4)  # one JSON file may describe a whole data set
 

@@ -66,6 +66,16 @@ def opened(stream: BinaryIO) -> Iterator["Image"]:
         raise DataError(f"the image is truncated or damaged: {error}") from error
 
 
+def upright_size(image: "Image") -> tuple[int, int]:
+    """The height and width after any EXIF rotation, without decoding."""
+    return image.size if orientation(image) in (5, 6, 7, 8) else (image.height, image.width)
+
+
+def orientation(image: "Image") -> int:
+    """EXIF's code, in which 1 is upright."""
+    return image.getexif().get(0x0112, 1)
+
+
 def check_size(height: int, width: int) -> None:
     if height * width > limits.IMAGE_PIXELS:
         raise LimitError(f"an image of {height} x {width} is over the limit of {limits.IMAGE_PIXELS} pixels")

@@ -9,12 +9,18 @@ from ..core.log import logger
 from ..formats.files import FilePath, read_lines
 
 NUMBER = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
+NAME_AND_REST = re.compile(r"(.+?\.(?:jpe?g|png|bmp|p[gpn]m|tiff?|webp|gif|jp2)|\S+)(?:\s+(.+))?", re.I)
 INT32 = range(-(2**31), 2**31)
 
 
 class Listed(NamedTuple):
     name: str
     label: int
+
+
+class Annotated(NamedTuple):
+    name: str
+    annotation: str  # the name of the file that has its boxes
 
 
 class Window(NamedTuple):
@@ -48,6 +54,19 @@ def read_image_list(path: FilePath) -> list[Listed]:
         raise DataError(f"the list {source} is empty")
     if False in first_of:
         logger.warning("The list %s has no labels, from line %d on, so all are 0.", source, first_of[False])
+    return images
+
+
+def read_annotated_list(path: FilePath, names_suffice: bool = False) -> list[Annotated]:
+    """Each line is an image's name and its annotation's. Both may hold spaces."""
+    source, images = os.fsdecode(path), []
+    for number, line in read_lines(path):
+        parts = NAME_AND_REST.fullmatch(line)
+        if not (parts and (parts[2] or names_suffice)):
+            raise ParseError("there is no annotation file after the image", place=f"{source}, line {number}")
+        images.append(Annotated(*parts.groups("")))
+    if not images:
+        raise DataError(f"the list {source} is empty")
     return images
 
 

@@ -1,0 +1,101 @@
+"""Make a database of images with boxes, from a list with a line "IMAGE ANNOTATION" for each.
+
+  convert_annoset -anno_type detection -label_map_file labelmap.prototxt -encoded VOC/ train.txt train_lmdb
+
+An image that cannot be read is named and skipped. A fault in an annotation stops the conversion.
+"""
+
+import io
+import os
+from argparse import Namespace
+from functools import partial
+
+from ..core import limits
+from ..core.errors import CaffeError, SettingError, located
+from ..core.shapes import Shape
+from ..data.annotation_files import LABEL_TYPES, AnnotationReader
+from ..data.annotations import grouped
+from ..data.images import opened, orientation, upright_size
+from ..data.label_maps import read_label_map
+from ..data.lists import Annotated, Listed, read_annotated_list, read_image_list, under_root
+from ..formats.files import read_bytes
+from ..proto.caffe_pb2 import AnnotatedDatum
+from . import convert_imageset
+from .convert_imageset import Outcome
+from .flags import Parser
+
+
+def add_arguments(parser: Parser) -> None:
+    convert_imageset.add_arguments(parser)
+    kinds = ["classification", "detection"]
+    parser.flag(
+        "anno_type", "whether lines end in a label (default) or a file", choices=kinds, default=kinds[0]
+    )
+    parser.flag("label_type", "VOC's (default), COCO's, or plain lines", choices=LABEL_TYPES, default="xml")
+    parser.flag("label_map_file", "the number of each class, as create_label_map writes", metavar="FILE")
+    parser.switch("check_label", "fail if the label map lists a name twice")
+    parser.flag(
+        "min_dim", "enlarge images whose shorter side is below this", type=int, default=0, metavar="N"
+    )
+    parser.flag("max_dim", "shrink images whose longer side is above this", type=int, default=0, metavar="N")
+
+
+def run(args: Namespace) -> None:
+    if args.anno_type == "classification":
+        return convert_imageset.convert(args, read_image_list(args.list), partial(with_label, args))
+    if not args.label_map_file and args.label_type != "txt":
+        raise SettingError("-anno_type detection needs a -label_map_file", hint="create_label_map makes one.")
+    labels = read_label_map(args.label_map_file, args.check_label) if args.label_map_file else {}
+    reader = AnnotationReader(args.label_type, labels)
+    convert_imageset.convert(args, read_annotated_list(args.list), partial(with_boxes, args, reader))
+
+
+def with_label(args: Namespace, image: Listed) -> Outcome:
+    try:
+        record, shape, _ = picture_record(args, image.name, image.label)
+    except CaffeError as error:
+        return error
+    return record.SerializeToString(), shape
+
+
+def with_boxes(args: Namespace, reader: AnnotationReader, image: Annotated) -> Outcome:
+    try:
+        record, shape, size = picture_record(args, image.name, -1)
+    except CaffeError as error:
+        return error
+    record.type = record.BBOX
+    record.annotation_group.extend(
+        grouped(reader.truths(under_root(args.root, image.annotation), image.name, size))
+    )
+    return record.SerializeToString(), shape
+
+
+def picture_record(args: Namespace, name: str, label: int) -> tuple[AnnotatedDatum, Shape, tuple[int, int]]:
+    """Also gives the shape that is stored, and the height and width that the picture had."""
+    path = under_root(args.root, name)
+    contents, settings = read_bytes(path, limits.LIST_BYTES), Namespace(**vars(args))
+    with located(path):
+        with opened(io.BytesIO(contents)) as image:
+            size, is_turned = upright_size(image), orientation(image) != 1
+        # A turned photo is written anew, or its boxes would fit only where the decoder heeds EXIF.
+        if (new_size := stored_size(args, size)) != size or is_turned:
+            settings.resize_height, settings.resize_width = new_size
+        elif args.min_dim > 0 or args.max_dim > 0:
+            settings.resize_height = settings.resize_width = 0
+        datum, shape = convert_imageset.converted(settings, contents, os.path.splitext(path)[1].lower()[1:])
+    datum.channels, datum.height, datum.width = shape
+    datum.label = label
+    return AnnotatedDatum(datum=datum), shape, size
+
+
+def stored_size(args: Namespace, size: tuple[int, int]) -> tuple[int, int]:
+    if args.min_dim <= 0 and args.max_dim <= 0:
+        return (
+            (args.resize_height, args.resize_width)
+            if min(args.resize_height, args.resize_width) > 0
+            else size
+        )
+    factor = max(args.min_dim / min(size), 1)
+    if 0 < args.max_dim < int(factor * max(size)):
+        factor = args.max_dim / max(size)
+    return max(round(size[0] * factor), 1), max(round(size[1] * factor), 1)
