@@ -5,4 +5,5 @@ LIST_BYTES = 2 << 30  # of an image list or a label file
 NESTING_DEPTH = 64
 BLOB_AXES = 32
 BLOB_ELEMENTS = 2**31 - 1
+HDF5_EXPANSION = 2000  # a dataset over its stored bytes, which gzip cannot reach
 IMAGE_PIXELS = 1 << 27

@@ -117,6 +117,10 @@ class MathStep(Step):
                 )
         if len(top_shapes) < len(self.tops):
             raise SettingError(f"it has {len(self.tops)} tops, but gives {len(top_shapes)} shapes")
+        if not layer.takes_empty and any(map(prod, top_shapes[: len(self.tops)])):
+            for name, blob in zip(self.planned.spec.bottom, self.bottoms, strict=True):
+                if not blob.count:
+                    raise ShapeError(f'its bottom "{name}" is empty, with the shape {blob.shape}')
         for top, shape in zip(self.tops, top_shapes, strict=False):
             if top in self.bottoms and top.count != prod(shape):
                 raise ShapeError(

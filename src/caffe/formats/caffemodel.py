@@ -9,30 +9,24 @@ from . import wire
 from .blobs import StoredBlob, checked_reader, encode_blob, parsed, read_blob
 from .files import FilePath, writing
 from .prototxt import as_name
-from .weights import StoredLayer, references, with_shared
+from .text_syntax import shortened
+from .weights import StoredLayer, references, solverstate_instead, with_shared
 
 NET = pb.NetParameter
 # The fields for a layer's name and blobs, in today's message, V1's and V0's.
 LAYER, V1_LAYER, V0_LAYER = (1, 7), (4, 6), (1, 50)
-PROTOTXT = re.compile(rb"(\xef\xbb\xbf)?(\s++|#[^\r\n\x00-\x08]*+)*+\w+\s*[:{][^\x00-\x08\x0e-\x1f]*+\Z")
+PROTOTXT = re.compile(rb"(\xef\xbb\xbf)?(\s++|#[^\r\n\x00-\x08]*+)*+[a-z_]+\s*[:{][^\x00-\x08\x0e-\x1f]*+\Z")
+MEAN_IMAGE = re.compile(rb"\x08\x01\x10.\x18", re.DOTALL)  # num 1, then channels and height
+PLAIN_TEXT = re.compile(rb"[ -~][ -~\t\r\n]{7,}+\Z")
 
 
 def read_caffemodel(stream: BinaryIO) -> list[StoredLayer]:
     reader = checked_reader(stream)
-    if PROTOTXT.match(reader.read(1 << 14)):
-        raise ParseError(
-            "this is a prototxt, where weights were expected",
-            hint="The arguments look swapped: the prototxt comes first, and then the weights.",
-        )
+    refuse_other_kinds(reader.read(1 << 14))
     stream.seek(0)
     layers, note = [], NET()
     for number, kind, value in reader.fields(reader.size):
         match number, kind:
-            case 1, wire.VARINT:  # a net starts with its name, and a solver state with its iteration
-                raise ParseError(
-                    "this is a solverstate, where weights were expected",
-                    hint="Resume from it with -snapshot, or give the caffemodel that was saved with it.",
-                )
             case NET.LAYER_FIELD_NUMBER, wire.BYTES:
                 layers.append(read_layer(reader, value, LAYER))
             case NET.LAYERS_FIELD_NUMBER, wire.BYTES:
@@ -44,6 +38,22 @@ def read_caffemodel(stream: BinaryIO) -> list[StoredLayer]:
     if not layers and not note.format_version:
         raise ParseError("the file holds no layers, so it is not a caffemodel")
     return with_shared(layers, note)
+
+
+def refuse_other_kinds(start: bytes) -> None:
+    if PROTOTXT.match(start):
+        raise ParseError(
+            "this is a prototxt, where weights were expected",
+            hint="The arguments look swapped: the prototxt comes first, and then the weights.",
+        )
+    if PLAIN_TEXT.match(start):  # such as a server's "404: Not Found"
+        raise ParseError(
+            f'this is text, where weights were expected: "{shortened(start.decode().splitlines()[0])}"'
+        )
+    if MEAN_IMAGE.match(start):
+        raise ParseError("this is a single blob, such as a mean image, where weights were expected")
+    if start.startswith(b"\x08"):  # a net starts with its name, and a solver state with its iteration
+        raise solverstate_instead()
 
 
 def read_layer(reader: wire.Reader, length: int, form: tuple[int, int]) -> tuple[str, list[StoredBlob]]:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO
@@ -11,7 +12,17 @@ from ..core.errors import FileError, LimitError, ParseError, located
 
 FilePath = str | os.PathLike[str]
 
-WEB_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype|html|head|body|\?xml|meta|!--|title|script)", re.I)
+WEB_PAGE = re.compile(
+    rb"(\xef\xbb\xbf)?\s*<(!--|(!doctype|\?xml|html|head|body|meta|title|script|div|h1|center|br)[\s/>])",
+    re.I,
+)
+ARCHIVES = {
+    b"PK\x03\x04": "zip",
+    b"\x1f\x8b\x08": "gzip",
+    b"7z\xbc\xaf": "7z",
+    b"Rar!\x1a": "RAR",
+    b"\xfd7zXZ": "xz",
+}
 LFS_POINTER = b"version https://git-lfs"
 
 
@@ -72,12 +83,17 @@ def refuse_stand_ins(start: bytes) -> None:
         raise ParseError("this is a web page", hint="Download the file again, from its raw or direct link.")
     if start.startswith(LFS_POINTER):
         raise ParseError("this is a Git LFS pointer, not the file itself", hint="Run: git lfs pull")
+    for signature, kind in ARCHIVES.items():
+        if start.startswith(signature):
+            raise ParseError(f"this is a {kind} archive", hint="Unpack it, and give the file that is inside.")
 
 
 @contextmanager
 def writing(path: FilePath) -> Iterator[BinaryIO]:
     """A file that gets its name only once it is whole and on disk. Until then an older one stays intact."""
     name = os.fsdecode(path)
+    if "\0" in name:
+        raise FileError(f"Could not write file {name!r}: no name may hold a zero byte")
     try:
         if os.path.exists(name) and not os.path.isfile(name):  # a pipe or a device must not be replaced
             with open(name, "wb") as stream:
@@ -98,6 +114,8 @@ def replacing(name: str) -> Iterator[BinaryIO]:
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
+        with suppress(OSError):
+            shutil.copymode(name, temporary)  # a file that was private stays so
         os.replace(temporary, name)
     finally:
         with suppress(OSError):

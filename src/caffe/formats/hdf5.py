@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from ..core.errors import CaffeError, ParseError, SettingError, import_extra
+from ..core import limits
+from ..core.errors import CaffeError, LimitError, ParseError, SettingError, import_extra
 from ..core.shapes import Floats, Shape, checked_shape
 from ..proto import caffe_pb2 as pb
 from .blobs import StoredBlob, checked_reader, parsed
 from .files import FilePath, reading, writing
-from .weights import StoredLayer, references, with_shared
+from .weights import StoredLayer, references, solverstate_instead, with_shared
 
 SIGNATURE = b"\x89HDF\r\n\x1a\n"
 NOTE = "recaffe"  # a dataset that Caffe ignores
@@ -67,6 +68,12 @@ def dataset(group: Group, name: str) -> Any:
     if not isinstance(found, h5py().Dataset) or found.shape is None:
         raise ParseError(f'there is no dataset "{name}" in "{group.name}", which holds {list(group)[:10]}')
     checked_shape(found.shape)
+    # Parts that were never written read as zeros, so a few bytes could ask for gigabytes.
+    if found.nbytes > max(limits.HDF5_EXPANSION * found.id.get_storage_size(), 1 << 24):
+        raise LimitError(
+            f'the dataset "{name}" of shape {found.shape} is over the limit of {limits.HDF5_EXPANSION} times '
+            "what the file stores for it"
+        )
     return found
 
 
@@ -87,10 +94,7 @@ def read_weights(path: FilePath) -> list[StoredLayer]:
     """/data/LAYER/INDEX. Caffe leaves a gap for a parameter that another layer owns."""
     with open_file(path) as file:
         if member(file, "iter") is not None and member(file, "data") is None:
-            raise ParseError(
-                "this is a solverstate, where weights were expected",
-                hint="Resume from it with -snapshot, or give the caffemodel that was saved with it.",
-            )
+            raise solverstate_instead()
         if not isinstance(member(file, "data"), h5py().Group):
             raise ParseError('the file has no group "data", so it does not hold Caffe\'s weights')
         found: dict[str, dict[int, StoredBlob]] = {}
@@ -98,13 +102,14 @@ def read_weights(path: FilePath) -> list[StoredLayer]:
         def visit(inner: str, item: Any) -> None:
             layer, _, index = inner.rpartition("/")  # a slash in a layer's name nests its group
             if isinstance(item, h5py().Group):
-                found.setdefault(inner, {})
+                if not len(item):
+                    found[inner] = {}
             elif layer and index.isdecimal() and len(index) < 4:
                 diff = read_floats(file, f"diff/{inner}") if member(file, f"diff/{inner}") else None
                 data = read_floats(file, f"data/{inner}")
                 if diff is not None and diff.shape != data.shape:
                     raise ParseError(f'"{inner}" has data of shape {data.shape} and a diff of {diff.shape}')
-                found[layer][int(index)] = StoredBlob(data, diff)
+                found.setdefault(layer, {})[int(index)] = StoredBlob(data, diff)
 
         file["data"].visititems(visit)
         if member(file, NOTE) is None:

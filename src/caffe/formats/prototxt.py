@@ -12,16 +12,16 @@ from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import Message
 
 from ..core import limits
-from ..core.errors import ParseError, located, suggestion
+from ..core.errors import LimitError, ParseError, located, suggestion
 from ..proto import caffe_pb2 as pb
 from . import legacy
-from .files import FilePath, decode, read_bytes, refuse_stand_ins, writing
+from .files import FilePath, decode, read_bytes, reading, refuse_stand_ins, writing
 from .text_syntax import Entry, Text, shortened, spelled
 
 M = TypeVar("M", bound=Message)
 
 PER_AXIS = {"kernel_size": "kernel_shape", "stride": "stride_shape", "pad": "pad_shape"}
-BINARY = re.compile(rb"\x89HDF|\n.{0,300}?[\x00-\x08\x0e-\x1f]|\x12|\xa2\x06", re.DOTALL)
+BINARY = re.compile(rb"\x89HDF|\n.{0,300}?[\x00-\x08\x0e-\x1f]|[\x08\x12]|\xa2\x06", re.DOTALL)
 KINDS = {pb.NetParameter.DESCRIPTOR: "net", pb.SolverParameter.DESCRIPTOR: "solver"}
 
 # By layer type, the blocks whose fields are not the schema's, although their name is. The registry fills it.
@@ -30,7 +30,7 @@ own_blocks: dict[bytes, set[str]] = {}
 
 def read_net(path: FilePath) -> pb.NetParameter:
     """A net of any age, in today's form."""
-    return parse_net(read_bytes(path, limits.TEXT_BYTES), os.fsdecode(path))
+    return parse_net(contents(path), os.fsdecode(path))
 
 
 def parse_net(data: bytes, name: str) -> pb.NetParameter:
@@ -44,7 +44,27 @@ def read_solver(path: FilePath) -> pb.SolverParameter:
 
 
 def read(path: FilePath, kind: type[M]) -> M:
-    return parse(read_bytes(path, limits.TEXT_BYTES), kind, os.fsdecode(path))
+    return parse(contents(path), kind, os.fsdecode(path))
+
+
+def contents(path: FilePath) -> bytes:
+    try:
+        return read_bytes(path, limits.TEXT_BYTES)
+    except LimitError:
+        if os.path.isfile(path):  # most weights are over the limit, and their size is not the fault
+            with reading(path) as stream:
+                refuse_binary(stream.read(1024), os.fsdecode(path))
+        raise
+
+
+def refuse_binary(start: bytes, name: str) -> None:
+    """Ask only once the text has failed, since a comment may hold any bytes."""
+    if BINARY.match(start):
+        raise ParseError(
+            "this is a binary file, where a prototxt was expected",
+            hint="If it holds weights, the arguments look swapped: the prototxt comes first.",
+            place=name,
+        ) from None
 
 
 def parse(data: bytes, kind: type[M], name: str) -> M:
@@ -53,12 +73,7 @@ def parse(data: bytes, kind: type[M], name: str) -> M:
     try:
         text = Text(decode(data), name)
     except ParseError:
-        if BINARY.match(data):
-            raise ParseError(
-                "this is a binary file, where a prototxt was expected",
-                hint="If it holds weights, the arguments look swapped: the prototxt comes first.",
-                place=name,
-            ) from None
+        refuse_binary(data, name)
         raise
     message = kind()
     refuse_other_kind(text, message)

@@ -28,6 +28,13 @@ class StoredLayer:
     complete: bool = True  # if not, further blobs may have been left out too
 
 
+def solverstate_instead() -> ParseError:
+    return ParseError(
+        "this is a solverstate, where weights were expected",
+        hint="Resume from it with -snapshot, or give the caffemodel that was saved with it.",
+    )
+
+
 def require_known_version(version: int) -> None:
     if version > FORMAT_VERSION:
         raise ParseError(

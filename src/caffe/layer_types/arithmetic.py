@@ -114,6 +114,10 @@ class Reduction(MathLayer):
 
     works_in_place = False
 
+    def __init__(self, spec: LayerParameter) -> None:
+        super().__init__(spec)
+        self.takes_empty = spec.reduction_param.operation != spec.reduction_param.MEAN
+
     def top_shapes(self, *bottoms: Shape) -> list[Shape]:
         (x,) = bottoms
         return [x[: canonical_axis(self.spec.reduction_param.axis, x)]]

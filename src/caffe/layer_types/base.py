@@ -83,6 +83,7 @@ class MathLayer(LayerType):
     is_random = False  # whether `compute` calls `ops.uniform_like`
     shares_data = False  # its tops are its first bottom's memory, under other shapes
     shares_diff = False
+    takes_empty = False  # whether it makes tops that have values from a bottom that has none
 
     def top_shapes(self, *bottoms: Shape) -> list[Shape]:
         """Raises a ShapeError for bottoms that it cannot take. Shapes beyond the layer's tops are ignored."""

@@ -31,7 +31,7 @@ def at_least(ops: Ops[T], x: T, floor: float) -> T:
 
 class Loss(MathLayer):
     arity = Arity(bottoms=2)
-    is_loss = True
+    is_loss = takes_empty = True
     works_in_place = False
     label_bottoms: ClassVar[Sequence[int]] = (1,)
     default_normalization: int = LossParameter.VALID
@@ -41,6 +41,8 @@ class Loss(MathLayer):
             raise ShapeError(
                 f"its bottoms must have one batch size, but they are {bottoms[0]} and {bottoms[1]}"
             )
+        if 0 in bottoms[0][1:]:
+            raise ShapeError(f"the items of its first bottom are empty, with the shape {bottoms[0]}")
         self.check(*bottoms)
         return [(), bottoms[0]]
 

@@ -8,6 +8,7 @@ from ..ops import KEEP, Ops, T, Window
 from ..proto.caffe_pb2 import TEST, LayerParameter
 from .base import MathLayer, require
 from .registry import register
+from .windows import require_bounded
 
 
 def standardized(ops: Ops[T], x: T, mean: T, variance: T, eps: float) -> T:
@@ -71,20 +72,24 @@ class LRN(MathLayer):
     def __init__(self, spec: LayerParameter) -> None:
         super().__init__(spec)
         self.settings = spec.lrn_param
-        require(self.settings.local_size % 2, f"local_size must be odd, not {self.settings.local_size}")
+        span = self.settings.local_size
+        require(span % 2, f"local_size must be odd, not {span}")
+        self.square = Window((span, span), (1, 1), (span // 2, span // 2), (1, 1))
         self.gives_every_gradient = self.settings.norm_region == self.settings.ACROSS_CHANNELS
 
     def top_shapes(self, *bottoms: Shape) -> list[Shape]:
-        if len(bottoms[0]) != 4:
-            raise ShapeError(f"it takes a bottom with 4 axes, but the shape is {bottoms[0]}")
-        return [bottoms[0]]
+        (x,) = bottoms
+        if len(x) != 4:
+            raise ShapeError(f"it takes a bottom with 4 axes, but the shape is {x}")
+        if self.settings.norm_region == self.settings.WITHIN_CHANNEL:
+            require_bounded(self.square, x[:2], x[2:])
+        return [x]
 
     def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
         (x,), settings = bottoms, self.settings
-        span = settings.local_size
         if settings.norm_region == settings.ACROSS_CHANNELS:
-            return [ops.lrn(x, span, settings.alpha, settings.beta, settings.k)]
-        mean = ops.mean_pool(ops.mul(x, x), Window((span, span), (1, 1), (span // 2, span // 2), (1, 1)))
+            return [ops.lrn(x, settings.local_size, settings.alpha, settings.beta, settings.k)]
+        mean = ops.mean_pool(ops.mul(x, x), self.square)
         return [ops.mul(x, ops.pow(ops.scale(mean, settings.alpha, 1), -settings.beta))]
 
 

@@ -10,7 +10,7 @@ from ..ops import KEEP, TINY, Ops, T, Window
 from ..proto.caffe_pb2 import TRAIN, LayerParameter, PoolingParameter
 from .base import Arity, MathLayer, require
 from .registry import register
-from .windows import patches, per_axis
+from .windows import patches, per_axis, require_bounded
 
 
 def pool(ops: Ops[T], x: T, window: Window, method: int, phase: int, count_pad: bool = True) -> T:
@@ -85,7 +85,8 @@ class Pooling(MathLayer):
 
     def top_shapes(self, *bottoms: Shape) -> list[Shape]:
         (x,) = bottoms
-        return [x[:2] + self.window(x).output_size(x[2:])] * 2
+        require_bounded(window := self.window(x), x[:2], x[2:])
+        return [x[:2] + window.output_size(x[2:])] * 2
 
     def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
         (x,), settings = bottoms, self.settings

@@ -24,6 +24,7 @@ class Accuracy(MathLayer):
 
     arity = Arity(bottoms=2, tops=(1, 2))
     works_in_place = False
+    takes_empty = True
 
     def top_shapes(self, *bottoms: Shape) -> list[Shape]:
         classes = bottoms[0][class_axis(self.spec.accuracy_param.axis, *bottoms)]

@@ -52,6 +52,7 @@ class Concat(MathLayer):
 
     arity = Arity(bottoms=(1, None))
     works_in_place = False
+    takes_empty = True
 
     def __init__(self, spec: LayerParameter) -> None:
         super().__init__(spec)

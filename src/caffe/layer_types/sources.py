@@ -3,7 +3,7 @@
 from numpy.typing import NDArray
 
 from ..core.blob import Blob
-from ..core.errors import DataError, ShapeError
+from ..core.errors import DataError, LimitError, ShapeError
 from ..core.fillers import Filling
 from ..core.random import RandomStream, generator
 from ..core.shapes import Shape, checked_shape
@@ -21,12 +21,13 @@ def one_per_top(given: list, tops: int, name: str) -> list:
 
 
 def reshape_named(blob: Blob, name: str, shape: Shape) -> None:
+    """A batch may be empty, but an item may not: later layers would size their weights by it."""
+    if min(shape, default=0) < 0 or 0 in shape[1:]:
+        raise ShapeError(f'the blob "{name}" is declared with {shape}', hint="Give it its real shape.")
     try:
         blob.reshape(*shape)
-    except ShapeError as error:
-        raise ShapeError(
-            f'the blob "{name}" is declared with {shape}', hint="Give it its real shape."
-        ) from error
+    except LimitError as error:
+        raise LimitError(f'for the blob "{name}", {error.fact}') from None
 
 
 @register("Input")

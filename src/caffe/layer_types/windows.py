@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..core import limits
+from ..core.errors import LimitError
 from ..core.shapes import Shape, checked_shape
 from ..ops import KEEP, Ops, T, Window
 from .base import require
@@ -33,6 +35,16 @@ def per_axis(settings: Any, name: str, axes: int, default: int | None) -> Shape:
         least <= min(sizes, default=1), f"each {name} size must be at least {least}, but they are {sizes}"
     )
     return tuple(sizes if len(sizes) == axes else sizes * axes)
+
+
+def require_bounded(window: Window, planes: Shape, size: Shape) -> None:
+    """An engine may lay out the map with all that the windows reach beyond it."""
+    reach = tuple(map(sum, zip(size, window.pad, window.pad_after(size), strict=True)))
+    if max(prod(planes) * prod(reach), *window.stride, 0) > limits.BLOB_ELEMENTS:
+        raise LimitError(
+            f"with kernel {window.kernel}, stride {window.stride} and pad {window.pad}, its windows cover "
+            f"more than the limit of {limits.BLOB_ELEMENTS} elements"
+        )
 
 
 def tap_positions(window: Window, size: Shape) -> NDArray:
