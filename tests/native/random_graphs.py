@@ -49,7 +49,8 @@ class RandomGraph(Recording):
         on_maps = [self.conv, self.winograd, self.separable, self.residual, self.join, self.deconv, self.pool]
         on_maps += [self.resize, self.repeat, self.lrn, self.shuffle, self.heads]
         x = self.source("input", self.noise(*shape))
-        self.made = [x, on_maps[seed % len(on_maps)](x) or self.activate(x)]
+        self.made = [x]
+        self.made.append(on_maps[seed % len(on_maps)](x) or self.activate(x))
         on_maps += [self.conv, self.conv, self.winograd, self.separable, self.residual, self.pool]
         on_any = [self.activate, self.activate, self.function, self.combine, self.combine, self.along_axes]
         on_any += [self.rearrange, self.rearrange, self.cut, self.concat, self.reshape, self.linear]
