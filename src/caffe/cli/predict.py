@@ -2,13 +2,12 @@
 
   caffe predict -model deploy.prototxt -weights net.caffemodel -mean 104,117,123 -output found photos/
 
-A picture is resized to the net's input, which gets (pixel - mean) * scale. A training prototxt supplies its own
-mean and scale.
+A picture is resized to the net's input, which gets (pixel - mean) * scale.
+A training prototxt supplies its own mean and scale.
 """
 
 import argparse
 import json
-import os
 from collections.abc import Iterator
 from contextlib import suppress
 from copy import copy

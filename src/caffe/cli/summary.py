@@ -119,12 +119,14 @@ def totals(
     def blobs(shapes: dict[str, Shape]) -> str:
         return ", ".join(f"{blob} {spelled(shape)}" for blob, shape in shapes.items()) or "none"
 
+    batch = next((shape[0] for shape in inputs.values() if len(shape) > 1), 1)
+    each = f", or {with_prefix(flops // batch)}FLOP for each of {batch} items" if batch > 1 else ""
     lines = [
         f"Layers:      {layers:,}" + f", in {name}" * bool(name),
         f"Inputs:      {blobs(inputs)}",
         f"Outputs:     {blobs(outputs)}",
         f"Parameters:  {parameters:,} ({with_prefix(4 * parameters)}B)",
-        f"FLOPs:       {flops:,} ({with_prefix(flops)}FLOP for one forward of these inputs)",
+        f"FLOPs:       {flops:,} ({with_prefix(flops)}FLOP{each})",
     ]
     return list(map(log.printable, lines))
 

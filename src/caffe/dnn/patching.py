@@ -29,9 +29,9 @@ def install() -> None:
 def patch(cv2: Any) -> None:
     if not hasattr(cv2, "dnn") or hasattr(dnn := cv2.dnn, "readNetFromCaffe"):
         return
-    dnn.readNetFromCaffe, dnn.readNet = readNetFromCaffe, either_reader(dnn.readNet)
+    dnn.readNetFromCaffe, dnn.readNet = readNetFromCaffe, either(readNet, dnn.readNet)
     for name in MODELS:
-        model = either_model(getattr(models, name), getattr(dnn, name))
+        model = either(getattr(models, name), getattr(dnn, name))
         setattr(dnn, name, model)
         setattr(cv2, f"dnn_{name}", model)
     cv2.dnn_registerLayer = in_both(custom.registerLayer, cv2.dnn_registerLayer)
@@ -41,22 +41,14 @@ def patch(cv2: Any) -> None:
             setattr(dnn, name, value)
 
 
-def either_reader(theirs: Callable) -> Callable:
-    def read(*args: Any, **keywords: Any) -> Any:
-        return (readNet if caffe_files(*args, **keywords) else theirs)(*args, **keywords)
+def either(ours: Callable, theirs: Callable) -> Callable:
+    """Ours for Caffe's files and our nets. A function even for a class, since subclassing OpenCV's crashes."""
 
-    return read
+    def call(*args: Any, **keywords: Any) -> Any:
+        has_our_net = any(isinstance(x, Net) for x in [*args, *keywords.values()])
+        return (ours if has_our_net or caffe_files(*args, **keywords) else theirs)(*args, **keywords)
 
-
-def either_model(ours: type, theirs: type) -> type:
-    """A class, not a function, so that scripts can still subclass it."""
-
-    def new(cls: type, *args: Any, **keywords: Any) -> Any:
-        if any(isinstance(x, Net) for x in [*args, *keywords.values()]) or caffe_files(*args, **keywords):
-            return ours(*args, **keywords)
-        return theirs.__new__(cls)  # type: ignore[call-overload]
-
-    return type(theirs.__name__, (theirs,), {"__new__": new, "__module__": theirs.__module__})
+    return call
 
 
 def in_both(ours: Callable, theirs: Callable) -> Callable:

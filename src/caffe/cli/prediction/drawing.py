@@ -27,7 +27,7 @@ def save_drawing(picture: Pixels, findings: Findings, path: str) -> None:
     canvas = Canvas(picture)
     if findings.mask is not None:
         canvas.tint(findings.mask)
-        canvas.legend([(caption(x, ".0%"), color_of(x.id)) for x in findings.items if x.id != BACKGROUND])
+        canvas.legend([(caption(x, ".1%"), color_of(x.id)) for x in findings.items if x.id != BACKGROUND])
     elif findings.noun == "classes":
         canvas.legend([(caption(x), WHITE) for x in findings.items[:1]])
     else:

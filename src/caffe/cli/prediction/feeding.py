@@ -53,7 +53,7 @@ class Feeder:
         shape = next(iter(shapes.values()), ())
         if len(shapes) != 1 or len(shape) != 4 or shape[1] not in (1, 3):
             raise SettingError(
-                f"predict needs one input, for pictures of 1 or 3 channels, but the net has {shapes or 'none'}",
+                f"predict needs one input, an image of 1 or 3 channels, but the net has {shapes or 'none'}",
                 hint="To feed other inputs, use caffe.Net from Python.",
                 place=net._plan.source,
             )
