@@ -75,7 +75,7 @@ def test_the_generated_module_agrees_with_its_source(module):
 
 def test_every_stock_field_keeps_its_number_type_and_default():
     stock = {
-        (message, name): field(number, label, kind, default.strip('"') if default else None, bool(packed))
+        (message, name): field(number, label, kind, default.strip('"') if default else None, packed == "true")
         for message, name, number, label, kind, default, packed in stock_rows("stock_fields.tsv")
     }
     stock |= {(enum, name): int(number) for enum, name, number in stock_rows("stock_enums.tsv")}
@@ -92,7 +92,8 @@ for file, package in ("caffe.proto", "caffe"), ("caffe/proto/caffe.proto", "caff
     schema.enum_type.add(name="Phase").value.add(name="TRAIN", number=0)
     schema.message_type.add(name="NetParameter").field.add(name="name", number=1, type="TYPE_STRING")
     descriptor_pool.Default().AddSerializedFile(schema.SerializeToString())
-Theirs = message_factory.GetMessageClass(descriptor_pool.Default().FindMessageTypeByName("caffe.NetParameter"))
+theirs = descriptor_pool.Default().FindMessageTypeByName("caffe.NetParameter")
+Theirs = message_factory.GetMessageClass(theirs)
 """
 OURS = "from caffe.proto.caffe_pb2 import NetParameter\n"
 

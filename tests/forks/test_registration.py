@@ -113,7 +113,7 @@ def test_an_unknown_type_says_where_it_is_from_and_how_to_add_it(one_layer, kind
 @pytest.mark.parametrize("phase", ["TEST", "TRAIN"])
 def test_a_built_in_type_refuses_an_unknown_block_in_any_phase(build_net, phase):
     body = f"include {{ phase: {phase} }} rellu_param {{ negative_slope: 1 }}"
-    with pytest.raises(caffe.SettingError, match='"y".*"rellu_param", on line 2.*\n.*"relu_param"'):
+    with pytest.raises(caffe.SettingError, match=r'"y".*"rellu_param", on line 2.*\n.*"relu_param"'):
         build_net(inp("x", 1) + layer("y", "ReLU", "x", body=body))
 
 
