@@ -2,7 +2,7 @@
 
 import copy
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 from ..core.blob import Blob, BlobVec
 from ..core.errors import ExportError, located
@@ -11,7 +11,7 @@ from ..core.shapes import Shape
 from ..graph.deploy import has_weights
 from ..graph.plan import Plan, PlannedLayer
 from ..graph.program import Call, Program
-from ..layer_types import HostLayer, LayerType
+from ..layer_types import HostLayer, LayerType, MathLayer
 from ..layer_types.python import Python
 from .parameters import Parameter
 from .step import Step
@@ -36,24 +36,21 @@ class Programs:
         self.weights: dict[Parameter, int] = {}
 
     def of(self, plan: Plan, outputs: Sequence[str] | None = None) -> Program:
-        """The plan may be of another phase than the net. Its layers find the net's by name."""
+        """The plan may be a part of the net's, or of another phase."""
         steps = defaultdict(list)
         for step in reversed(self._wiring.steps):
-            steps[step.name, step.planned.kind].append(step)
+            steps[identity(step.planned)].append(step)
         calls = []
         for planned in plan.layers:
             if planned.spec.type != "Input":
                 with located(planned.place):
-                    namesakes = steps[planned.spec.name, planned.kind]
-                    calls.append(self._call(planned, namesakes.pop() if namesakes else None))
+                    alike = steps[identity(planned)]
+                    calls.append(self._call(planned, alike.pop() if alike else None))
         names = plan.blob_names
         latest = {name: blob for blob, name in enumerate(names)}
+        tops = [latest[name] for name in outputs] if outputs else plan.outputs
         return Program(
-            tuple(calls),
-            inputs={names[blob]: blob for blob in plan.inputs},
-            outputs={name: latest[name] for name in outputs}
-            if outputs
-            else {names[i]: i for i in plan.outputs},
+            tuple(calls), *({names[blob]: blob for blob in blobs} for blobs in (plan.inputs, tops))
         )
 
     def _call(self, planned: PlannedLayer, step: Step | None) -> Call:
@@ -73,18 +70,28 @@ class Programs:
         return Call(layer, planned.bottoms, planned.tops, numbers, planned.place)
 
     def _shared_by_name(self, planned: PlannedLayer) -> list[Parameter]:
-        """The parameters of a layer that only another phase has."""
+        """The parameters of a layer that only another phase has, through its own name or theirs."""
+        if not has_weights(planned.spec):
+            return []
+        for step in self._wiring.steps:
+            if step.name == planned.spec.name and step.layer.blobs:
+                return self._wiring.parameters.of(step)
         named = {found.spec.name: found for found in self._wiring.parameters.owned if found.spec.name}
-        parameters = [named[spec.name] for spec in planned.spec.param if spec.name in named]
-        if has_weights(planned.spec) and not 0 < len(parameters) == len(planned.spec.param):
-            raise ExportError(
-                "the net has no weights for it in this phase", hint="Load the net as caffe.TEST."
-            )
-        return parameters
+        if not planned.spec.param or any(spec.name not in named for spec in planned.spec.param):
+            raise ExportError("the net's phase has no weights for it", hint="Load the net as caffe.TEST.")
+        return [named[spec.name] for spec in planned.spec.param]
+
+
+def identity(planned: PlannedLayer) -> Hashable:
+    """Names alone need not differ."""
+    return planned.spec.name, planned.kind, tuple(planned.spec.top)
 
 
 def own_layer(planned: PlannedLayer, step: Step | None) -> LayerType:
-    """A copy keeps what a weights file has settled about the layer."""
-    if step and step.planned.spec.phase == planned.spec.phase and step.layer.blobs:
+    """A new instance. A copy keeps what the net's has read from files, but also its phase."""
+    is_alike = step and (step.planned.spec.phase == planned.spec.phase or planned.kind.is_loss)
+    if step and is_alike and isinstance(step.layer, MathLayer):
         return copy.copy(step.layer)
-    return planned.kind(planned.spec)
+    layer = planned.kind(planned.spec)
+    layer.saved_blobs = step.layer.saved_blobs if step else None
+    return layer

@@ -20,8 +20,13 @@ def more_items(extra: int) -> Resizing:
     return lambda shape: (shape[0] + extra, *shape[1:])
 
 
-def larger_maps(factor: int, extra: int) -> Resizing:
-    return lambda shape: (*shape[:2], *(size * factor + extra for size in shape[2:]))
+def larger_maps(extra: int) -> Resizing:
+    return lambda shape: (*shape[:2], *(size + extra for size in shape[2:]))
+
+
+def stretched_maps(growth: Callable[[int], int]) -> Resizing:
+    """Each axis grows more than the one before, which tells them apart in the outputs."""
+    return lambda shape: (*shape[:2], *(size + n * growth(size) for n, size in enumerate(shape[2:], 1)))
 
 
 @dataclass(frozen=True)
@@ -39,9 +44,9 @@ SIZE = Freedom(
     "height and width",
     lambda shape: range(2, len(shape) if len(shape) > 3 else 2),
     # A classifier may take a few pixels more, but not twice as many. A U-Net takes only certain sizes.
-    needed=[larger_maps(2, 0), larger_maps(2, -1), larger_maps(1, 256), larger_maps(1, 384)],
+    needed=[*map(stretched_maps, [lambda size: size, lambda size: size - 1, lambda _: 256])],
     # How a pooling rounds depends on the size's remainder by the strides before it.
-    further=[larger_maps(1, 1 << power) for power in range(7)],
+    further=[larger_maps(1 << power) for power in range(7)],
 )
 AXIS_NAMES = {-1: "width", -2: "height", -3: "depth"}
 
