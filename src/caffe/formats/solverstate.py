@@ -14,7 +14,7 @@ from .files import FilePath, writing
 
 @dataclass
 class StoredState:
-    """The message holds all but the history, which is too large for one, and the path, which may be any bytes."""
+    """The message holds all but the history, which may be too large for one, and the path."""
 
     message: SolverState
     learned_net: str
@@ -51,9 +51,14 @@ def read_binary(path: FilePath) -> StoredState:
         if not message.HasField("iter"):  # a V1 caffemodel without a name gets this far
             raise weights_instead()
         # Caffe ends the file with its step, and we with the digest, so a cut between two fields shows too.
-        if not message.HasField("learned_net_sha256" if message.format_version else "current_step"):
-            if message.format_version or not history:  # the oldest files have no step
-                raise reader.truncated()
+        # (Caffe's oldest files have no step.)
+        ended = (
+            message.learned_net_sha256
+            if message.format_version
+            else history or message.HasField("current_step")
+        )
+        if not ended:
+            raise reader.truncated()
         return StoredState(message, os.fsdecode(learned_net), history)
 
 

@@ -87,7 +87,7 @@ class NCCL(Team):
     def bcast(self, _resumed: Iterable[StoredVariable] = ()) -> None:
         """Give every worker rank 0's weights, histories, iteration and seeds."""
         solver = self._solver
-        # A recurrent layer's state is each worker's own, unless it is in a snapshot that rank 0 alone has read.
+        # A recurrent layer's state is each worker's own, unless it is in a snapshot that only rank 0 read.
         stored = [*(x for x in variables.stored(solver.scope) if x.type != "Blob"), *_resumed]
         data = self.gather(SolverState(variable=stored).SerializeToString())[0]
         solver._state.variables_restorer(SolverState.FromString(data).variable)()

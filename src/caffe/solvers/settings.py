@@ -62,7 +62,7 @@ def check(param: SolverParameter) -> None:
     for policy, field in ("step", "stepsize"), ("poly", "max_iter"):
         if param.lr_policy == policy:
             require(getattr(param, field) > 0, f'lr_policy "{policy}" needs a positive {field}')
-    given = [field for field in TRAIN_NET_FIELDS if param.HasField(field)]  # type: ignore[arg-type]
+    given = [field for field in TRAIN_NET_FIELDS if param.HasField(field)]
     require(
         len(given) == 1,
         f"it must have exactly one of {', '.join(TRAIN_NET_FIELDS)}, but has {' and '.join(given) or 'none'}",
@@ -86,7 +86,7 @@ def check_tests(param: SolverParameter) -> None:
 
 
 def train_net(param: SolverParameter, source: str) -> NetSource:
-    field = next(field for field in TRAIN_NET_FIELDS if param.HasField(field))  # type: ignore[arg-type]
+    field = next(field for field in TRAIN_NET_FIELDS if param.HasField(field))
     return in_state(getattr(param, field), source, NetState(phase=TRAIN), param.train_state)
 
 

@@ -29,12 +29,12 @@ class Requests:
         return taken
 
     @contextmanager
-    def from_signals(self, effects: Mapping[int, Request]) -> Iterator[None]:
+    def from_signals(self, effects: Mapping[signal.Signals, Request]) -> Iterator[None]:
         owner = os.getpid()
 
         def handle(number: int, frame: FrameType | None) -> None:
             if os.getpid() == owner:
-                self.waiting |= effects[number]
+                self.waiting |= effects[signal.Signals(number)]
             else:  # a child that a Python layer forked, which has no solver to ask
                 signal.signal(number, signal.SIG_DFL)
                 signal.raise_signal(number)

@@ -108,4 +108,4 @@ def newest_first(prefix: str) -> Iterator[str]:
 
 def digest(path: str) -> bytes:
     with reading(path) as stream:
-        return hashlib.file_digest(stream, "sha256").digest()  # type: ignore[arg-type]
+        return hashlib.file_digest(stream, "sha256").digest()  # type: ignore[call-overload]

@@ -97,7 +97,7 @@ class Solver:
         return self._state.schedule.rate_ahead(self.param, self.iter)
 
     def add_callback(self, on_start: Any, on_gradients_ready: Callable[[], object] | None = None) -> None:
-        """Two functions, called before each forward and each update. Or an `NCCL`, to train with its workers."""
+        """Two functions, called before each forward and each update. Or an `NCCL`, to join its workers."""
         if isinstance(on_start, Team):
             self._team = on_start
         elif callable(on_start) and callable(on_gradients_ready):
@@ -107,7 +107,7 @@ class Solver:
             raise SettingError("add_callback takes two functions, or an NCCL")
 
     def share_weights(self, net: Net) -> None:
-        """From now on, the net uses the training net's memory for the parameters of layers with the same names."""
+        """From now on, the net uses the training net's parameters in layers with the same names."""
         net.share_with(self.net)
 
     # Training
@@ -224,7 +224,7 @@ class Solver:
         )
 
     def _test(self) -> bool:
-        """Returns false if asked to stop. The test nets are then as they were, for a resumed run to test again."""
+        """Returns false if asked to stop. The test nets are then rewound, for a resumed run to test."""
         if workers.rank or not self.test_nets:
             return True
         rewind = variables.restorer(self.scope, variables.stored(self.scope))
@@ -266,7 +266,7 @@ class Solver:
         for parameter in self.net._wiring.parameters.owned:
             if parameter.spec.lr_mult and not divergence.is_finite(parameter.blob):
                 raise DivergenceError(
-                    f"after iteration {self.iter - 1} the weights of layer {divergence.described(parameter.step)} "
+                    f"at iteration {self.iter} the weights of layer {divergence.described(parameter.step)} "
                     "are not finite, so no snapshot is written",
                     place=self._source,
                 )

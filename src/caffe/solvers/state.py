@@ -64,7 +64,7 @@ class TrainingState:
 
         def restore() -> None:
             for blob, source in zip(history, stored.history, strict=True):
-                if source.data.any():
+                if source.data.view("u4").any():  # by its bits, so that minus zero is kept
                     blob.data_memory.take(source.data)
                 else:
                     blob.data_memory.clear()
@@ -79,7 +79,7 @@ class TrainingState:
             set_variables()
             if self._workers.value != workers.count:
                 log.logger.warning(
-                    "The snapshot is of %d workers, and there are %d now, so the data resumes at another place",
+                    "The snapshot is of %d workers, and there are %d now, so the data resumes elsewhere",
                     self._workers.value,
                     workers.count,
                 )

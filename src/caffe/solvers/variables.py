@@ -87,7 +87,8 @@ def stored(scope: Scope) -> list[StoredVariable]:
 
 def restorer(scope: Scope, variables: Iterable[StoredVariable]) -> Callable[[], None]:
     """What would set the scope to these values. Any damage shows here, before anything changes."""
-    present, decoded = dict(walk(scope)), []
+    present = dict(walk(scope))
+    decoded: list[tuple[Serializer, object, object]] = []
     for variable in variables:
         # One that nothing here has belongs to a layer or a test net that has since been removed.
         if (target := present.get(tuple(variable.path))) is not None:
