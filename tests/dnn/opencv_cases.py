@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from prototxt import conv, fc, inp, layer, rand
+from prototxt import conv, inp, layer, rand
 
 RECORDING = Path(__file__).with_name("opencv_4.json")
 CASES = {}
@@ -183,8 +183,8 @@ def detections_are_sorted_by_score_and_padded(dnn):
 
 @case
 def a_classification_model_gives_the_best_class(dnn):
-    net = read(dnn, inp("data", 1, 3, 2, 2) + fc("scores", "data", 4))
-    net.getLayer(1).blobs = [rand(4, 12), rand(1, 4)]
+    net = read(dnn, inp("data", 1, 3, 2, 2) + conv("scores", "data", 4, 2))
+    net.getLayer(1).blobs = [rand(4, 3, 2, 2), rand(4)]
     model = dnn.ClassificationModel(net)
     model.setInputParams(scale=1 / 255, size=(2, 2), mean=(10, 20, 30), swapRB=True)
     raw = model.classify(picture(5, 7, 3))

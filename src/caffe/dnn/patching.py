@@ -42,7 +42,7 @@ def patch(cv2: Any) -> None:
 
 
 def either(ours: Callable, theirs: Callable) -> Callable:
-    """Ours for Caffe's files and our nets. A function even for a class, since subclassing OpenCV's crashes."""
+    """Ours for Caffe's files and our nets. It is never a class: subclassing OpenCV's crashes."""
 
     def call(*args: Any, **keywords: Any) -> Any:
         has_our_net = any(isinstance(x, Net) for x in [*args, *keywords.values()])
