@@ -35,9 +35,12 @@ def test_a_training_prototxt_gives_the_scores_of_its_weights(build_net, export, 
     net.save("fc.caffemodel")
     (weights, bias), x = (blob.data for blob in net.params["fc"]), rand(2, 5)
 
-    status, output, _ = export(data() + SCORED, "-weights", "fc.caffemodel", "-input_shape", "2,5")
+    text = data("scale: 0.5") + SCORED
+
+    status, output, errors = export(text, "-weights", "fc.caffemodel", "-input_shape", "2,5")
 
     assert status == 0 and "Largest difference from the net at (2, 5): " in output
+    assert 'The mean and scale of "source" are not exported' in errors
     assert_allclose(onnx_file()(data=x)["fc"], x @ weights.T + bias, atol=1e-6)
 
 

@@ -76,10 +76,10 @@ def sample_inputs(net: Net, shapes: dict[str, Shape]) -> dict[str, Floats]:
     for step in net._wiring.steps:
         name = step.planned.spec.bottom[-1] if step.bottoms else ""
         if name in inputs and isinstance(step.layer, Proposals):
-            inputs[name].flat = [height, width, 1]
+            inputs[name].flat[:] = [height, width, 1]
         elif name in inputs and "ROI" in step.layer.type:
             regions = inputs[name].reshape(-1, 5)
-            regions[:] = (regions + np.float32([0, 0, 0, 1, 1])) * [0, width, height, width, height] / 2
+            regions[:] = (regions + np.array([0, 0, 0, 1, 1])) * [0, width, height, width, height] / 2
     return inputs
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from ..core import log
 from ..core.shapes import checked_shape
 from ..engines.onnx.export import Exported, Weight, export
 from ..formats.files import FilePath
@@ -10,6 +11,8 @@ from ..graph.plan import make_plan
 from ..proto.caffe_pb2 import NetParameter
 from .programs import Programs, source_shapes
 from .wiring import Wiring
+
+ARITHMETIC = ("mean_file", "mean_value", "scale")  # of a transform_param
 
 
 def export_onnx(
@@ -23,6 +26,11 @@ def export_onnx(
     source, outputs = wiring.plan.source, [outputs] if isinstance(outputs, str) else outputs
     given = {name: checked_shape(shape) for name, shape in (input_shapes or {}).items()}
     deployed = deploy_form(spec, source, given, outputs, known_shapes=source_shapes(wiring))
+    for layer in deployed.layer:
+        if any(field.name in ARITHMETIC for field, _ in layer.transform_param.ListFields()):
+            log.logger.warning(
+                'The mean and scale of "%s" are not exported, so apply them to the input', layer.name
+            )
     programs = Programs(wiring)
     program = programs.of(make_plan(deployed, source), outputs)
     shapes = [tuple(shape.dim) for layer in deployed.layer for shape in layer.input_param.shape]

@@ -2,7 +2,7 @@
 
 import copy
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 
 from ..core.blob import Blob, BlobVec
 from ..core.errors import ExportError, located
@@ -82,7 +82,7 @@ class Programs:
         return [named[spec.name] for spec in planned.spec.param]
 
 
-def identity(planned: PlannedLayer) -> Hashable:
+def identity(planned: PlannedLayer) -> tuple:
     """Names alone need not differ."""
     return planned.spec.name, planned.kind, tuple(planned.spec.top)
 

@@ -87,7 +87,7 @@ def own_shapes(spec: LayerParameter, tops: list[int], allow_python_layers: bool)
             return [(batch_size(spec), 3, *size)]
         name = spec.top[tops[0]]
         raise SettingError(
-            f'the shape of "{name}" is known only from its data, and {error.fact}',
+            f'the shape of "{name}" must come from its data, and reading that failed: {error.fact}',
             hint=f"Give it, as in -input_shape {name}=1,3,224,224.",
         ) from error
 

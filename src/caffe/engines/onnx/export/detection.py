@@ -48,7 +48,7 @@ def decoded(coding: BoxCoding, offsets: Term, priors: Term, variances: Term) -> 
 
 def comparable(boxes: Term, pixel: int) -> Term:
     """ONNX would turn a reversed box round, and does not count the last pixel."""
-    return (shorter_side(boxes) >= 0.0).choose(boxes + np.float32([0, 0, pixel, pixel]), 0.0)
+    return (shorter_side(boxes) >= 0.0).choose(boxes + [0.0, 0.0, pixel, pixel], 0.0)
 
 
 def survivors(rule: Suppression, boxes: Term, scores: Term, min_score: float, limit: int) -> Term:
@@ -147,8 +147,8 @@ def all_boxes(layer: DetectionOutput, bottoms: list[Term], count: int) -> Term:
 def proposals(settings: ProposalSettings, scores: Term, offsets: Term, info: Term) -> Term:
     """Rows of 0, the box and its score."""
     count, info = len(settings.anchors), info.reshape(-1)
-    down = scores.positions(2).reshape(-1, 1, 1, 1) * np.float32([0, 1, 0, 1])
-    across = scores.positions(3).reshape(-1, 1, 1) * np.float32([1, 0, 1, 0])
+    down = scores.positions(2).reshape(-1, 1, 1, 1) * [0.0, 1.0, 0.0, 1.0]
+    across = scores.positions(3).reshape(-1, 1, 1) * [1.0, 0.0, 1.0, 0.0]
     anchors = ((down + across) * float(settings.stride) + settings.anchors).reshape(-1, 4)
     boxes = decoded(CODING, offsets.transpose(0, 2, 3, 1).reshape(-1, 4), anchors, anchors)
     boxes = boxes.apply("Min", info.apply("Gather", [1, 0, 1, 0]) - 1.0).apply("Relu")

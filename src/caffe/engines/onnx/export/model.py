@@ -49,7 +49,7 @@ class Names:
     def claim_all(self, wishes: Sequence[str]) -> list[str]:
         """A name that has to change takes none that comes later."""
         first = {wish: self.claim(wish) for wish in dict.fromkeys(wishes) if wish not in self._counts}
-        return [first.pop(wish, None) or self.claim(wish) for wish in wishes]
+        return [first.pop(wish, "") or self.claim(wish) for wish in wishes]
 
 
 def export(
