@@ -31,6 +31,8 @@ class Hdf5Rows:
 
     def __init__(self, source: str, names: list[str], shuffle: bool) -> None:
         self.names, self.shuffle = names, shuffle
+        if os.path.isfile(source) and hdf5.is_hdf5(source):
+            raise DataError(f"{source} is an HDF5 file, where a text file that lists such files was expected")
         # Caffe parts the names at any white space.
         listed = (
             name

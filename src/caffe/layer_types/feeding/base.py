@@ -33,7 +33,6 @@ class FeedingLayer(HostLayer):
         super().__init__(spec)
         require(source, "it needs a source")
         require(batch_size, "it needs a batch_size of at least 1")
-        checked_shape([batch_size])
         self.source, self.batch_size, self.training = source, batch_size, spec.phase == TRAIN
         self.seconds_waited = 0.0  # by forwards, for their batches
 
@@ -46,11 +45,17 @@ class FeedingLayer(HostLayer):
 
     def setup(self, bottom: list[Blob], top: list[Blob]) -> None:
         self.open()
+        self._check_batch_size()
         batch = self.load(share := self._next_share())
         for blob, values in zip(top, batch, strict=False):
             blob.reshape(*values.shape)
         self.prefetcher = Prefetcher(self.load, min(self.spec.data_param.prefetch, MAX_PREFETCH))
         self.prefetcher.keep(share, batch)
+
+    def _check_batch_size(self) -> None:
+        """Refuse a batch that no blob can hold, before reading more of it than one item."""
+        item, *_ = self.load(self._next_share()._replace(size=1))
+        checked_shape((self.batch_size, *item.shape[1:]))
 
     def forward(self, bottom: list[Blob], top: list[Blob]) -> None:
         start, share = perf_counter(), self._next_share()

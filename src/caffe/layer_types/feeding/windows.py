@@ -7,7 +7,7 @@ import numpy as np
 
 from ...core import limits
 from ...core.errors import DataError
-from ...core.shapes import Floats, checked_shape
+from ...core.shapes import Floats
 from ...data.images import Pixels, check_size, decode_image, read_image, resize
 from ...data.lists import Window, read_window_file, under_root
 from ...data.prefetch import parallel_map
@@ -43,7 +43,6 @@ class WindowData(FeedingLayer):
             f'crop_mode is "warp" or "square", not "{settings.crop_mode}"',
         )
         check_size(self.side, self.side)
-        self.shape = checked_shape((self.batch_size, CHANNELS, self.side, self.side))
 
     def open(self) -> None:
         self.mean = self._centre_of_mean()
@@ -81,7 +80,7 @@ class WindowData(FeedingLayer):
     def load(self, share: Share) -> Batch:
         per_step = share.size * share.workers
         backgrounds = per_step - int(np.float32(per_step) * np.float32(self.settings.fg_fraction))
-        data, chosen = np.zeros(self.shape, np.float32), []
+        data, chosen = np.zeros((share.size, CHANNELS, self.side, self.side), np.float32), []
         for number, (choice, side), out in zip(share.numbers, share.uniform(2), data, strict=True):
             is_background = number % per_step < backgrounds
             if not (windows := self.background if is_background else self.foreground):
