@@ -211,3 +211,11 @@ def test_a_fault_is_named(predict, text, flags, message):
     status, out, err = predict(text, *flags.split(), picture())
     assert (status, out) == (1, [])
     assert message in err
+
+
+def test_ssds_training_prototxt_is_refused_for_its_lack_of_boxes(predict):
+    scores, *_ = DETECTOR.partition('layer { name: "found"')
+    text = scores + inp("truth", 1, 1, 1, 8) + layer("loss", "MultiBoxLoss", "loc conf priors truth")
+    status, _, err = predict(text, picture(), weights_of=DETECTOR)
+    assert status == 1
+    assert "no DetectionOutput" in err

@@ -51,12 +51,13 @@ def opencv_errors() -> Iterator[None]:
         yield
     except CaffeError as error:
         if (theirs := getattr(sys.modules.get("cv2"), "error", None)) and not isinstance(error, theirs):
-            error.__class__ = both(error.__class__, theirs)
+            ours: type = type(error)
+            error.__class__ = both(ours, theirs)
         raise
 
 
 @cache
-def both(ours: type[CaffeError], theirs: type[Exception]) -> type[CaffeError]:
+def both(ours: type, theirs: type) -> type:
     def pickled(error: CaffeError) -> tuple:  # another process cannot import a class that is made here
         return ours, error.args, vars(error)
 

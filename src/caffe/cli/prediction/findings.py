@@ -57,7 +57,14 @@ class Reader:
         if makers[self._name].type == "ArgMax":  # it has thrown the scores away
             self._name = makers[self._name].bottom[0]
         self._maker = makers[self._name]
-        losses = (spec.type for spec in prototxt.read_net(model).layer if spec.bottom[:1] == [self._name])
+        readers = [spec for spec in prototxt.read_net(model).layer if self._name in spec.bottom]
+        if not named and any(spec.type == "MultiBoxLoss" for spec in readers):
+            raise SettingError(
+                "it has no DetectionOutput layer, so it gives no boxes",
+                hint="Use SSD's deploy.prototxt or test.prototxt.",
+                place=model,
+            )
+        losses = (spec.type for spec in readers if spec.bottom[0] == self._name)
         self._activation = next(filter(None, map(ACTIVATIONS.get, losses)), None)
 
     def read(self, height: int, width: int) -> Findings:
