@@ -65,7 +65,10 @@ class Parser(argparse.ArgumentParser):
                 self.print_help()
                 self.exit(0)
             (flags if name else plain).append(f"-{name}={value}" if name else value)
-        return self.parse_args([*flags, "--", *plain] if plain else flags)
+        args = self.parse_args([*flags, "--", *plain] if plain else flags)
+        if self.passes_on:
+            args.arguments = plain[1:]  # argparse drops a "--" from them
+        return args
 
     def _split(self, words: list[str]) -> Iterator[tuple[str, str]]:
         """Each flag's name and value. A plain argument has no name."""
