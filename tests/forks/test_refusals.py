@@ -24,6 +24,7 @@ MAP = (1, 4, 4, 4)
         ("Reorg", "", [MAP], "needs a positive stride"),
         ("Reorg", "reorg_param { stride: 4 }", [MAP], "a multiple of 16 channels"),
         ("Reorg", "reorg_param { stride: 2 }", [(1, 4, 3, 4)], "does not divide a map of size (3, 4)"),
+        ("Eltwise", "", [MAP], "2 or more bottoms, but has 1"),
         ("Axpy", "", [MAP] * 3, "takes the shapes (N, C)"),
         ("Normalize", "", [(3,)], "2 to 4 axes"),
         ("Normalize", 'normalize_param { normalize_type: "L3" }', [MAP], 'not "L3"'),

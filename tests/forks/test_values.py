@@ -21,6 +21,7 @@ X = np.arange(24, dtype=np.float32).reshape(1, 2, 3, 4)
         ("Flip", "", X[..., ::-1]),
         ("Flip", "flip_param { flip_width: false flip_height: true }", X[:, :, ::-1]),
         ("Upsample", "", X),
+        ("Eltwise", "eltwise_param { coeff: 0.5 }", X / 2),
         ("Upsample", "upsample_param { scale: 3 }", X.repeat(3, 2).repeat(3, 3)),
         ("Interp", "interp_param { shrink_factor: 1 height: 9 width: 9 pad_end: -1 }", X[..., :2, :3]),
         ("Pooling", "pooling_param { kernel_size: 2 stride: 2 torch_pooling: true }", X[..., 1:2, 1::2]),
@@ -136,6 +137,14 @@ def test_nd_convolution_reads_a_bias_with_five_axes(one_layer, weights_file, eng
     net = one_layer("NdConvolution", settings, engine=engine, x=VIDEO)
     net.copy_from(weights_file(np.ones((2, 1, 5, 1, 1)), np.reshape([0, 1], (1, 2, 1, 1, 1))))
     assert net.forward()["y"].tolist() == [[[[[90, 100]]], [[[91, 101]]]]]
+
+
+def test_a_forks_bilinear_filler_for_volumes_matters_only_without_weights(one_layer, warnings_logged):
+    settings = 'convolution_param { num_output: 1 kernel_size: 2 weight_filler { type: "bilinear" } }'
+    net = one_layer("Deconvolution", settings, x=VIDEO)
+    assert not warnings_logged
+    assert not net.forward()["y"].any()
+    assert '"bilinear in 3-D" is unknown' in warnings_logged[0]
 
 
 def test_continuation_indicator(one_layer, engine):

@@ -91,7 +91,7 @@ class Filling:
     place: str = ""
 
     def __post_init__(self) -> None:
-        kind, shape = self.spec.type, self.shape
+        kind, shape = self.kind, self.shape
         if kind == "bilinear" and (len(shape) != 4 or shape[2] != shape[3]):
             raise ShapeError(
                 f"the bilinear filler needs 4 axes and a square kernel, but the shape is {shape}"
@@ -99,19 +99,22 @@ class Filling:
         if (kind == "positive_unitball" or (kind == "gaussian" and self.spec.sparse >= 0)) and not shape:
             raise ShapeError(f"this {kind} filler needs a blob with at least one axis")
 
+    @property
+    def kind(self) -> str:
+        """Forks have a bilinear filler for volumes. Like any unknown one, it must not stop a net loading."""
+        return "bilinear in 3-D" if self.spec.type == "bilinear" and len(self.shape) == 5 else self.spec.type
+
     def require_known(self) -> None:
-        if self.spec.type not in FILLERS:
+        if self.kind not in FILLERS:
             raise SettingError(
-                f'there is no filler of type "{self.spec.type}"; the types are {", ".join(FILLERS)}',
+                f'there is no filler of type "{self.kind}"; the types are {", ".join(FILLERS)}',
                 hint=suggestion(self.spec.type, FILLERS),
                 place=self.place,
             )
 
     def produce(self, key: int) -> Floats:
-        if self.spec.type not in FILLERS:
-            log.logger.warning(
-                '%s: the filler "%s" is unknown, so it gives zeros', self.place, self.spec.type
-            )
-        if self.spec.type not in FILLERS or 0 in self.shape:
+        if self.kind not in FILLERS:
+            log.logger.warning('%s: the filler "%s" is unknown, so it gives zeros', self.place, self.kind)
+        if self.kind not in FILLERS or 0 in self.shape:
             return np.zeros(self.shape, np.float32)
         return FILLERS[self.spec.type](self.spec, self.shape, generator(self.seed, key))

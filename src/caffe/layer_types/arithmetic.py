@@ -17,14 +17,18 @@ def require_equal(shapes: tuple[Shape, ...]) -> None:
 
 @register("Eltwise")
 class Eltwise(MathLayer):
-    """The bottoms' sum, weighted by `coeff`, or their product or maximum."""
+    """The bottoms' sum, weighted by `coeff`, or their product or maximum.
 
-    arity = Arity(bottoms=(2, None))
+    As in FlowNet's fork, a single bottom will do if it has a `coeff`.
+    """
+
+    arity = Arity(bottoms=(1, None))
 
     def __init__(self, spec: LayerParameter) -> None:
         super().__init__(spec)
         self.settings = settings = spec.eltwise_param
         count, given = len(spec.bottom), len(settings.coeff)
+        require(count > 1 or given, "it takes 2 or more bottoms, but has 1")
         require(given in (0, count), f"it takes a coeff for each of its {count} bottoms, but has {given}")
         require(not given or settings.operation != settings.PROD, "a product takes no coeff")
         self.coefficients = list(settings.coeff) or [1.0] * count
@@ -38,7 +42,7 @@ class Eltwise(MathLayer):
             return [reduce(ops.mul, bottoms)]
         if self.settings.operation == self.settings.MAX:
             # In Caffe the second bottom wins a tie with the first, and no later one does.
-            return [reduce(ops.maximum, [bottoms[1], bottoms[0], *bottoms[2:]])]
+            return [reduce(ops.maximum, [*bottoms[1::-1], *bottoms[2:]])]
         return [reduce(ops.add, map(ops.scale, bottoms, self.coefficients))]
 
 

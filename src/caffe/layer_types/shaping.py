@@ -88,7 +88,10 @@ class Tile(MathLayer):
 
 @register("Crop")
 class Crop(MathLayer):
-    """From `axis` on, the first bottom cut to the second's sizes, starting at `offset`."""
+    """From `axis` on, the first bottom cut to the second's sizes, starting at `offset`.
+
+    One fork meant AutoCrop by a Crop without `crop_param`. The net warns where that would differ.
+    """
 
     arity = Arity(bottoms=2)
     works_in_place = False
