@@ -31,16 +31,15 @@ def test_tops_name_their_layers_and_settings_find_their_blocks():
     n.loss = L.SoftmaxWithLoss(
         L.Pooling(n["r/1"], pool=P.Pooling.AVE, engine=1), n.b, loss_weight=2, name="q"
     )
-    assert (
-        n.to_proto()
-        == parsed("""
+    assert n.to_proto() == parsed("""
         layer { name: "a" type: "Data" top: "a" top: "b" include { phase: TRAIN }
                 transform_param { mean_value: 1 mean_value: 2 } data_param { backend: LMDB } }
         layer { name: "r/1" type: "ReLU" bottom: "a" top: "a" }
         layer { name: "s" type: "Silence" bottom: "b" }
-        layer { name: "Pooling1" type: "Pooling" bottom: "a" top: "Pooling1" pooling_param { pool: AVE engine: CAFFE } }
-        layer { name: "q" type: "SoftmaxWithLoss" bottom: "Pooling1" bottom: "b" top: "loss" loss_weight: 2 }""")
-    )
+        layer { name: "Pooling1" type: "Pooling" bottom: "a" top: "Pooling1"
+                pooling_param { pool: AVE engine: CAFFE } }
+        layer { name: "q" type: "SoftmaxWithLoss" bottom: "Pooling1" bottom: "b" top: "loss"
+                loss_weight: 2 }""")
 
 
 def test_unnamed_layers_are_numbered_by_type_in_the_order_of_their_bottoms():
@@ -73,11 +72,10 @@ def test_ssd_scripts_list_update_and_delete_tops():
     n.update("norm", {"across_spatial": True})
     del n["loss"]
     assert n.keys() == ["data", "norm"] and "norm" in n and not hasattr(n, "loss")
-    assert copy.deepcopy(n).to_proto().layer[1:] == [
-        *parsed(
-            'layer { name: "norm" type: "Normalize" bottom: "data" top: "norm" norm_param { across_spatial: true } }'
-        ).layer
-    ]
+    assert copy.deepcopy(n).to_proto() == parsed("""
+        layer { name: "data" type: "Input" top: "data" }
+        layer { name: "norm" type: "Normalize" bottom: "data" top: "norm"
+                norm_param { across_spatial: true } }""")
 
 
 def test_a_registered_type_gets_its_own_block(build_net, monkeypatch):
@@ -127,13 +125,14 @@ def fcn(kernel=3, stride=1, pad=0, up=4, up_stride=2, **more):
         ({"dilation": 3}, [1], [2]),
         ({"up_stride": 4}, [0.5], [0.75]),
         ({"kernel": [3, 5], "stride": [1, 2]}, [1, 2], [0, 0]),
-        ({"pad_h": 2, "pad_w": 3}, [1, 1], [-2, -3]),
+        ({"pad_h": 2, "pad_w": 3}, [1], [-2, -3]),
     ],
 )
 def test_a_map_follows_the_centres_of_windows(settings, a, b):
-    axis, *found = coord_map_from_to(*fcn(**settings))
+    axis, scale, shift = coord_map_from_to(*fcn(**settings))
     assert axis == 1
-    assert_close(found, [a, b])
+    assert_close(scale, a)
+    assert_close(shift, b)
 
 
 def test_a_crop_has_the_offset_that_aligns_and_a_second_one_has_none():

@@ -44,10 +44,10 @@ def test_classifier_on_a_prototxt_patched_with_text_format(build, engine):
 
 def test_netspec_with_coord_map_crop_and_bilinear_kernel(build):
     n = caffe.NetSpec()
-    n.data = L.Input(shape=dict(dim=[1, 2, 6, 6]))
+    n.data = L.Input(shape={"dim": [1, 2, 6, 6]})
     n.conv = L.Convolution(n.data, num_output=2, kernel_size=2, stride=2, pad=2)
     n.up = L.Deconvolution(
-        n.conv, convolution_param=dict(num_output=2, kernel_size=4, stride=2, bias_term=False)
+        n.conv, convolution_param={"num_output": 2, "kernel_size": 4, "stride": 2, "bias_term": False}
     )
     n.score = crop(n.up, n.data)
     net, tap = build(str(n.to_proto())), np.array([0.25, 0.75, 0.75, 0.25])
