@@ -18,8 +18,9 @@ ROOT = Path(__file__).resolve().parents[1]
 sys.path[:0] = [str(ROOT / "src"), str(ROOT / "tests")]
 
 with atheris.instrument_imports(include=["caffe.data"]):
-    from caffe.core import log
     from data.parsers import FORMATS
+
+    from caffe.core import log
 
 
 def main(name: str = "", *words: str) -> None:

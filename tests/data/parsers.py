@@ -9,10 +9,10 @@ from pathlib import Path
 from unittest import mock
 
 import numpy as np
+from data.samples import CAFFES_FILES, RECORDED, datum, pixels, write_lmdb
 
 from caffe.core.errors import CaffeError
 from caffe.data import benchmark_sets, databases, datums, images, leveldb_files, lists
-from data.samples import CAFFES_FILES, RECORDED, datum, pixels, write_lmdb
 
 
 @dataclass

@@ -3,11 +3,11 @@ from itertools import product
 
 import numpy as np
 import pytest
+from data.samples import batches, datum, pixels, source, write_images, write_lmdb, write_mean
 from numpy.testing import assert_allclose, assert_array_equal
 
 import caffe
 from caffe.proto.caffe_pb2 import Datum
-from data.samples import batches, datum, pixels, source, write_images, write_lmdb, write_mean
 
 
 def test_training_crops_and_mirrors_are_uniform_and_take_the_mean_with_them(build_net):

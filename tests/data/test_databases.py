@@ -6,12 +6,6 @@ from pathlib import Path
 
 import lmdb
 import pytest
-from numpy.testing import assert_array_equal
-
-from caffe import CaffeError
-from caffe.data.databases import Cursor, create_database, open_database
-from caffe.data.leveldb import LevelDbWriter
-from caffe.data.leveldb_files import encode_log
 from data.samples import (
     CAFFES_FILES,
     RECORDED,
@@ -23,6 +17,12 @@ from data.samples import (
     write_images,
     write_lmdb,
 )
+from numpy.testing import assert_array_equal
+
+from caffe import CaffeError
+from caffe.data.databases import Cursor, create_database, open_database
+from caffe.data.leveldb import LevelDbWriter
+from caffe.data.leveldb_files import encode_log
 
 BACKENDS = ["lmdb", "leveldb"]
 

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from data.samples import batches, source, write_hdf5, write_images, write_pictures
 from numpy.testing import assert_array_equal
 from prototxt import fc, layer
 
 import caffe
 from caffe.core.workers import workers
-from data.samples import batches, source, write_hdf5, write_images, write_pictures
 
 RANDOM = "crop_size: 4 mirror: true"
 SOURCES = {

@@ -3,12 +3,12 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
+from data.samples import batches, source, write_hdf5
 from numpy.testing import assert_array_equal
 from prototxt import inp, layer, rand
 
 import caffe
 from caffe.data import hdf5_rows
-from data.samples import batches, source, write_hdf5
 
 
 def write_files(*counts):

@@ -3,10 +3,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from data.samples import RECORDED, batches, source, write_pictures
 from numpy.testing import assert_allclose, assert_array_equal
 
 import caffe
-from data.samples import RECORDED, batches, source, write_pictures
 
 ROOT = 'root_folder: "pictures/"'
 WINDOWS = "# 0\n0.png\n3\n6\n7\n3\n5 0.7 0 0 4 4\n6 0.4 1 1 3 3\n7 0.1 2 1 6 5\n"

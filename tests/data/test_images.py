@@ -4,11 +4,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from data.samples import RECORDED, pixels
 from numpy.testing import assert_allclose, assert_array_equal
 
 from caffe import CaffeError
 from caffe.data.images import decode_image, encode_image, read_image, resize
-from data.samples import RECORDED, pixels
 
 DECODED, RESIZED = (dict(np.load(RECORDED / f"{name}.npz")) for name in ("decoded", "resized"))
 PNG = (RECORDED / "images/color.png").read_bytes()

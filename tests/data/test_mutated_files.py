@@ -2,11 +2,11 @@ import random
 import shutil
 
 import pytest
+from data.parsers import FORMATS
+from data.samples import CAFFES_FILES
 
 from caffe import CaffeError
 from caffe.data.databases import open_database
-from data.parsers import FORMATS
-from data.samples import CAFFES_FILES
 
 
 def mutations(data, count, seed=0):

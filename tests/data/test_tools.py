@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from data.samples import RECORDED, batches, datum, pixels, read_lmdb, source, write_images, write_pictures
 from numpy.testing import assert_allclose, assert_array_equal
 from prototxt import fc
 
 from caffe.data.databases import open_database
 from caffe.proto.caffe_pb2 import BlobProto, Datum
-from data.samples import RECORDED, batches, datum, pixels, read_lmdb, source, write_images, write_pictures
 
 PICTURES = f"{RECORDED}/images/", RECORDED / "list.txt"
 
