@@ -69,7 +69,7 @@ class Run:
         if self._kept is None:
             values = [value for kept in self._trace.kept.values() for value in kept.values()]
             self._kept = dict(zip(values, self._replay(values), strict=True))
-        return {index: self._kept[value] for index, value in self._trace.kept[step].items()}
+        return {index: self._kept[value] for index, value in self._trace.kept[step.planned].items()}
 
     def _replay(self, values: list[Value]) -> list[Floats]:
         return Fed(UNTUNED.session(Graph(values), {}), self._weights.of(self._trace))(self._feeds)

@@ -13,6 +13,7 @@ from .trace import Trace
 from .tuning import Choice, Engine, Tuner
 
 MAX_SHAPES = 16  # whose traces and programs are kept
+MAX_TRACED_STEPS, MAX_SMALL_SHAPES = 2048, 128  # a small net keeps more, since an image pyramid has many
 
 
 class Segment:
@@ -28,7 +29,9 @@ class Segment:
         self._activations = [blob for blob in self._blobs if blob not in params]
         self._needed = [blob for blob in self._activations if needed_later(blob)]
         self._streams = [step.stream for step in steps if step.stream]
-        self._traces: Recent[Trace] = Recent(MAX_SHAPES)
+        self._traces: Recent[Trace] = Recent(
+            min(max(MAX_SHAPES, MAX_TRACED_STEPS // len(steps)), MAX_SMALL_SHAPES)
+        )
         self._stamps: list[int] = []
         self._weights: Weights | None = None
         self.latest: Choice | None = None
@@ -50,8 +53,8 @@ class Segment:
         if weights.loose:
             loose = ((x, slot) for x, slot in trace.params.items() if slot in weights.loose)
             feeds.update((x, memories[slot].loan(x.shape)) for x, slot in loose)
-        for step, value in trace.noise:
-            feeds[value] = uniform(value.shape, *step.seed, *value.args)
+        for number, value in trace.noise:
+            feeds[value] = uniform(value.shape, *self.steps[number].seed, *value.args)
 
         asked = [slot for slot, memory in self._optional if memory.in_demand]
         wanted = tuple(sorted([*self._required, *asked])) if asked else self._required

@@ -5,19 +5,23 @@ from ..core.memory import Memory
 from ..core.shapes import Shape
 from ..engines.graph import Graph, Value
 from ..engines.tracing import Tracer
+from ..graph.plan import PlannedLayer
 from ..ops import IndexRange
 from .step import MathStep
 from .walk import Walk
 
 
 class Trace:
-    """It names blobs by their `slots`, and so stays valid when they get new memory."""
+    """It names blobs by their `slots`, and so stays valid when they get new memory.
+
+    It holds no step or blob. Their memory refers to it, and a cycle would keep a dropped net's weights.
+    """
 
     def __init__(self, steps: list[MathStep], slots: dict[Blob, int]) -> None:
         self.inputs: dict[Value, int] = {}  # sources that change between forwards
         self.params: dict[Value, int] = {}
-        self.noise: list[tuple[MathStep, Value]] = []
-        self.kept: dict[MathStep, dict[int, Value]] = {}  # the inputs that each step overwrites
+        self.noise: list[tuple[int, Value]] = []  # with the number of the step that draws it
+        self.kept: dict[PlannedLayer, dict[int, Value]] = {}  # the inputs that each step overwrites
         self.forwards = 0
 
         params = {blob for step in steps for blob in step.layer.blobs}
@@ -31,11 +35,11 @@ class Trace:
             return value
 
         walk = Walk(tracer, source)
-        for step in steps:
+        for number, step in enumerate(steps):
             tracer.layer, tracer.noise, tracer.assigned, tracer.checks = step.name, [], [], []
             inputs = walk.run(step)
-            self.kept[step] = {index: inputs[index] for index in step.overwritten}
-            self.noise += ((step, value) for value in tracer.noise)
+            self.kept[step.planned] = {index: inputs[index] for index in step.overwritten}
+            self.noise += ((number, value) for value in tracer.noise)
             checks += ((step.place, *check) for check in tracer.checks)
             changed = [] if step.layer.shares_data else list(step.tops)
             for target, value in tracer.assigned:
@@ -50,7 +54,7 @@ class Trace:
         distinct = Distinct(tracer)
         self.results = {slots[blob]: distinct(walk.read(blob, blob.shape)) for blob in written.values()}
         self.checks = [(place, distinct(x), rule) for place, x, rule in checks]
-        self.kept = {step: {i: distinct(x) for i, x in kept.items()} for step, kept in self.kept.items()}
+        self.kept = {key: {i: distinct(x) for i, x in kept.items()} for key, kept in self.kept.items()}
 
     def graph(self, slots: tuple[int, ...]) -> Graph:
         """Its outputs are these blobs, and then the values that must be checked."""
