@@ -1,5 +1,6 @@
 """`caffe export`, and with it how a training prototxt becomes a deploy net."""
 
+import os
 from pathlib import Path
 
 import numpy as np
@@ -191,3 +192,13 @@ def test_a_solvers_net_exports_with_the_shape_of_its_data(build_net, exported):
     net.set_input_arrays(x, np.zeros(2, np.float32))
 
     assert_allclose(exported(net)(data=x)["fc"], net.forward(["fc"])["fc"], atol=1e-6)
+
+
+@pytest.mark.skipif("RECAFFE_ZOO" not in os.environ, reason="needs the model zoo in $RECAFFE_ZOO")
+@pytest.mark.parametrize("name", ["lenet_v1", "mtcnn_pnet", "retinaface", "yufacedetect"])
+def test_a_published_model_exports_with_an_open_batch(command, onnx_file, name):
+    folder = Path(os.environ["RECAFFE_ZOO"], name)
+    files = "-model", folder / "deploy.prototxt", "-weights", folder / "weights.caffemodel"
+
+    assert command("export", *files, "-output", "net.onnx", "-dynamic")[0] == 0
+    assert [shape[0] for shape in onnx_file().inputs.values()] == ["batch"]

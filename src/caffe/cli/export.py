@@ -61,7 +61,11 @@ def check(net: Net, exported: Exported, shapes: list[Shape], path: str, toleranc
     feeds = {exported.inputs[name].name: values for name, values in inputs.items()}
     share, text = largest_difference(wanted, run_file(path, feeds))
     if share > tolerance and exported.chooses:
-        log.logger.info("Rounding may have tipped a close choice, so comparing without graph optimizations")
+        log.logger.warning(
+            "The difference is %s. Rounding may have tipped a close choice, so comparing again without the "
+            "runtime's graph optimizations.",
+            text,
+        )
         share, text = largest_difference(wanted, run_file(path, feeds, optimized=False))
     print(log.printable(f"Largest difference from the net at {', '.join(map(str, shapes))}: {text}"))
     if not share <= tolerance:

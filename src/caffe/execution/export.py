@@ -27,7 +27,7 @@ def export_onnx(
     given = {name: checked_shape(shape) for name, shape in (input_shapes or {}).items()}
     deployed = deploy_form(spec, source, given, outputs, known_shapes=source_shapes(wiring))
     for layer in deployed.layer:
-        if any(field.name in ARITHMETIC for field, _ in layer.transform_param.ListFields()):
+        if layer.type == "Input" and any(x.name in ARITHMETIC for x, _ in layer.transform_param.ListFields()):
             log.logger.warning(
                 'The mean and scale of "%s" are not exported, so apply them to the input', layer.name
             )
