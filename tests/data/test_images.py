@@ -8,6 +8,7 @@ from data.samples import RECORDED, pixels
 from numpy.testing import assert_allclose, assert_array_equal
 
 from caffe import CaffeError
+from caffe.data import images
 from caffe.data.images import decode_image, encode_image, read_image, resize
 
 DECODED, RESIZED = (dict(np.load(RECORDED / f"{name}.npz")) for name in ("decoded", "resized"))
@@ -24,7 +25,9 @@ def test_a_picture_decodes_as_in_opencv(case):
 
 
 @pytest.mark.parametrize("case", RESIZED)
-def test_resizing_gives_opencvs_values(case):
+@pytest.mark.parametrize("band", [40, images.BAND_VALUES])
+def test_resizing_gives_opencvs_values(case, band, monkeypatch):
+    monkeypatch.setattr(images, "BAND_VALUES", band)
     height, width, dtype = case.split()
     found = resize(DECODED["color.png color"].astype(dtype), int(height), int(width))
     assert found.dtype == dtype

@@ -29,6 +29,7 @@ ENCODERS = {
 }
 ENCODER_SETTINGS = {"JPEG": {"quality": 95}, "PNG": {"compress_level": 1}, "WEBP": {"lossless": True}}
 WEIGHT_BITS = 11  # of OpenCV's fixed-point interpolation
+BAND_VALUES = 24_000  # resized at a time. Three times as fast as all at once, as they stay in the cache.
 
 
 def read_image(path: FilePath, colors: Colors = "color") -> Pixels:
@@ -136,17 +137,26 @@ def resize(image: NDArray, height: int, width: int, zoom: float | None = None) -
         image = image.astype(np.float32, copy=False)
     if image.shape[:2] == (height, width):
         return image.copy()
-    rows, is_bytes = image.reshape(len(image), -1), image.dtype == np.uint8
+    rows = image.reshape(len(image), -1)
     left, right, across = taps(image.shape[1], width, rows.shape[1] // image.shape[1], image.dtype, zoom)
     above, below, down = taps(len(image), height, 1, image.dtype, zoom)
-    if len(rows) > 2 * height:  # most rows are never used
-        rows, above, below = rows[np.concatenate([above, below])], *np.arange(2 * height).reshape(2, -1)
-    rows = rows.take(left, 1) * across[0] + rows.take(right, 1) * across[1]
-    if is_bytes:
-        rows >>= 4
-    upper, lower = rows[above] * down[0, :, None], rows[below] * down[1, :, None]
-    mixed = (((upper >> 16) + (lower >> 16) + 2) >> 2).astype(np.uint8) if is_bytes else upper + lower
-    return mixed.reshape(height, width, *image.shape[2:])
+    resized, band_height = np.empty((height, len(left)), image.dtype), max(1, BAND_VALUES // len(left))
+    for top in range(0, height, band_height):
+        band = slice(top, top + band_height)
+        used, places = np.unique(np.concatenate([above[band], below[band]]), return_inverse=True)
+        source = rows[used]
+        widened = source.take(left, 1, mode="clip") * across[0]
+        widened += source.take(right, 1, mode="clip") * across[1]
+        resized[band] = blended(widened, places.reshape(2, -1), down[:, band, None])
+    return resized.reshape(height, width, *image.shape[2:])
+
+
+def blended(rows: NDArray, pairs: NDArray, weights: NDArray) -> NDArray:
+    if rows.dtype.kind == "f":
+        return rows[pairs[0]] * weights[0] + rows[pairs[1]] * weights[1]
+    rows >>= 4  # OpenCV drops the two weights' 22 bits in these three steps
+    upper, lower = (rows[pairs[i]] * weights[i] >> 16 for i in (0, 1))
+    return (upper + lower + 2) >> 2
 
 
 @lru_cache(maxsize=64)

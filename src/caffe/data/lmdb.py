@@ -6,7 +6,7 @@ it refuses to open a database twice, which two layers or a fork would do.
 
 import os
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -20,6 +20,8 @@ BRANCH, LEAF, OVERFLOW = 1, 2, 4  # kinds of page
 BIG_VALUE = 1  # a node that holds the number of an overflow page
 REORDERED, DUPLICATES = 0x0A, 0x04  # flags of a tree
 MAX_DEPTH = 32
+READ_AHEAD = 32  # pages
+# Magic, version, page size; the main tree's flags, depth, count and root; the last page and transaction.
 META = struct.Struct("<4sI16xI44x4xHH24xQQQQ")
 NODE = struct.Struct("<IHH")  # a value's size and its flags, or a child's number; then the key's size
 PAGE_NUMBER = struct.Struct("<Q")
@@ -71,57 +73,63 @@ class Lmdb:
         return meta
 
     def records(self, start: int = 0, step: int = 1) -> Iterator[Record]:
-        base, seen, previous = self.layout.base, 0, b""
-        for number in self._leaves(self.root, self.depth) if self.depth else ():
-            page, offsets = self._page(number, LEAF)
-            first_key = self._record(page, offsets[0] + base, with_value=False)[0]
+        seen, previous = 0, b""
+        for number, page in self._leaves([self.root], self.depth) if self.depth else ():
+            offsets = self._nodes(number, page, LEAF)
+            key_start = offsets[0] + NODE.size
+            first_key = page[key_start : key_start + NODE.unpack_from(page, offsets[0])[2]]
             seen += len(offsets)
             if seen > (self.count or 0) or (first_key <= previous and not self.flags & REORDERED):
                 raise self.file.damaged(f"page {number} is out of order")
             for offset in offsets[start::step]:
-                yield self._record(page, offset + base)
+                size, flags, key_size = NODE.unpack_from(page, offset)
+                middle = offset + NODE.size + key_size
+                key, value = page[middle - key_size : middle], page[middle : middle + size]
+                if flags == BIG_VALUE and middle + PAGE_NUMBER.size <= len(page):
+                    value = self._overflow(PAGE_NUMBER.unpack_from(page, middle)[0], size)
+                elif flags or middle + size > len(page):
+                    raise self.file.damaged(f"an entry of page {number} is not a plain record")
+                yield key, value
             start, previous = start - len(offsets), first_key
             if start < 0:
                 start %= step
         if seen != self.count:
             raise self.file.damaged(f"it holds {seen} of its {self.count} records")
 
-    def _leaves(self, number: int, depth: int) -> Iterator[int]:
+    def _leaves(self, numbers: list[int], depth: int) -> Iterator[tuple[int, bytes]]:
+        """Those under these pages, which are `depth` levels high."""
         if depth == 1:
-            yield number
+            yield from self._pages(numbers)
             return
-        page, offsets = self._page(number, BRANCH)
-        for offset in offsets:
-            low, high, _ = NODE.unpack_from(page, offset + self.layout.base)
-            yield from self._leaves(high << 32 | low, depth - 1)
+        for number, page in self._pages(numbers):
+            nodes = (NODE.unpack_from(page, offset) for offset in self._nodes(number, page, BRANCH))
+            yield from self._leaves([high << 32 | low for low, high, _ in nodes], depth - 1)
 
-    def _page(self, number: int, kind: int) -> tuple[bytes, tuple[int, ...]]:
-        """A page, and the offsets of its nodes."""
-        header, base, size = self.layout.header, self.layout.base, self.page_size
-        page = self.file.read(number * size, size)
+    def _pages(self, numbers: list[int]) -> Iterator[tuple[int, bytes]]:
+        """Neighbours are read at once, since after each read the interpreter lock is taken from training."""
+        size, first, span = self.page_size, 0, b""
+        for index, number in enumerate(numbers):
+            if not 0 <= (number - first) * size < len(span):
+                last = max(n for n in numbers[index : index + READ_AHEAD] if n < number + READ_AHEAD)
+                first, span = number, self.file.read(number * size, (last + 1 - number) * size)
+            yield number, span[(number - first) * size : (number + 1 - first) * size]
+
+    def _nodes(self, number: int, page: bytes, kind: int) -> Sequence[int]:
+        """Their offsets in the page."""
+        header, base = self.layout.header, self.layout.base
         stored_number, stored_kind, end = header.unpack_from(page)
-        if stored_number == number and stored_kind == kind and header.size + 2 <= end + base <= size:
+        if stored_number == number and stored_kind == kind and header.size + 2 <= end + base <= len(page):
             offsets = struct.unpack_from(f"<{(end + base - header.size) // 2}H", page, header.size)
-            if min(offsets) >= end and max(offsets) + base + NODE.size <= size:
-                return page, offsets
+            if min(offsets) >= end and max(offsets) + base + NODE.size <= len(page):
+                return [offset + base for offset in offsets] if base else offsets
         raise self.file.damaged(f"page {number} makes no sense")
 
-    def _record(self, page: bytes, offset: int, with_value: bool = True) -> Record:
-        size, flags, key_size = NODE.unpack_from(page, offset)
-        middle = offset + NODE.size + key_size
-        key = page[middle - key_size : middle]
-        if not flags and middle + size <= self.page_size:
-            return key, page[middle : middle + size]
-        if flags == BIG_VALUE and middle + PAGE_NUMBER.size <= self.page_size:
-            (number,) = PAGE_NUMBER.unpack_from(page, middle)
-            return key, self._overflow(number, size) if with_value else b""
-        raise self.file.damaged(f"an entry of page {PAGE_NUMBER.unpack_from(page)[0]} is not a plain record")
-
     def _overflow(self, number: int, size: int) -> bytes:
-        header, offset = self.layout.header, number * self.page_size
-        if header.unpack(self.file.read(offset, header.size))[:2] != (number, OVERFLOW):
+        header = self.layout.header
+        pages = self.file.read(number * self.page_size, header.size + size)
+        if header.unpack_from(pages)[:2] != (number, OVERFLOW):
             raise self.file.damaged(f"page {number} makes no sense")
-        return self.file.read(offset + header.size, size)
+        return pages[header.size :]
 
 
 class LmdbWriter:
