@@ -206,7 +206,7 @@ def draw_detections(net: caffe.Net, pictures: list[Path], path: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", nargs="?", type=Path, default=Path("ssd_example"), help="a new one")
-    parser.add_argument("--iterations", type=int, default=800)
+    parser.add_argument("--iterations", type=int, default=400)
     parser.add_argument("--pictures", type=int, default=1600, help="to train on; an eighth as many test")
     args = parser.parse_args()
     if args.folder.exists() and any(args.folder.iterdir()):
