@@ -31,5 +31,10 @@ class GuardedArena(Arena):
         self.margins.append(margin)
         return block
 
+    def empty(self, words):
+        array = super().empty(words)
+        array[:] = np.nan
+        return array
+
     def intact(self):
         return all((margin == CANARY).all() for margin in self.margins)

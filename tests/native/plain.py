@@ -112,6 +112,9 @@ OPERATIONS = {
     "concat": np.concatenate,
     "slice": lambda x, axis, start, stop: x[*[slice(None)] * axis, start:stop],
     "crop": crop,
+    "pad": lambda x, before, after: np.pad(
+        x, [(0, 0)] * (x.ndim - len(before)) + [*zip(before, after, strict=True)]
+    ),
     "flip": np.flip,
     "tile": lambda x, axis, count: np.concatenate([x] * count, axis),
     "repeat": lambda x, factor: x.repeat(factor, 2).repeat(factor, 3),

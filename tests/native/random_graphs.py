@@ -42,12 +42,12 @@ class RandomGraph(Recording):
     """A dozen steps, each from a recent value. Every step is a method that takes one and gives another."""
 
     def __init__(self, seed, salt):
-        """The first twelve seeds each start with another of the steps for maps."""
+        """The first 14 seeds each start with another of the steps for maps."""
         super().__init__()
         self.random = np.random.default_rng([seed, *salt])
         shape = self.pick(1, 1, 2, 3), self.pick(*CHANNELS), *self.random.integers(1, 40, 2).tolist()
         on_maps = [self.conv, self.winograd, self.separable, self.residual, self.join, self.deconv, self.pool]
-        on_maps += [self.resize, self.repeat, self.lrn, self.shuffle, self.heads]
+        on_maps += [self.resize, self.repeat, self.lrn, self.shuffle, self.heads, self.stem, self.stage]
         x = self.source("input", self.noise(*shape))
         self.made = [x]
         self.made.append(on_maps[seed % len(on_maps)](x) or self.activate(x))
@@ -107,9 +107,21 @@ class RandomGraph(Recording):
         return self.convolve(x, outputs, *self.pick(*[window] * 4, ()), groups=groups)
 
     def winograd(self, x):
-        kernel, groups = self.pick(3, 3, 5), self.pick(1, 1, 2 - x.shape[1] % 2)
-        outputs = groups * self.pick(16, 21, 64, 70)
-        return self.convolve(x, outputs, (kernel, kernel), pad=self.pair(0, 1, 1, 2), groups=groups)
+        kernel, groups = self.pick((3, 3), (3, 3), self.pair(1, 2, 3, 4, 5, 7)), self.pick(1, 1, 2)
+        y = self.convolve(x, groups * self.pick(12, 17, 64))
+        settings = kernel, ONES, self.pair(0, 1, 1, 3), self.pick(ONES, ONES, self.pair(1, 2, 3))
+        return self.convolve(y, groups * self.pick(16, 21, 64, 70), *settings, groups=groups)
+
+    def stem(self, x):
+        """As a net begins."""
+        kernel, stride = self.pick(((7, 7), (2, 2)), ((11, 11), (4, 4)), ((5, 8), (2, 3)))
+        y = self.apply("resize", self.convolve(x, self.pick(3, 4)), self.pair(30, 41, 48))
+        return self.convolve(y, self.pick(64, 70), kernel, stride, self.pair(0, 3, 6))
+
+    def stage(self, x):
+        """As a ResNet halves its maps."""
+        y, stride = self.residual(x), self.pair(1, 2, 2, 3)
+        return self.apply("add", *(self.convolve(y, 24, stride=stride) for _ in range(2)))
 
     def separable(self, x):
         channels, side = x.shape[1], self.pick(3, 3, 5, 9)
@@ -208,6 +220,7 @@ class RandomGraph(Recording):
     def rearrange(self, x):
         order = self.random.permutation(len(x.shape)).tolist()
         steps = [("transpose", x, order)] * 2 + [("flip", x, self.axis(x)), ("tile", x, self.axis(x), 2)]
+        steps += [("pad", x, *(self.pair(0, 1, 3)[: len(x.shape)] for _ in range(2)))]
         return self.apply(*self.pick(*steps))
 
     def cut(self, x):

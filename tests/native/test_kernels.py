@@ -21,7 +21,7 @@ from caffe.engines.native.translation import translate
 from .guards import GuardedArena
 from .random_graphs import RandomGraph, Recording
 
-SEEDS = int(os.environ.get("RECAFFE_KERNEL_SEEDS", "12"))  # for each target
+SEEDS = int(os.environ.get("RECAFFE_KERNEL_SEEDS", "14"))  # for each target
 # NEON's tiles in x86 code: they spill, but they must give the right answers.
 NEON_TILES = replace(NEON, architecture=SSE2.architecture, cpu=SSE2.cpu)
 TARGETS = host_targets() + [NEON_TILES] * (SSE2 in host_targets())
@@ -34,7 +34,7 @@ def run_guarded(case, graph, library, threads=1, at_start=False):
     inputs = [x for x in graph.inputs if x in case.inputs]
     assert all(has_kernel(node, case.weights) for node in graph.nodes)
     nodes = translate(graph.nodes, inputs, graph.outputs, case.weights)
-    program = Program(nodes, library, Weights(library.target, arenas[0]), Team(threads), arenas[1])
+    program = Program(nodes, library, Weights(library.target, arenas[0]), Team(threads), arenas[1], arenas[1])
     arrays = [arenas[2].zeros(*x.shape) for x in inputs + graph.outputs]
     for array in arrays:
         array[...] = np.nan  # whatever the second run reads without having written it will show

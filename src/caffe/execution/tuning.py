@@ -8,6 +8,8 @@ from weakref import WeakKeyDictionary
 
 from ..core.cache import Recent
 from ..core.threads import get_num_threads
+from ..engines.graph import Arrays, Graph, Session
+from ..engines.native.work import pays_for_planning
 from ..engines.onnx.session import UNTUNED, OnnxEngine
 from .run import Fed, Weights, constants
 from .trace import Trace
@@ -38,6 +40,7 @@ class Tuned:
 
     def __init__(self, weights: Weights, produced: Slots, engine: Engine | None) -> None:
         self.produced, self._weights, self._engine = produced, weights, engine
+        self._may_be_native = engine == "native" or (engine is None and NATIVE_BY_DEFAULT)
         self._onnx = OnnxEngine(tuned=True)
         self._native: NativeEngine | None = None
         self._final: WeakKeyDictionary[Trace, Choice] = WeakKeyDictionary()
@@ -49,22 +52,28 @@ class Tuned:
             return found
         produced = tuple(slot for slot in self.produced if slot in trace.results)
         graph, weights = trace.graph(produced), self._weights.of(trace)
-        repeated = trace.forwards >= FIRST_PATIENCE
-        if self._engine == "native" or (self._engine is None and NATIVE_BY_DEFAULT and repeated):
-            from ..engines.native.graph import UnsupportedError
-            from ..engines.native.session import NativeEngine
-
-            self._native = self._native or NativeEngine(self._onnx)
-            with suppress(UnsupportedError):
-                session = self._native.session(graph, weights | constants(graph.inputs))
-                return self._final.setdefault(trace, choice(trace, produced, Fed(session, {})))
+        final = self._engine == "native" or trace.forwards > 1
+        if self._may_be_native and (final or pays_for_planning(graph.nodes)):
+            final, native = True, self._native_session(graph, weights)
+            if native:
+                return self._final.setdefault(trace, choice(trace, produced, Fed(native, {})))
         session = self._onnx.session(graph, weights)
         found = choice(trace, produced, Fed(session, {}))
-        if repeated or self._engine == "native":
+        if final:
             return self._final.setdefault(trace, found)
         known = (key := getattr(session, "key", None)) in self._seen
         self._seen.get(key, lambda: True)
         return found if known and key else None
+
+    def _native_session(self, graph: Graph, weights: Arrays) -> Session | None:
+        """None if the kernels do not serve this machine, or a value is too large for them."""
+        from ..engines.native.graph import UnsupportedError
+        from ..engines.native.session import NativeEngine
+
+        with suppress(UnsupportedError, MemoryError):
+            self._native = self._native or NativeEngine(self._onnx)
+            return self._native.session(graph, {**weights, **constants(graph.inputs)})
+        return None
 
 
 class Tuner:
@@ -84,12 +93,8 @@ class Tuner:
     def choose(self, trace: Trace, weights: Weights, wanted: Slots) -> Choice:
         if weights is not self._weights or self._threads != get_num_threads():
             self._discard()
-            self._weights, self._threads, self._steady, self._untuned = (
-                weights,
-                get_num_threads(),
-                0,
-                Recent(4),
-            )
+            self._weights, self._threads = weights, get_num_threads()
+            self._steady, self._untuned = 0, Recent(4)
         self._steady += 1
         trace.forwards += 1
         if (tuned := self._tuned_for(weights, wanted)) and (found := tuned.choose(trace)):

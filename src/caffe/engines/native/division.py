@@ -1,12 +1,8 @@
 """Which of a graph's nodes run on the kernels, and in what order the engines take turns."""
 
-from collections.abc import Iterable
-from math import prod
-
 from ..graph import Graph, Value, cut, needed
 from .support import has_kernel, operands
-
-MIN_WORK = 100_000  # multiplications, below which a part does not pay for crossing between the engines
+from .work import pays_for_crossing
 
 
 class Division:
@@ -18,7 +14,7 @@ class Division:
         self.parts = self._divide()
         if len(self.parts) > 1:
             for part in self.parts:
-                if work(part) < MIN_WORK:
+                if not pays_for_crossing(part):
                     self.native.difference_update(part)
             self.parts = self._divide()
 
@@ -39,14 +35,3 @@ class Division:
                 stages[node] = earliest + (earliest + (node not in self.native)) % 2
                 parts.setdefault(stages[node], []).append(node)
         return [parts[stage] for stage in sorted(parts)]
-
-
-def work(nodes: Iterable[Value]) -> int:
-    """The multiplications by weights."""
-    total = 0
-    for node in nodes:
-        if node.op in ("conv", "deconv", "linear"):
-            x, weights = node.args[:2]
-            batch, _, *size = (x if node.op == "deconv" else node).shape
-            total += batch * prod(size) * prod(weights.shape)
-    return total

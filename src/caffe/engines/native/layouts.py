@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterable
 from math import prod
 from typing import Any
 
+import numpy as np
+
 from ...core import shapes
 from ...core.shapes import Floats
-from .graph import Copy, Graph, Move, Node, Shape
-from .views import View
+from .graph import Copy, Graph, Move, Node, Shape, UnsupportedError
+from .views import Axis, View
 
 
 def map_shape(shape: shapes.Shape) -> Shape:
@@ -24,6 +26,18 @@ def split_up(view: View, shape: shapes.Shape) -> View:
     result = view.reshaped(shape)
     assert result is not None
     return result
+
+
+def cropped(view: View, shape: shapes.Shape, offsets: shapes.Shape) -> View:
+    for axis, (size, offset) in enumerate(zip(shape, offsets, strict=True)):
+        if not 0 <= offset <= view.shape[axis] - size:
+            raise UnsupportedError(f"the shape {shape} at {offsets} does not lie within {view.shape}")
+        view = view.sliced(axis, range(offset, offset + size))
+    return view
+
+
+def natural_shape(shape: shapes.Shape) -> Shape:
+    return map_shape(shape) if len(shape) == 4 else flat_shape(shape)
 
 
 class Layouts:
@@ -76,8 +90,21 @@ class Layouts:
         """The view's elements on exactly these axes."""
         if found := view.reshaped(shape):
             return found
-        name = self.stored(view, map_shape(shape) if len(shape) == 4 else flat_shape(shape))
+        name = self.stored(view, natural_shape(shape))
         return split_up(self.whole(name), shape)
+
+    def padded(self, view: View, shape: shapes.Shape, before: shapes.Shape) -> View:
+        """A value of this shape with the view at these offsets, as far as it fits, and zeros around it."""
+        zero = self.constant(np.zeros(1, np.float32), Shape(1, 1))
+        inner = result = split_up(self.new(natural_shape(shape)), shape)
+        margins = []
+        for axis, start in enumerate(before):
+            start, stop = min(start, shape[axis]), min(start + view.shape[axis], shape[axis])
+            margins += [inner.sliced(axis, range(start)), inner.sliced(axis, range(stop, shape[axis]))]
+            inner, view = inner.sliced(axis, range(start, stop)), view.sliced(axis, range(stop - start))
+        pairs = [(view, inner), *((View(zero.name, tuple(map(Axis, y.shape))), y) for y in margins)]
+        self.fill(result.name, [pair for pair in pairs if 0 not in pair[1].shape])
+        return result
 
     def fill(self, name: str, pairs: Iterable[tuple[View, View]]) -> None:
         """Make a new map by copying each source to its part of it."""

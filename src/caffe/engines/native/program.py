@@ -35,7 +35,7 @@ def planner(graph: g.Graph, node: g.Node) -> Planner:
         return PLANNERS[type(node)]
     if node.depthwise:
         return depthwise.plan_depthwise
-    return winograd.plan_winograd if winograd.suits(node, graph.shapes[node.output]) else gemm.plan_gemm
+    return winograd.plan_winograd if winograd.form_of(node, graph.shapes[node.output]) else gemm.plan_gemm
 
 
 def layout_needs(graph: g.Graph) -> tuple[dict[str, g.Pair], set[str]]:
@@ -53,20 +53,23 @@ def layout_needs(graph: g.Graph) -> tuple[dict[str, g.Pair], set[str]]:
 
 
 class Program:
-    """Programs may share their weights and their team, and then run one at a time."""
+    """Programs that share a team run one at a time, and so may share their workspace's pages."""
 
-    def __init__(self, graph: g.Graph, library: Library, weights: Weights, team: Team, arena: Arena) -> None:
+    def __init__(
+        self, graph: g.Graph, library: Library, weights: Weights, team: Team, arena: Arena, workspace: Arena
+    ) -> None:
         graph, self._team = fuse(graph), team
         edges = graph.inputs + graph.outputs
         self._sizes = [graph.shapes[name].channels for name in edges]
         self._slots = arena.zeros(len(edges), dtype=np.int64)
         slots = {name: Address.of(self._slots[index:]) for index, name in enumerate(edges)}
-        memory = MemoryPlan(graph, *layout_needs(graph), library.target, arena)
+        memory = MemoryPlan(graph, *layout_needs(graph), library.target, arena, workspace)
         plan = Plan(library, weights, memory, slots, arena, team.size)
         for node in graph.nodes:
             planner(graph, node)(plan, node)
             memory.retire(node)
-        self._schedule = Schedule(plan.stages, plan.scratch_words, team.size, library, arena, weights.arena)
+        scratch = [Address.of(workspace.empty(plan.scratch_words + 1)) for _ in range(team.size)]
+        self._schedule = Schedule(plan.stages, scratch, library, arena, [workspace, weights.arena])
 
     def __call__(self, arrays: Sequence[Floats]) -> None:
         """The arrays are the graph's inputs and then its outputs."""

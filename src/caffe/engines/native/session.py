@@ -1,7 +1,9 @@
 """Sessions that run a traced graph on our kernels, and on ONNX Runtime wherever there is no kernel."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cache
+from mmap import mmap
+from weakref import WeakSet
 
 import numpy as np
 
@@ -9,13 +11,13 @@ from ...core.shapes import Floats
 from ...core.threads import get_num_threads
 from ..graph import Arrays, Graph, Pipeline, Session, Value
 from ..onnx.session import UNTUNED, OnnxEngine
-from .arena import Arena
+from .arena import Arena, Workspace
 from .compiler import Library
 from .division import Division
 from .plan import Weights
 from .program import Program
 from .support import operands
-from .target import Target, best_target
+from .target import best_target
 from .team import Team
 from .translation import translate
 
@@ -50,14 +52,12 @@ class Known:
 
 
 class NativeEngine:
-    """Serves one version of a segment's weights. Sessions for all shapes share the packed weights."""
+    """Serves one version of a segment's weights. Sessions for all shapes share its memory and threads."""
 
-    def __init__(
-        self, fallback: OnnxEngine, target: Target | None = None, new_arena: Callable[[], Arena] = Arena
-    ) -> None:
-        self._fallback, self._new_arena = fallback, new_arena
-        self._library = shared_library(target or best_target())
-        self._packed = Weights(self._library.target, new_arena())
+    def __init__(self, fallback: OnnxEngine) -> None:
+        self._fallback, self._library = fallback, shared_library(best_target())
+        self._packed = Weights(self._library.target, Arena())
+        self._pages: WeakSet[mmap] = WeakSet()
         self._team = Team(get_num_threads())
 
     def session(self, graph: Graph, weights: Arrays) -> Session:
@@ -75,7 +75,9 @@ class NativeEngine:
         for part, (inputs, outputs) in zip(division.parts, division.edges(), strict=True):
             if part[0] in division.native:
                 nodes = translate(part, inputs, outputs, arrays)
-                program = Program(nodes, self._library, self._packed, self._team, self._new_arena())
+                program = Program(
+                    nodes, self._library, self._packed, self._team, Arena(), Workspace(self._pages)
+                )
                 pieces.append(NativeSession(program, inputs, outputs, {value.layer for value in part}))
             else:
                 pieces.append(self._fallback.session(Graph(outputs, set(inputs)), weights))

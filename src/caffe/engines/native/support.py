@@ -44,6 +44,8 @@ def has_kernel(value: Value, fixed: Collection[Value]) -> bool:
             return len(x.shape) == 4
         case "lrn", (x, span, _, beta, _):
             return len(x.shape) >= 2 and span % 2 and x.shape[1] * span <= MAX_LRN_TERMS and isfinite(beta)
+        case "pad", (_, before, after):
+            return min(*before, *after, 0) == 0
         case "pow", (_, power):
             return isfinite(power)
     return value.op in ANY_SETTINGS

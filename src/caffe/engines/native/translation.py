@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from itertools import accumulate, pairwise
 from math import prod
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -12,8 +12,9 @@ from ...core.shapes import Floats, Shape
 from ...ops import Window, along
 from ..graph import Arrays, Value, needed
 from . import graph as g
+from .cells import Filters, convolve, deconvolve
 from .functions import FUNCTIONS
-from .layouts import Layouts, flat_shape, map_shape, split_up
+from .layouts import Layouts, cropped, flat_shape, map_shape, split_up
 from .views import View
 
 Operand = tuple[Value, Shape] | float  # a value comes with the shape in which it broadcasts
@@ -130,6 +131,9 @@ class Translation:
     def tile(self, shape: Shape, x: Value, axis: int, count: int) -> View:
         return self.aligned(x).repeated(axis, count)
 
+    def pad(self, shape: Shape, x: Value, before: Shape, after: Shape) -> View:
+        return self.layouts.padded(self.aligned(x), shape, (0,) * (len(shape) - len(before)) + tuple(before))
+
     def repeat(self, shape: Shape, x: Value, factor: int) -> View:
         return self.aligned(x).repeated(4, factor).repeated(3, factor)
 
@@ -195,12 +199,17 @@ class Translation:
     def resize(self, shape: Shape, x: Value, to: object) -> View:
         return self.node(g.Resize, shape, x)
 
-    def conv(
-        self, shape: Shape, x: Value, weights: Value, bias: Value | None, window: Window, groups: int
-    ) -> View:
-        taps = self.fixed[weights].reshape(*weights.shape[:2], -1)
-        return self.node(
-            g.Conv, shape, x, taps, origin(weights), window, groups, 1.0, self.per_channel(bias, 0)
+    def filters(self, weights: Value, bias: Value | None, window: Window, groups: int) -> Filters:
+        return Filters(self.fixed[weights], origin(weights), self.per_channel(bias, 0), window, groups)
+
+    def conv(self, shape: Shape, x: Value, *settings: Any) -> View:
+        return convolve(
+            self.layouts, self.view(x), self.filters(*settings), g.Shape(*x.shape), g.Shape(*shape)
+        )
+
+    def deconv(self, shape: Shape, x: Value, *settings: Any) -> View:
+        return deconvolve(
+            self.layouts, self.view(x), self.filters(*settings), g.Shape(*x.shape), g.Shape(*shape)
         )
 
     def linear(self, shape: Shape, x: Value, weights: Value, bias: Value | None, transposed: bool) -> View:
@@ -209,59 +218,10 @@ class Translation:
         source = self.layouts.graph.shapes[view.name]
         if source.batch != shape[0] or not self.layouts.is_whole(view):
             source = map_shape(x.shape)
-        matrix = self.fixed[weights].T if transposed else self.fixed[weights]
-        taps = matrix.reshape(shape[1], source.channels, -1)
-        settings = (
-            taps,
-            (origin(weights), transposed),
-            g.sliding(source.size),
-            1,
-            1.0,
-            self.per_channel(bias, 0),
-        )
-        return self.layouts.add(g.Conv, [self.layouts.stored(view, source)], map_shape(shape), *settings)
-
-    def deconv(
-        self, shape: Shape, x: Value, weights: Value, bias: Value | None, window: Window, groups: int
-    ) -> View:
-        """A convolution gives each *cell* of outputs, one stride wide and high, as a pixel's channels."""
-        (batch, channels), stride = shape[:2], window.stride
-        filters = cell_filters(self.fixed[weights], stride, groups)
-        kernel, per_group = filters.shape[2:], channels // groups
-        rows, columns = (size + taps - 1 for size, taps in zip(x.shape[2:], kernel, strict=True))
-        biases = np.broadcast_to(self.per_channel(bias, 0), channels).reshape(groups, 1, per_group)
-        cells = self.node(
-            g.Conv,
-            (batch, len(filters), rows, columns),
-            x,
-            filters.reshape(*filters.shape[:2], -1),
-            (origin(weights), stride),
-            g.sliding(kernel, pad=tuple(taps - 1 for taps in kernel)),
-            groups,
-            1.0,
-            biases.repeat(prod(stride), axis=1).reshape(-1),
-        )
-        cells = split_up(cells, (batch, groups, *stride, per_group, rows, columns))
-        size = rows * stride[0], columns * stride[1]
-        full = self.layouts.aligned(cells.transposed((0, 1, 4, 5, 2, 6, 3)), (batch, channels, *size))
-        return cropped(full, shape, (0, 0, *window.pad))
-
-
-def cropped(view: View, shape: Shape, offsets: Shape) -> View:
-    for axis, (size, offset) in enumerate(zip(shape, offsets, strict=True)):
-        if not 0 <= offset <= view.shape[axis] - size:
-            raise g.UnsupportedError(f"the shape {shape} at {offsets} does not lie within {view.shape}")
-        view = view.sliced(axis, range(offset, offset + size))
-    return view
-
-
-def cell_filters(weights: Floats, stride: Shape, groups: int) -> Floats:
-    """A deconvolution's weights for a convolution whose outputs are [groups, *stride, a group's outputs]."""
-    inputs, outputs, height, width = weights.shape
-    whole = np.pad(weights, [(0, 0), (0, 0), (0, -height % stride[0]), (0, -width % stride[1])])
-    rows, columns = whole.shape[2] // stride[0], whole.shape[3] // stride[1]
-    parts = whole.reshape(groups, inputs // groups, outputs, rows, stride[0], columns, stride[1])
-    return parts.transpose(0, 4, 6, 2, 1, 3, 5)[..., ::-1, ::-1].reshape(-1, inputs // groups, rows, columns)
+        filters = self.filters(weights, bias, g.sliding(source.size), 1)
+        if transposed:
+            filters = filters._replace(weights=filters.weights.T, origin=(filters.origin, "transposed"))
+        return filters.apply(self.layouts, view, source, map_shape(shape))
 
 
 def origin(weights: Value) -> Hashable:

@@ -1,0 +1,84 @@
+"""Convolutions of every kind. Some are quicker, or only possible, with a stride of 1 over *cells*.
+
+A cell is a block of pixels, one stride wide and high, that is taken as the channels of a single pixel.
+"""
+
+from collections.abc import Hashable
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core.shapes import Floats
+from ...ops import Window
+from .graph import Conv, Pair, Shape, sliding
+from .layouts import Layouts, cropped, split_up
+from .toom_cook import best_form, cost, direct_cost
+from .views import View
+
+COPY_COST = 40  # of gathering one float into its cell, in multiplications
+
+
+class Filters(NamedTuple):
+    weights: Floats  # whose first two axes are those of the layer's
+    origin: Hashable
+    bias: Floats | float
+    window: Window
+    groups: int = 1
+
+    @property
+    def cell_kernel(self) -> Pair:
+        return tuple(
+            -(-size // step) for size, step in zip(self.window.kernel, self.window.stride, strict=True)
+        )
+
+    def by_cells(self) -> Floats:
+        """The weights, filled up with zeros, as [:, :, rows, rows of a cell, columns, columns of a cell]."""
+        (rows, columns), (height, width), (down, across) = (
+            self.cell_kernel,
+            self.window.kernel,
+            self.window.stride,
+        )
+        whole = np.pad(self.weights, [(0, 0), (0, 0), (0, -height % down), (0, -width % across)])
+        return whole.reshape(*whole.shape[:2], rows, down, columns, across)
+
+    def apply(self, layouts: Layouts, view: View, x: Shape, y: Shape) -> View:
+        taps = self.weights.reshape(y.channels, x.channels // self.groups, -1)
+        settings = taps, self.origin, self.window, self.groups, 1.0, self.bias
+        return layouts.add(Conv, [layouts.stored(view, x)], y, *settings)
+
+
+def convolve(layouts: Layouts, view: View, filters: Filters, x: Shape, y: Shape) -> View:
+    """A large kernel with a stride, as nets begin with, is a small one over cells, which suits Winograd."""
+    window, plain = filters.window, sliding(filters.cell_kernel)
+    rows, columns = (size + taps - 1 for size, taps in zip(y.size, plain.kernel, strict=True))
+    cells = Shape(x.batch, x.channels * prod(window.stride), rows, columns)
+    possible = max(window.stride) > 1 and max(window.dilation) == filters.groups == 1
+    form = best_form(cells.channels, 1, plain, y) if possible else None
+    if not form or cost(form, cells.channels, 1, plain, y) + COPY_COST * prod(cells) > direct_cost(
+        x.channels, window, y
+    ):
+        return filters.apply(layouts, view, x, y)
+    down, across = window.stride
+    whole = x._replace(height=rows * down, width=columns * across)
+    padded = layouts.padded(layouts.aligned(view, x), whole, (0, 0, *window.pad))
+    view = split_up(padded, (*x[:2], rows, down, columns, across)).transposed((0, 3, 5, 1, 2, 4))
+    weights = filters.by_cells().transpose(0, 3, 5, 1, 2, 4)
+    return Filters(weights, (filters.origin, "gathering", window), filters.bias, plain).apply(
+        layouts, view, cells, y
+    )
+
+
+def deconvolve(layouts: Layouts, view: View, filters: Filters, x: Shape, y: Shape) -> View:
+    """Each pixel of the convolution's result is a cell of the deconvolution's."""
+    groups, (down, across), kernel = filters.groups, filters.window.stride, filters.cell_kernel
+    weights = filters.by_cells()
+    weights = weights.reshape(groups, -1, *weights.shape[1:]).transpose(0, 4, 6, 2, 1, 3, 5)[..., ::-1, ::-1]
+    bias = np.broadcast_to(filters.bias, y.channels).reshape(groups, 1, -1).repeat(down * across, axis=1)
+    window = sliding(kernel, pad=tuple(taps - 1 for taps in kernel))
+    plain = Filters(weights, (filters.origin, "spreading", filters.window), bias.ravel(), window, groups)
+    rows, columns = window.output_size(x.size)
+    cells = plain.apply(layouts, view, x, Shape(y.batch, bias.size, rows, columns))
+    cells = split_up(cells, (y.batch, groups, down, across, y.channels // groups, rows, columns))
+    whole = layouts.aligned(cells.transposed((0, 1, 4, 5, 2, 6, 3)), (*y[:2], rows * down, columns * across))
+    return cropped(whole, y, (0, 0, *filters.window.pad))
