@@ -35,12 +35,11 @@ def deploy_form(
         included_layers(NetParameter(state=deployed.state, layer=net.layer), source), net
     )
     bottoms = origins_of_bottoms(layers, source)
+    kept = [(spec, list(range(len(spec.top)))) for spec in layers]
     if outputs:
         kept = pruned(layers, bottoms, named_blobs(layers, outputs, source))
     elif any(is_data_layer(spec) or is_scoring(spec) for spec in layers):
-        kept = pruned(layers, bottoms, predictions(layers, bottoms))
-    else:
-        kept = [(spec, list(range(len(spec.top)))) for spec in layers]
+        kept = pruned(layers, bottoms, predictions(layers, bottoms)) or kept
     for spec in as_inputs(kept, input_shapes or {}, known_shapes or {}, source, allow_python_layers):
         spec.ClearField("include")
         spec.ClearField("exclude")

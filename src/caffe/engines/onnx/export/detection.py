@@ -48,7 +48,7 @@ def decoded(coding: BoxCoding, offsets: Term, priors: Term, variances: Term) -> 
 
 def comparable(boxes: Term, pixel: int) -> Term:
     """ONNX would turn a reversed box round, and does not count the last pixel."""
-    return (shorter_side(boxes) >= 0.0).choose(boxes + [0.0, 0.0, pixel, pixel], 0.0)
+    return (shorter_side(boxes) >= 0.0).choose(boxes + np.array([0.0, 0.0, pixel, pixel]), 0.0)
 
 
 def survivors(rule: Suppression, boxes: Term, scores: Term, min_score: float, limit: int) -> Term:
