@@ -52,8 +52,8 @@ SETTINGS = """\
 
 A field with no default is 0, false or empty until it is set, or the first of its choices. Fields that only
 steer another program's kernels, such as `engine`, are accepted and change nothing. So are a net's `richness`
-and `mem_param`, and NVCaffe's `forward_type` and its kin. `quantize` and `quantization_param` are ignored with
-a warning: every layer computes in float32.
+and `mem_param`, and NVCaffe's `forward_type` and its kin. `quantize` and `quantization_param` are ignored
+with a warning: every layer computes in float32.
 """
 
 
