@@ -115,6 +115,7 @@ OPERATIONS = {
     "pad": lambda x, before, after: np.pad(
         x, [(0, 0)] * (x.ndim - len(before)) + [*zip(before, after, strict=True)]
     ),
+    "take": lambda x, indices, axis: x.take(indices.astype(int), axis),
     "flip": np.flip,
     "tile": lambda x, axis, count: np.concatenate([x] * count, axis),
     "repeat": lambda x, factor: x.repeat(factor, 2).repeat(factor, 3),

@@ -165,8 +165,9 @@ class RandomGraph(Recording):
             return self.apply("lrn", x, self.pick(3, 5, 11), 0.3, self.pick(0.75, 0.6), self.pick(1.0, 2.0))
 
     def shuffle(self, x):
-        y = self.apply("reshape", x, (x.shape[0], self.divisor(x.shape[1]), -1, *x.shape[2:]))
-        return self.apply("reshape", self.apply("transpose", y, (0, 2, 1, 3, 4)), x.shape)
+        indices = self.tracer.constant(np.arange(x.shape[1]).reshape(self.divisor(x.shape[1]), -1).T.ravel())
+        self.values[indices] = self.weights[indices] = indices.args[0]
+        return self.apply("take", x, indices, 1)
 
     def heads(self, x):
         """As a detector gathers its scores."""

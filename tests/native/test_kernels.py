@@ -107,3 +107,10 @@ def test_the_random_graphs_reach_every_kernel_and_each_compiles_for_aarch64():
         *("lrn", "softmax", "channel_sum", "formula", "copy", "take_part"),
     }
     assert "fmla" in code["convolve"] and "fpcr" in code["take_part"].lower()
+
+
+@pytest.mark.parametrize("indices", [[0, 1, 3], [0, 1, 2, 4], [3, 4, 5], [-1, 0], [np.nan]])
+def test_indices_that_are_irregular_or_out_of_range_have_no_kernel(indices):
+    case = Recording()
+    taken = case.tracer.take(case.source("input", np.zeros(5)), case.tracer.constant(indices), 0)
+    assert not has_kernel(taken, {})

@@ -6,6 +6,7 @@ from math import isfinite, prod
 from ...ops import Window
 from ..graph import Value
 from .functions import FUNCTIONS
+from .views import Grid
 
 MAX_REACH = 1 << 12  # of a window: its extent, stride and pad
 MAX_TABLE_ENTRIES = 1 << 26  # pooling and depthwise convolution list every tap of every window
@@ -16,8 +17,8 @@ ANY_SETTINGS = {*FUNCTIONS, *MOVES, "affine", "prelu", "softmax", "sum", "mean"}
 
 
 def operands(value: Value) -> list[Value]:
-    """Those whose elements the kernels read. Of the others, only the shape counts."""
-    return value.operands[:1] if value.op in ("crop", "resize") else value.operands
+    """Those whose elements the kernels read. The others count only for the planning."""
+    return value.operands[:1] if value.op in ("crop", "resize", "take") else value.operands
 
 
 def has_kernel(value: Value, fixed: Collection[Value]) -> bool:
@@ -44,6 +45,8 @@ def has_kernel(value: Value, fixed: Collection[Value]) -> bool:
             return len(x.shape) == 4
         case "lrn", (x, span, _, beta, _):
             return len(x.shape) >= 2 and span % 2 and x.shape[1] * span <= MAX_LRN_TERMS and isfinite(beta)
+        case "take", (x, Value(op="constant", args=(indices,)), axis):
+            return bool(((indices >= 0) & (indices < x.shape[axis])).all() and Grid.of(indices))
         case "pad", (_, before, after):
             return min(*before, *after, 0) == 0
         case "pow", (_, power):

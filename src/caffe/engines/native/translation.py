@@ -15,7 +15,7 @@ from . import graph as g
 from .cells import Filters, convolve, deconvolve
 from .functions import FUNCTIONS
 from .layouts import Layouts, cropped, flat_shape, map_shape, split_up
-from .views import View
+from .views import Grid, View
 
 Operand = tuple[Value, Shape] | float  # a value comes with the shape in which it broadcasts
 
@@ -130,6 +130,11 @@ class Translation:
 
     def tile(self, shape: Shape, x: Value, axis: int, count: int) -> View:
         return self.aligned(x).repeated(axis, count)
+
+    def take(self, shape: Shape, x: Value, indices: Value, axis: int) -> View:
+        grid = Grid.of(indices.args[0])
+        assert grid
+        return self.aligned(x).taken(axis, grid)
 
     def pad(self, shape: Shape, x: Value, before: Shape, after: Shape) -> View:
         return self.layouts.padded(self.aligned(x), shape, (0,) * (len(shape) - len(before)) + tuple(before))

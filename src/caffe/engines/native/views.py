@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ...core.shapes import Shape, with_size
 
 
@@ -11,6 +14,25 @@ class Axis(NamedTuple):
     size: int
     along: int = 0  # which of the map's axes it walks
     step: int = 0
+
+
+class Grid(NamedTuple):
+    """Indices that nested loops reach, such as those of a channel shuffle."""
+
+    start: int
+    loops: tuple[tuple[int, int], ...]  # each one's size and step
+
+    @classmethod
+    def of(cls, indices: NDArray) -> "Grid | None":
+        rest, loops = indices.ravel().astype(np.int64), []
+        while len(rest) > 1:
+            step = int(rest[1] - rest[0])
+            size = 1 + int(np.argmin(np.append(np.diff(rest) == step, False)))
+            if len(rest) % size or (np.diff(rest.reshape(-1, size)) != step).any():
+                return None
+            loops.append((size, step))
+            rest = rest[::size]
+        return cls(int(rest[0]), tuple(reversed(loops)))
 
 
 @dataclass(frozen=True)
@@ -57,9 +79,14 @@ class View:
         return replace(self, axes=tuple(self.axes[index] for index in order))
 
     def sliced(self, index: int, kept: range) -> "View":
+        return self.taken(index, Grid(kept.start, ((len(kept), kept.step),)))
+
+    def taken(self, index: int, grid: Grid) -> "View":
+        """The grid's axes replace the one at `index`."""
         _, along, step = self.axes[index]
-        axes = *self.axes[:index], Axis(len(kept), along, step * kept.step), *self.axes[index + 1 :]
-        return View(self.name, axes, with_size(self.start, along, self.start[along] + step * kept.start))
+        new = (Axis(size, along, step * factor) for size, factor in grid.loops)
+        start = with_size(self.start, along, self.start[along] + step * grid.start)
+        return View(self.name, (*self.axes[:index], *new, *self.axes[index + 1 :]), start)
 
     def repeated(self, index: int, count: int) -> "View":
         """With a new axis before `index`, along which nothing changes."""
