@@ -46,6 +46,13 @@ def test_every_label_and_order_of_fields_is_read(build_net):
         assert_array_equal(batches(net, 8 // batch, "data"), images)
 
 
+def test_a_field_after_the_pixels_still_counts(build_net):
+    turned = datum(image := pixels(1, 2, 3)) + Datum(height=3, width=2).SerializeToString()
+    write_lmdb("db", [(b"a", datum(image)), (b"b", turned)])
+    with pytest.raises(caffe.CaffeError, match=r'"b" of db has shape \(1, 3, 2\)'):
+        build_net(source("Data", "db", 2))
+
+
 def test_nets_on_one_database_keep_their_own_places(build_net):
     write_images("db", pixels(5, 1, 2, 2))
     first, second = (build_net(source("Data", "db", batch, "rand_skip: 4 prefetch: 0")) for batch in (2, 3))

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from data.samples import RECORDED, pixels
 from numpy.testing import assert_allclose, assert_array_equal
+from PIL import ExifTags, Image, ImageOps
 
 from caffe import CaffeError
 from caffe.data import images
@@ -39,6 +40,27 @@ def test_resizing_gives_opencvs_values(case, band, monkeypatch):
 def test_a_lossless_encoding_keeps_the_pixels(extension, channels):
     image = pixels(5, 4, channels)
     assert_array_equal(decode_image(encode_image(image, extension), "stored"), image)
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.tif"])
+@pytest.mark.parametrize("code", range(1, 9))
+def test_a_picture_is_turned_upright_once(name, code):
+    tags = Image.Exif()
+    tags[ExifTags.Base.Orientation] = code
+    Image.fromarray(pixels(2, 3, 3)).save(name, exif=tags)
+    with Image.open(name) as image:
+        assert_array_equal(read_image(name)[..., ::-1], ImageOps.exif_transpose(image))
+
+
+def test_broken_tags_do_not_spoil_a_picture():
+    Image.fromarray(image := pixels(2, 3)).save("a.png", exif=b"Exif\0\0not a table of tags")
+    assert_array_equal(read_image("a.png", "gray")[..., 0], image)
+
+
+def test_a_picture_of_floats_is_refused_rather_than_clipped():
+    Image.fromarray(np.full((2, 2), 0.5, np.float32)).save("a.tif")
+    with pytest.raises(CaffeError, match=r"a.tif: .* 32-bit values"):
+        read_image("a.tif")
 
 
 def png_claiming(side):

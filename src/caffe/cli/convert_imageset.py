@@ -116,8 +116,7 @@ def converted(args: argparse.Namespace, contents: bytes, extension: str) -> tupl
     planes = pixels.transpose(2, 0, 1)
     if not (args.encoded or args.encode_type):
         return raw_datum(planes, encoded=False), planes.shape
-    target = args.encode_type or extension
-    is_target = extension in ENCODERS and encoder_for(target) == encoder_for(extension)
+    is_target = not args.encode_type or encoder_for(args.encode_type) == ENCODERS.get(extension)
     if resizes or not is_target or (args.gray and decode_image(contents, "stored").shape[2] > 1):
-        contents = encode_image(pixels, target)
+        contents = encode_image(pixels, args.encode_type or extension)
     return Datum(data=contents, encoded=True), planes.shape

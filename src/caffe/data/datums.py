@@ -1,5 +1,7 @@
 """Datum, the record of Caffe's databases: an image as bytes, floats or an encoded file, with a label."""
 
+from functools import lru_cache
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -7,11 +9,13 @@ from google.protobuf.message import DecodeError
 from numpy.typing import NDArray
 
 from ..core.errors import DataError
+from ..core.shapes import Shape
 from ..formats import wire
 from ..proto.caffe_pb2 import Datum
 from .images import Colors, decode_image
 
-FLOAT_DATA = Datum.FLOAT_DATA_FIELD_NUMBER
+DATA, FLOAT_DATA = Datum.DATA_FIELD_NUMBER, Datum.FLOAT_DATA_FIELD_NUMBER
+TAIL_BYTES = 13  # of the longest label, and the field "encoded"
 
 
 def parse_datum(value: bytes) -> Datum:
@@ -26,40 +30,53 @@ def datum_image(datum: Datum, colors: Colors = "stored") -> NDArray:
     if datum.encoded:
         return decode_image(datum.data, colors).transpose(2, 0, 1)
     shape = datum.channels, datum.height, datum.width
-    values = np.frombuffer(data, np.uint8) if (data := datum.data) else float_values(datum)
-    if min(shape) < 1 or values.size != shape[0] * shape[1] * shape[2]:
+    values = np.frombuffer(data, np.uint8) if (data := datum.data) else np.array(datum.float_data, np.float32)
+    if min(shape) < 1 or values.size != prod(shape):
         raise DataError(f"it declares the shape {shape}, but holds {values.size} values")
     return values.reshape(shape)
 
 
-def float_values(datum: Datum) -> NDArray:
-    return np.array(datum.float_data, np.float32)
-
-
 def stack_plain(values: list[bytes]) -> tuple[NDArray, list[int]] | None:
-    """The images and labels of these records, if all are sound, raw bytes and of one shape.
+    """The images and labels of these records, if all hold raw bytes of one shape, laid out as Caffe does.
 
-    With small images, an array for each record would cost more than all the rest of a batch.
+    With small images, parsing each record would cost more than all the rest of a batch.
     """
     try:
-        datums = list(map(Datum.FromString, values))
-    except DecodeError:
+        first = parse_datum(values[0])
+        shape, size = (first.channels, first.height, first.width), len(first.data)
+        if min(shape) < 1 or size != prod(shape):
+            return None
+        head = (
+            shaped_datum(shape).SerializeToString() + wire.varint(8 * DATA + wire.BYTES) + wire.varint(size)
+        )
+        start, end = len(head), len(head) + size
+        tails = {len(value) - end for value in values}
+        if {value[:start] for value in values} != {head} or min(tails) < 0 or max(tails) > TAIL_BYTES:
+            return None
+        labels = [label_in(value[end:]) for value in values]
+    except DataError:
         return None
-    kinds = {(datum.encoded, datum.channels, datum.height, datum.width) for datum in datums}
-    encoded, channels, height, width = kinds.pop()
-    if kinds or encoded or min(channels, height, width) < 1:
-        return None
-    pixels = [datum.data for datum in datums]
-    if set(map(len, pixels)) != {channels * height * width}:
-        return None
-    images = np.frombuffer(b"".join(pixels), np.uint8).reshape(-1, channels, height, width)
-    return images, [datum.label for datum in datums]
+    pixels = b"".join([value[start:end] for value in values])
+    return np.frombuffer(pixels, np.uint8).reshape(-1, *shape), labels
+
+
+@lru_cache(maxsize=4096)
+def label_in(tail: bytes) -> int:
+    """What follows a record's pixels may hold its label, and say that they are not encoded."""
+    datum = parse_datum(tail)
+    if datum.encoded or {field.name for field, _ in datum.ListFields()} - {"label", "encoded"}:
+        raise DataError("it holds more than a label after its pixels")
+    return datum.label
+
+
+def shaped_datum(shape: Shape, **fields: Any) -> Datum:
+    channels, height, width = shape
+    return Datum(channels=channels, height=height, width=width, **fields)
 
 
 def raw_datum(image: NDArray[np.uint8], **fields: Any) -> Datum:
     """From channels x height x width."""
-    channels, height, width = image.shape
-    return Datum(channels=channels, height=height, width=width, data=image.tobytes(), **fields)
+    return shaped_datum(image.shape, data=image.tobytes(), **fields)
 
 
 def raw_record(image: NDArray[np.uint8], label: int) -> bytes:
@@ -68,7 +85,6 @@ def raw_record(image: NDArray[np.uint8], label: int) -> bytes:
 
 def float_record(values: NDArray[np.float32]) -> bytes:
     """From channels x height x width. Each float has its own tag, which every protobuf library reads."""
-    channels, height, width = values.shape
     tagged = np.empty(values.size, [("tag", "u1"), ("value", "<f4")])
     tagged["tag"], tagged["value"] = 8 * FLOAT_DATA + wire.FIXED32, values.reshape(-1)
-    return Datum(channels=channels, height=height, width=width).SerializeToString() + tagged.tobytes()
+    return shaped_datum(values.shape).SerializeToString() + tagged.tobytes()

@@ -1,6 +1,7 @@
 """Pictures as OpenCV sees them: height x width x channels, in BGR order, one byte a value."""
 
 import io
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -28,6 +29,16 @@ ENCODERS = {
     **{"png": "PNG", "bmp": "BMP", "webp": "WEBP", "jp2": "JPEG2000"},
 }
 ENCODER_SETTINGS = {"JPEG": {"quality": 95}, "PNG": {"compress_level": 1}, "WEBP": {"lossless": True}}
+# By EXIF's orientation: what makes the picture upright.
+TURNS = {
+    2: "FLIP_LEFT_RIGHT",
+    3: "ROTATE_180",
+    4: "FLIP_TOP_BOTTOM",
+    5: "TRANSPOSE",
+    6: "ROTATE_270",
+    7: "TRANSVERSE",
+    8: "ROTATE_90",
+}
 WEIGHT_BITS = 11  # of OpenCV's fixed-point interpolation
 BAND_VALUES = 24_000  # resized at a time. Three times as fast as all at once, as they stay in the cache.
 
@@ -74,7 +85,10 @@ def upright_size(image: "Image") -> tuple[int, int]:
 
 def orientation(image: "Image") -> int:
     """EXIF's code, in which 1 is upright."""
-    return image.getexif().get(0x0112, 1)
+    try:
+        return image.getexif().get(0x0112, 1)
+    except (SyntaxError, ValueError, OSError, struct.error):  # many sound photographs have broken tags
+        return 1
 
 
 def check_size(height: int, width: int) -> None:
@@ -83,17 +97,20 @@ def check_size(height: int, width: int) -> None:
 
 
 def pixels_of(image: "Image", colors: Colors) -> Pixels:
-    from PIL import Image, ImageOps
+    from PIL import Image
 
     if colors == "gray" and image.format == "JPEG":
         image.draft("L", None)  # the stored luminance, which skips a round trip through colour
-    if colors != "stored":
-        ImageOps.exif_transpose(image, in_place=True)
+    if image.mode == "F" or (image.mode == "I" and image.format == "TIFF"):
+        raise DataError("the image has signed or 32-bit values, where 8 or 16 bits were expected")
+    image.load()
+    if colors != "stored" and (turn := TURNS.get(orientation(image))):
+        image = image.transpose(Image.Transpose[turn])
     if image.mode.startswith("I"):  # 16 bits, which Pillow would clip rather than scale
         image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
     if colors == "stored" and ("A" in image.mode or ("transparency" in image.info and image.mode != "L")):
         mode, order = "RGBA", "BGRA"
-    elif colors == "gray" or (colors == "stored" and image.mode in ("1", "L", "F")):
+    elif colors == "gray" or (colors == "stored" and image.mode in ("1", "L")):
         mode, order = "L", "L"
     else:
         mode, order = "RGB", "BGR"

@@ -16,6 +16,8 @@ from .share import Share
 A = TypeVar("A")
 B = TypeVar("B")
 
+MAX_BURST, BURST_BYTES = 16, 2 << 20
+
 
 class Loader(threading.Thread):
     """Runs one order at a time, so `load` needs no locks. Only then does it keep `load`'s owner alive."""
@@ -59,9 +61,10 @@ atexit.register(stop_loaders)
 class Prefetcher(Generic[B]):
     """Keeps `depth` batches ahead of the one asked for last. Its thread lives from the first `take` on."""
 
-    def __init__(self, load: Callable[[Share], B], depth: int) -> None:
-        """`load` is a bound method."""
+    def __init__(self, load: Callable[[Share], B], depth: int, batch_bytes: int) -> None:
+        """`load` is a bound method. Small batches come in bursts: waking up costs more than loading one."""
         self.load, self.depth = weakref.WeakMethod(load), depth
+        self.burst = min(MAX_BURST, 1 + BURST_BYTES // (batch_bytes + 1)) if depth else 1
         self.ahead: deque[tuple[Share, Future[B]]] = deque()
         self.loader: Loader | None = None
 
@@ -75,9 +78,10 @@ class Prefetcher(Generic[B]):
         if self.ahead and self.ahead[0][0] != share:  # a snapshot was restored
             while self.ahead:
                 self.ahead.pop()[1].cancel()
-        while len(self.ahead) <= self.depth:
-            self.ahead.append((self.ahead[-1][0].following() if self.ahead else share, Future()))
-            loader.orders.put(self.ahead[-1])
+        if len(self.ahead) <= self.depth:
+            while len(self.ahead) < self.depth + self.burst:
+                self.ahead.append((self.ahead[-1][0].following() if self.ahead else share, Future()))
+                loader.orders.put(self.ahead[-1])
         return self.ahead.popleft()[1].result()
 
     def _running_loader(self) -> Loader:

@@ -49,7 +49,8 @@ class FeedingLayer(HostLayer):
         batch = self.load(share := self._next_share())
         for blob, values in zip(top, batch, strict=False):
             blob.reshape(*values.shape)
-        self.prefetcher = Prefetcher(self.load, min(self.spec.data_param.prefetch, MAX_PREFETCH))
+        depth = min(self.spec.data_param.prefetch, MAX_PREFETCH)
+        self.prefetcher = Prefetcher(self.load, depth, sum(values.nbytes for values in batch))
         self.prefetcher.keep(share, batch)
 
     def _check_batch_size(self) -> None:
