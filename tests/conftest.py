@@ -5,6 +5,7 @@ import os
 from itertools import count
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # on a busy machine, spinning slows torch a hundredfold
 
 import pytest
 

@@ -126,6 +126,7 @@ class Chain:
 
 def storage(x: Operand) -> Memory | NDArray:
     if isinstance(x, Blob):
+        x.data_memory.count = x.count  # another blob that shares it may have been reshaped since
         return x.data_memory
     return x if isinstance(x, Memory) else np.asarray(x)
 
