@@ -1,5 +1,6 @@
 """What GPU mode relies on, checked without a GPU: which copies are made, and where tensors are created."""
 
+import re
 import threading
 from pathlib import Path
 
@@ -136,11 +137,10 @@ def test_a_solver_makes_no_tensor_on_the_wrong_device(pretend_gpu, kind):
 
 
 def math_nets():
+    """Those that run on inputs of zeros."""
+    others = "Python|source|file|base_lr|MultiBoxLoss|DetectionEvaluate"
     for path in sorted(CASES.rglob("*.prototxt")):
-        text = path.read_text()
-        if 'type: "Input"' in text and not any(
-            word in text for word in ("Python", "source", "file", "base_lr")
-        ):
+        if 'type: "Input"' in (text := path.read_text()) and not re.search(others, text):
             yield path
 
 

@@ -1,0 +1,1 @@
+"""Races against the peers. docs/performance.md gives the method and the results."""

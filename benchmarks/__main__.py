@@ -1,0 +1,48 @@
+"""Race recaffe against its peers, and print the tables of docs/performance.md. Run nothing else meanwhile."""
+
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+
+import caffe
+
+from . import inference, training
+from .race import Pythons
+from .suite import Suite
+
+INFERENCE = "forward", "batch", "avx2", "opencv", "pyramid", "cold", "growth", "crowd"
+JOBS = {name: getattr(inference, name) for name in INFERENCE}
+JOBS |= {name: getattr(training, name) for name in ("step", "feeding", "scaling")}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        "python -m benchmarks",
+        description=__doc__,
+        epilog="jobs:\n" + "\n".join(f"  {name:10}{job.__doc__}" for name, job in JOBS.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--jobs", nargs="+", choices=JOBS, default=list(JOBS), metavar="JOB")
+    parser.add_argument(
+        "--models", type=Path, help="a folder of models, each a folder with a deploy.prototxt"
+    )
+    parser.add_argument("--only", nargs="+", default=[], metavar="NAME", help="race these models alone")
+    parser.add_argument(
+        "--peers", default=sys.executable, help="a Python with OpenCV 4, OpenVINO, ncnn and pnnx"
+    )
+    parser.add_argument("--caffe", help="a Python with the real Caffe")
+    parser.add_argument("--work", type=Path, help="where to keep weights and conversions for the next run")
+    args = parser.parse_args()
+    caffe.init_log(2)
+    with tempfile.TemporaryDirectory() as temporary:
+        work = (args.work or Path(temporary)).absolute()
+        suite = Suite(
+            Pythons(args.peers, args.caffe), args.models and args.models.absolute(), work, args.only
+        )
+        for name in args.jobs:
+            JOBS[name](suite)
+
+
+if __name__ == "__main__":
+    main()

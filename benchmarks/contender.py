@@ -1,0 +1,201 @@
+"""One runtime in a process of its own. It takes its job as JSON, and runs a turn for each line on stdin.
+
+This file also runs under the real Caffe's Python 3.6, and imports only the runtime that it is asked for.
+"""
+
+import itertools
+import json
+import os
+import sys
+import time
+
+import numpy as np
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["GLOG_minloglevel"] = "2"  # noqa: SIM112
+sys.modules["openvino_telemetry"] = None  # so that importing it fails, even where it is installed
+
+TOLERANCE = 2e-3  # of the output's largest magnitude
+TURN = 0.5  # seconds
+WARM_UP = 4
+
+
+def pycaffe(job):
+    import caffe
+
+    if job.get("avx2"):
+        from caffe.engines.native import target
+
+        target.limit_to(target.AVX2)
+    net = caffe.Net(job["prototxt"], caffe.TEST, weights=job["weights"])
+
+    def forward(inputs):
+        for name, values in inputs.items():
+            net.blobs[name].reshape(*values.shape)
+            net.blobs[name].data[...] = values
+        return net.forward()[job["output"]]
+
+    return forward
+
+
+def opencv(job):
+    import cv2
+
+    cv2.setNumThreads(job["threads"])
+    net = cv2.dnn.readNetFromCaffe(job["prototxt"], job["weights"])
+    names = list(net.getUnconnectedOutLayersNames())
+
+    def forward(inputs):
+        for name, values in inputs.items():
+            net.setInput(values, name)
+        return net.forward(names)[-1]
+
+    return forward
+
+
+def onnxruntime(job):
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = job["threads"]
+    session = onnxruntime.InferenceSession(job["onnx"], options)
+    return lambda inputs: session.run(None, inputs)[-1]
+
+
+def openvino(job):
+    if job.get("avx2"):
+        os.environ["ONEDNN_MAX_CPU_ISA"] = "AVX2"
+    import openvino
+
+    settings = {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": job["threads"]}
+    request = openvino.Core().compile_model(job["onnx"], "CPU", settings).create_infer_request()
+    return lambda inputs: request.infer(inputs)[0]
+
+
+def ncnn(job):
+    import ncnn
+
+    net = ncnn.Net()
+    net.opt.num_threads = job["threads"]
+    for option in "fp16_packed", "fp16_storage", "fp16_arithmetic", "bf16_packed", "bf16_storage":
+        setattr(net.opt, "use_" + option, False)
+    net.load_param(job["ncnn"] + ".param")
+    net.load_model(job["ncnn"] + ".bin")
+
+    def forward(inputs):
+        ((image,),) = inputs.values()
+        with net.create_extractor() as extractor:
+            extractor.input("in0", ncnn.Mat(image))
+            return np.array(extractor.extract("out0")[1])
+
+    return forward
+
+
+def pytorch(job):
+    from plain_torch import evaluator
+
+    return evaluator(job)
+
+
+def pycaffe_trainer(job):
+    import caffe
+
+    solver = caffe.SGDSolver(job["solver"])
+    solver.net.copy_from(job["weights"])
+
+    def step(inputs):
+        for name, values in inputs.items():
+            solver.net.blobs[name].data[...] = values
+        solver.step(1)
+        return float(solver.net.blobs["loss"].data)
+
+    return step
+
+
+def pytorch_trainer(job):
+    from plain_torch import trainer
+
+    return trainer(job)
+
+
+RUNTIMES = {
+    "recaffe": pycaffe,
+    "Caffe": pycaffe,
+    "OpenCV": opencv,
+    "ONNX Runtime": onnxruntime,
+    "OpenVINO": openvino,
+    "ncnn": ncnn,
+    "PyTorch": pytorch,
+}
+TRAINERS = {"recaffe": pycaffe_trainer, "Caffe": pycaffe_trainer, "PyTorch": pytorch_trainer}
+
+
+def check(found, expected, detects):
+    if detects:  # runtimes order and pad their rows differently, so the best score stands for them
+        found, expected = (rows.reshape(-1, 7)[:, 2].max(keepdims=True).clip(0) for rows in (found, expected))
+    error = abs(found.ravel() - expected.ravel()).max() / max(abs(expected).max(), 1e-20)
+    if not error < TOLERANCE:
+        sys.exit(f"its output is off by {error:.1e}")
+
+
+def seconds(work, *arguments):
+    start = time.perf_counter()
+    work(*arguments)
+    return time.perf_counter() - start
+
+
+def pyramids(forward, name):
+    """Each call runs eight scales of twelve pictures, whose sizes differ from those of the call before."""
+    sizes, picture = np.random.RandomState(0), np.random.RandomState(1).uniform(-1, 1, (1, 3, 640, 640))
+    picture = picture.astype(np.float32)
+
+    def run(_):
+        for height, width in sizes.randint(300, 640, (12, 2)):
+            for scale in 0.6 * 0.709 ** np.arange(8):
+                forward({name: picture[:, :, : int(height * scale), : int(width * scale)].copy()})
+
+    return run
+
+
+def peak_megabytes():
+    with open("/proc/self/status") as status:
+        return next(int(line.split()[1]) for line in status if line.startswith("VmHWM")) / 1024
+
+
+def main(job):
+    report = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)  # some runtimes print
+
+    def say(**facts):
+        print(json.dumps(dict(facts, peak=peak_megabytes())), file=report, flush=True)
+
+    inputs, expected = dict(np.load(job["inputs"])), np.load(job["expected"])
+    work = RUNTIMES[job["runtime"]](job)
+    check(work(inputs), expected, job["detects"])
+    if job.get("cold"):
+        return say()
+    if job.get("solver"):
+        work = TRAINERS[job["runtime"]](job)
+        inputs["label"] = np.arange(len(expected), dtype=np.float32) % 2
+        work(inputs)
+        say(loss=work(inputs))
+    elif job.get("pyramid"):
+        work = pyramids(work, *inputs)
+        say(slowest=seconds(work, inputs))
+    else:
+        slowest = max(seconds(work, inputs) for _ in range(WARM_UP))
+        check(work(inputs), expected, job["detects"])
+        say(slowest=slowest)
+    # Two inputs take turns, so that no cached result can win.
+    batches = itertools.cycle(
+        [inputs, {name: x[..., ::-1].copy() if x.ndim == 4 else x for name, x in inputs.items()}]
+    )
+    for _ in sys.stdin:
+        times = []
+        while sum(times) < TURN:
+            times.append(seconds(work, next(batches)))
+        say(times=times)
+
+
+if __name__ == "__main__":
+    main(json.loads(sys.argv[1]))

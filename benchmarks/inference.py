@@ -1,0 +1,90 @@
+"""The jobs that time forwards."""
+
+from statistics import median
+
+from .peak import peak_flops
+from .race import ROUNDS, Contender, cold_starts, race
+from .suite import Suite
+from .tables import US, comparison, milliseconds, table
+
+PEERS = ["OpenVINO", "ONNX Runtime", "ncnn", "OpenCV", "Caffe"]
+
+
+def forward(suite: Suite) -> None:
+    """Batch 1, against every peer; also the share of peak, and the cost of tuning."""
+    models = suite.models("classifiers")
+    races = {m.name: race(suite.pythons, [US, *PEERS], m.job(1, suite.pythons.peers)) for m in models}
+    comparison("Batch 1, ms", races)
+    peak, rows = peak_flops(), []
+    for model in models:
+        ours, theirs = races[model.name][US], races[model.name].get("OpenVINO")
+        speed = model.flops / ours.seconds
+        memory = [ours.peak, f"{ours.peak / theirs.peak:.2f}" if theirs else ""]
+        rows.append([f"`{model.name}`", speed / 1e9, f"{speed / peak:.0%}", f"{ours.slowest:.2f}", *memory])
+    columns = ["GFLOP/s", f"Of the peak, {peak / 1e9:.0f}", "Tuning, s", "Peak MB", "Over OpenVINO's"]
+    table("Batch 1", columns, rows)
+
+
+def against_openvino(suite: Suite, title: str, batch: int, avx2: bool) -> None:
+    jobs = (model.job(batch, suite.pythons.peers) | {"avx2": avx2} for model in suite.models("classifiers"))
+    comparison(title, {job["name"]: race(suite.pythons, [US, "OpenVINO"], job) for job in jobs})
+
+
+def batch(suite: Suite) -> None:
+    """Batch 8, against OpenVINO."""
+    against_openvino(suite, "Batch 8, ms", 8, avx2=False)
+
+
+def avx2(suite: Suite) -> None:
+    """Batch 1, with both us and OpenVINO limited to AVX2."""
+    against_openvino(suite, "AVX2, batch 1, ms", 1, avx2=True)
+
+
+def opencv(suite: Suite) -> None:
+    """Every model for which OpenCV 4 gives the right output."""
+    races = {model.name: race(suite.pythons, [US, "OpenCV"], model.job()) for model in suite.everything()}
+    comparison("Every model, ms", races)
+
+
+def pyramid(suite: Suite) -> None:
+    """A new shape at each call."""
+    jobs = (model.job() | {"pyramid": True} for model in suite.models("pyramid"))
+    comparison(
+        "96 shapes, ms", {job["name"]: race(suite.pythons, [US, "OpenCV", "Caffe"], job) for job in jobs}
+    )
+
+
+def cold(suite: Suite) -> None:
+    """Import, load and one forward."""
+    races = {
+        m.name: cold_starts(suite.pythons, [US, "OpenCV", "Caffe"], m.job()) for m in suite.models("cold")
+    }
+    comparison("Cold start, ms", races)
+    comparison("Cold start, peak MB", races, lambda result: result.peak)
+
+
+def growth(suite: Suite) -> None:
+    """Time and memory at batches of 1, 10 and 100."""
+    sizes, rows = (1, 10, 100), []
+    for model in suite.models("growth"):
+        results = [race(suite.pythons, [US], model.job(size))[US] for size in sizes]
+        rows.append([f"`{model.name}`", *map(milliseconds, results), *(result.peak for result in results)])
+    table("Batch size", [f"{size}, {unit}" for unit in ("ms", "peak MB") for size in sizes], rows)
+
+
+def crowd(suite: Suite) -> None:
+    """Two processes at once, each with a thread for every core."""
+    rows = []
+    for model in suite.models("growth"):
+        job = model.job()
+        with Contender(suite.pythons, US, job) as first, Contender(suite.pythons, US, job) as second:
+            alone, together = [], []
+            first.report(), second.report()
+            for _ in range(ROUNDS):
+                alone += first.turn()["times"]
+                first.start_turn(), second.start_turn()
+                together.append([first.report()["times"], second.report()["times"]])
+        # A mean, since a median would hide the forwards that were starved.
+        slower = median(max(sum(times) / len(times) for times in both) for both in together)
+        rows.append([f"`{model.name}`", 1000 * median(alone), 1000 * slower, f"{slower / median(alone):.2f}"])
+    table("Two processes, ms", ["Alone", "Together", "Ratio"], rows)
