@@ -13,6 +13,7 @@ from data.samples import CAFFES_FILES, RECORDED, datum, pixels, write_lmdb
 
 from caffe.core.errors import CaffeError
 from caffe.data import benchmark_sets, databases, datums, images, leveldb_files, lists
+from caffe.data.storage import RandomAccessFile
 
 
 @dataclass
@@ -29,9 +30,14 @@ def files(*paths):
     return lambda folder: [path.read_bytes() for path in paths]
 
 
+def replace(path, data):
+    path.unlink(missing_ok=True)  # some file systems flush a file that is overwritten, which is slow
+    path.write_bytes(data)
+
+
 def from_file(read):
     def read_bytes(folder, data):
-        (folder / "input").write_bytes(data)
+        replace(folder / "input", data)
         return read(str(folder / "input"))
 
     return read_bytes
@@ -59,8 +65,10 @@ def leveldb_file(database, name):
     def read(folder, data):
         if not (copy := folder / database).exists():
             shutil.copytree(CAFFES_FILES / database, copy, copy_function=shutil.copyfile)
-        (copy / name).write_bytes(data)
+        replace(copy / name, data)
         with mock.patch.object(leveldb_files, "checksum", lambda data: AnyChecksum()):
+            if name.endswith(".ldb"):  # the database refuses one of another size unread
+                list(leveldb_files.read_table(RandomAccessFile(str(copy / name))))
             return read_database(copy)
 
     return Format(files(CAFFES_FILES / database / name), read)

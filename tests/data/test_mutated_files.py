@@ -2,7 +2,7 @@ import random
 import shutil
 
 import pytest
-from data.parsers import FORMATS
+from data.parsers import FORMATS, replace
 from data.samples import CAFFES_FILES
 
 from caffe import CaffeError
@@ -43,7 +43,7 @@ def test_no_changed_byte_of_a_leveldb_is_misread(name, tmp_path):
     shutil.copytree(CAFFES_FILES / "table_leveldb", "db", copy_function=shutil.copyfile)
     clean, sound = list(open_database("db").records()), (tmp_path / "db" / name).read_bytes()
     for place in range(len(sound)):
-        (tmp_path / "db" / name).write_bytes(sound[:place] + bytes([sound[place] ^ 4]) + sound[place + 1 :])
+        replace(tmp_path / "db" / name, sound[:place] + bytes([sound[place] ^ 4]) + sound[place + 1 :])
         try:
             assert list(open_database("db").records()) == clean
         except CaffeError as error:
