@@ -95,12 +95,15 @@ class DetectionOutput(HostLayer):
         if self.top_k is not None:
             most = min(most, self.top_k * classes)
         tried = len(places) if self.keep_top_k is None else min(most, self.keep_top_k * 5 // 4)
+        limit = None
+        if classes == 1 and self.top_k is not None:  # one list, so suppression itself can stop early
+            tried, limit = most, self.keep_top_k
         while True:
             prior, label = self._ranked(places, values, at_least_the_best(values, tried))
             chosen = offsets[prior, 0 if self.layout.share_location else label]
             boxes = self.coding.decode(chosen, priors[prior], variances[prior])
             boxes = boxes if bounds is None else boxes.clip(0, bounds)
-            kept = self.suppression.keep(boxes, label)
+            kept = self.suppression.keep(boxes, label, limit)
             if tried >= len(places) or len(prior) >= most or len(kept) >= (self.keep_top_k or 0):
                 break
             tried *= 3
