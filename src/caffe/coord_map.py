@@ -54,9 +54,9 @@ def conv_params(fn: Function) -> tuple[int, NDArray, NDArray, NDArray]:
 
     def per_axis(name: str, default: int | None) -> NDArray:
         stem = name.removesuffix("_size")
-        both = given.get(name, default)
-        pair = [given.get(f"{stem}_{side}", both) for side in "hw"]
-        if None in pair:
+        both: Any = given.get(name, default)
+        pair: list[Any] = [given.get(f"{stem}_{side}", both) for side in "hw"]
+        if any(size is None for size in pair):
             raise UndefinedMapException(f"a {fn.type_name} layer without {name} has no map")
         return np.atleast_1d(pair if f"{stem}_h" in given or f"{stem}_w" in given else both)
 
@@ -127,9 +127,9 @@ def crop(top_from: Top, top_to: Top) -> Top:
     if not np.allclose(a, 1):
         raise CropError(f"scale mismatch on crop (a = {a})")
     offset = np.atleast_1d(-np.round(b))
+    if np.max(b) > 1e-8:
+        raise CropError(f"cannot crop negative offset (b = {b})", hint="Pad the first convolution more.")
     if not np.allclose(offset, -b):
         raise CropError(f"cannot crop noninteger offset (b = {b})")
-    if offset.min() < 0:
-        raise CropError(f"cannot crop negative offset (b = {b})", hint="Pad the first convolution more.")
     settings = {"axis": 2 if axis is None else axis + 1, "offset": offset.astype(int).tolist()}
     return layers.Crop(top_from, top_to, crop_param=settings)

@@ -227,7 +227,7 @@ class Net:
         """Forward any number of items, a batch at a time. The results are copies."""
         batches, names = self._batch(inputs), list(blobs or ())
         with self._runner.lock:
-            return batches.joined([copied(self.forward(names, None, None, **batch)) for batch in batches])
+            return batches.joined([copied(self.forward(blobs=names, **batch)) for batch in batches])
 
     def forward_backward_all(
         self, /, blobs: Iterable[str] | None = None, diffs: Iterable[str] | None = None, **arrays: ArrayLike
@@ -239,8 +239,8 @@ class Net:
         with self._runner.lock:
             for batch in batches:
                 tops = {name: batch.pop(name) for name in top_names}
-                outputs.append(copied(self.forward(blobs, None, None, **batch)))
-                gradients.append(copied(self.backward(diffs, None, None, **tops)))
+                outputs.append(copied(self.forward(blobs=blobs, **batch)))
+                gradients.append(copied(self.backward(diffs=diffs, **tops)))
         return batches.joined(outputs), batches.joined(gradients)
 
     def _batch(self, arrays: Mapping[str, ArrayLike]) -> Batches:

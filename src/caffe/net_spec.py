@@ -187,9 +187,10 @@ def written(tops: Iterable[Nameable], names: dict[Nameable, str]) -> caffe_pb2.N
 @cache
 def param_name_dict() -> dict[str, str]:
     """By layer type, the name of its block without `_param`. Stock Caffe's fields come first, and win."""
+    fields: list[Any] = list(caffe_pb2.LayerParameter.DESCRIPTOR.fields)
     return {
         field.message_type.name.removesuffix("Parameter"): field.name.removesuffix("_param")
-        for field in reversed(caffe_pb2.LayerParameter.DESCRIPTOR.fields)
+        for field in reversed(fields)
         if field.name.endswith("_param") and field.message_type
     }
 

@@ -1,6 +1,7 @@
 """parse_log and plot, on a log that Caffe 1.0 wrote and on ours."""
 
 import csv
+import random
 import re
 from pathlib import Path
 from xml.etree import ElementTree
@@ -110,6 +111,17 @@ def test_a_name_stays_text_in_tables_and_plots(command):
     assert columns("a.log.test") == {"NumIters": [1], "Seconds": [0], "LearningRate": [3], name: [2]}
     assert command("plot", "a.log", "-output", "a.svg")[0] == 0
     assert f"test {name}" in texts("a.svg")
+
+
+def test_a_damaged_log_gives_tables_or_one_line(command):
+    chance, whole = random.Random(0), REAL.read_bytes()
+    for _ in range(60):
+        data = bytearray(whole[: chance.randrange(len(whole))] + b"\n")
+        for place in chance.choices(range(len(data)), k=40):
+            data[place] = chance.choice(b"0123456789 .-e#\n\xff")
+        Path("a.log").write_bytes(data)
+        status, _, errors = command("parse_log", "a.log", ".")
+        assert (status, errors.count("\n")) in [(0, 0), (1, 1)]
 
 
 def test_a_run_that_diverged_is_still_drawn(command):

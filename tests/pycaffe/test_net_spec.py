@@ -124,7 +124,7 @@ def fcn(kernel=3, stride=1, pad=0, up=4, up_stride=2, **more):
         ({"pad": 10}, [1], [-10]),
         ({"dilation": 3}, [1], [2]),
         ({"up_stride": 4}, [0.5], [0.75]),
-        ({"kernel": [3, 5], "stride": [1, 2]}, [1, 2], [0, 0]),
+        ({"kernel": np.array([3, 5]), "stride": [1, 2]}, [1, 2], [0, 0]),
         ({"pad_h": 2, "pad_w": 3}, [1], [-2, -3]),
     ],
 )
@@ -147,7 +147,7 @@ def test_a_crop_has_the_offset_that_aligns_and_a_second_one_has_none():
     [
         ({"up_stride": 4}, "scale mismatch"),
         ({"kernel": 5}, "negative offset"),
-        ({"up": 5}, "noninteger offset"),
+        ({"up": 5, "pad": 3}, "noninteger offset"),
     ],
 )
 def test_blobs_that_cannot_be_aligned_fail_an_assertion(settings, message):

@@ -41,8 +41,8 @@ def test_an_old_net_and_its_weights_get_todays_form(upgraded):
 
 
 def test_the_real_caffe_runs_an_upgraded_net(upgraded, real_python):
-    code = "net = caffe.Net('a.prototxt', 'a.caffemodel', 1); print(net.forward(x=numpy.ones((1, 1, 1, 2)))['y'])"
-    assert real_python(f"import caffe, numpy; {code}") == "[[7.]]\n"
+    y = "caffe.Net('a.prototxt', 'a.caffemodel', 1).forward(x=numpy.ones((1, 1, 1, 2)))['y']"
+    assert real_python(f"import caffe, numpy; print({y})") == "[[7.]]\n"
 
 
 def test_an_old_solver_gets_its_type_by_name(command):

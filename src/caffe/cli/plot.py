@@ -31,7 +31,7 @@ class Curve:
 
 
 def add_arguments(parser: Parser) -> None:
-    parser.add_argument("logs", metavar="LOG", nargs="+")
+    parser.add_argument("logs", metavar="LOG", nargs="+", help="what caffe train wrote to stderr")
     parser.flag("output", "a .png, .svg or .pdf (default: loss.png)", default="loss.png", metavar="FILE")
 
 

@@ -20,7 +20,7 @@ from .flags import Parser
 
 def add_arguments(parser: Parser) -> None:
     parser.passes_on = True
-    parser.add_argument("script", metavar="SCRIPT")
+    parser.add_argument("script", metavar="SCRIPT", help="a Python file")
     parser.add_argument("arguments", metavar="ARGUMENT", nargs="*", help="for the script")
 
 

@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 V = TypeVar("V")
 
 
-class Keys(list[str], Set[str]):  # type: ignore[misc]
+class Keys(list[str], Set[str]):
     """A list, as in Python 2, that also compares and combines with sets, as in Python 3."""
 
-    __le__, __lt__, __ge__, __gt__ = Set.__le__, Set.__lt__, Set.__ge__, Set.__gt__
+    __le__, __lt__, __ge__, __gt__ = Set.__le__, Set.__lt__, Set.__ge__, Set.__gt__  # type: ignore[assignment]
 
     def __eq__(self, other: object) -> bool:
         both_in_order = isinstance(other, list) and not isinstance(other, Keys)

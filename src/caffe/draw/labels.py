@@ -42,8 +42,9 @@ def described(layer: LayerParameter, rates: bool) -> Iterator[str]:
     yield layer.type
     if details := ", ".join(filter(None, settings(layer))):
         yield details
-    if phases := [Phase.Name(rule.phase) for rule in layer.include if rule.HasField("phase")]:
-        yield " or ".join(dict.fromkeys(phases)) + " only"
+    states = [[Phase.Name(rule.phase)] * rule.HasField("phase") + [*rule.stage] for rule in layer.include]
+    if states and all(states):
+        yield " or ".join(dict.fromkeys(map(" ".join, states))) + " only"
     if rates and layer.param:
         yield "lr_mult " + ", ".join(f"{param.lr_mult:g}" for param in layer.param)
 

@@ -1,6 +1,7 @@
 """Fitting a caller's arrays to a net's blobs: one batch, or any number of items a batch at a time."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -55,7 +56,7 @@ class Batches:
             raise ShapeError("the net's batch size is 0", hint="Reshape its inputs first.")
         self.count = max(counts.values())
 
-    def __iter__(self) -> Iterator[Arrays]:
+    def __iter__(self) -> Iterator[dict[str, Any]]:
         for start in range(0, max(self.count, 1), self.size):
             yield {
                 name: self._filled(values[start : start + self.size]) for name, values in self.items.items()

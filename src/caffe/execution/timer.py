@@ -18,7 +18,7 @@ class Timer:
 
     def stop(self) -> None:
         if self._started is not None:
-            self._started, self._seconds = None, now() - self._started
+            self._seconds, self._started = now() - self._started, None
 
     @property
     def ms(self) -> float:
