@@ -59,7 +59,8 @@ class Parser(argparse.ArgumentParser):
         raise SettingError(message, place=self.prog, hint=f"For its usage, run: {self.prog} --help")
 
     def parse(self, words: list[str]) -> argparse.Namespace:
-        flags, plain = [], []
+        flags: list[str] = []
+        plain: list[str] = []
         for name, value in self._split(words):
             if name in HELP:
                 self.print_help()
