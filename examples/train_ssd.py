@@ -17,7 +17,7 @@ import caffe
 from caffe import layers
 from caffe.proto.caffe_pb2 import NetParameter, SolverParameter
 
-CLASSES = ["disc", "square", "triangle"]  # numbered from 1, since 0 is the background
+CLASSES = ["ellipse", "rectangle", "triangle"]  # numbered from 1, since 0 is the background
 PICTURE = 160, 128  # width and height
 SIDE = 96  # of the net's input
 MEAN, SCALE = 128, 1 / 64
@@ -40,7 +40,7 @@ def draw_picture(path: Path) -> None:
         if name == "triangle":
             pen.polygon([(x1, y2), (random.randint(x1, x2), y1), (x2, y2)], colour)
         else:
-            (pen.ellipse if name == "disc" else pen.rectangle)(boxes[-1], colour)
+            (pen.ellipse if name == "ellipse" else pen.rectangle)(boxes[-1], colour)
         corners = f"<xmin>{x1}</xmin><ymin>{y1}</ymin><xmax>{x2}</xmax><ymax>{y2}</ymax>"
         objects += f"<object><name>{name}</name><bndbox>{corners}</bndbox></object>"
     picture.save(path, quality=90)
@@ -111,13 +111,12 @@ def add_predictions(net: caffe.NetSpec) -> None:
     fine = stage("conv3", stage("conv2", stage("conv1", net.data, 16), 24), 48, 48)
     maps = {"fine": (fine, 18, 30), "coarse": (stage("conv4", fine, 64, 64), 36, 56)}
     shapes = {"aspect_ratio": 2, "variance": [0.1, 0.1, 0.2, 0.2]}  # two squares, a wide box and a tall one
-    net.offsets = layers.Concat(*(head(f"{name}_offsets", x, 4) for name, (x, _, _) in maps.items()))
-    net.scores = layers.Concat(
-        *(head(f"{name}_scores", x, len(CLASSES) + 1) for name, (x, _, _) in maps.items())
-    )
-    priors = (
-        layers.PriorBox(x, net.data, min_size=low, max_size=high, **shapes) for x, low, high in maps.values()
-    )
+    offsets, scores, priors = [], [], []
+    for name, (features, low, high) in maps.items():
+        offsets.append(head(f"{name}_offsets", features, 4))
+        scores.append(head(f"{name}_scores", features, len(CLASSES) + 1))
+        priors.append(layers.PriorBox(features, net.data, min_size=low, max_size=high, **shapes))
+    net.offsets, net.scores = layers.Concat(*offsets), layers.Concat(*scores)
     net.priors = layers.Concat(*priors, axis=2)
 
 
@@ -130,14 +129,8 @@ def detector(folder: Path, purpose: str) -> NetParameter:
         net.data, net.truth = feed(folder / f"{purpose}_lmdb", purpose == "train")
     add_predictions(net)
     if purpose == "train":
-        net.loss = layers.MultiBoxLoss(
-            net.offsets,
-            net.scores,
-            net.priors,
-            net.truth,
-            propagate_down=[True, True, False, False],
-            **coding,
-        )
+        bottoms = net.offsets, net.scores, net.priors, net.truth
+        net.loss = layers.MultiBoxLoss(*bottoms, propagate_down=[True, True, False, False], **coding)
         return net.to_proto()
     by_prior = layers.Reshape(net.scores, shape={"dim": [0, -1, len(CLASSES) + 1]})
     chances = layers.Flatten(layers.Softmax(by_prior, axis=2))

@@ -14,7 +14,7 @@ def test_a_short_run_of_the_example_learns_draws_and_exports():
     command = [sys.executable, EXAMPLE, "out", "--iterations=100", "--pictures=256"]
     log = subprocess.run(command, check=True, capture_output=True, text=True).stderr
 
-    assert float(re.findall(r"mAP = (\S+)", log)[-1]) > 0.3  # an untrained net scores under 0.02
+    assert float(re.findall(r"mAP = (\S+)", log)[-1]) > 0.3
     with Image.open("out/detections.png") as sheet:
         assert sheet.size == (1280, 512)
     (found,) = onnxruntime.InferenceSession("out/ssd.onnx").run(

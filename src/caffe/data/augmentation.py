@@ -120,6 +120,4 @@ class Augmentation:
 
 def window_of(region: Region, size: tuple[int, int]) -> Floats:
     top, left, height, width = region
-    return np.array([left, top, left + width, top + height], np.float32) / np.array(
-        size[::-1] * 2, np.float32
-    )
+    return np.divide([left, top, left + width, top + height], size[::-1] * 2, dtype=np.float32)

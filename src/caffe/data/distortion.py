@@ -11,8 +11,9 @@ from .interpolation import to_bytes
 LEVELS = np.arange(256, dtype=np.float32)
 HUES = 180  # OpenCV counts in half degrees
 SIXTH = HUES // 6
-# For blue, green and red at each hue: how far below the value that channel lies, at full saturation.
-SHORTFALLS = (np.abs((LEVELS / SIXTH - np.float32([[4], [2], [0]]) + 3) % 6 - 3) - 1).clip(0, 1)
+PRIMARIES = np.array([[4], [2], [0]], np.float32)  # the hues of blue, green and red, in sixths
+# For each primary and each hue: how far below the value that channel lies, at full saturation.
+SHORTFALLS = (np.abs((LEVELS / SIXTH - PRIMARIES + 3) % 6 - 3) - 1).clip(0, 1)
 
 
 class Distortion:

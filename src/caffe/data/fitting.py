@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..core.errors import DataError
 from ..core.shapes import Floats
@@ -27,7 +28,7 @@ def scaled_size(settings: ResizeParameter, height: int, width: int) -> Floats:
 
 def content_window(settings: ResizeParameter, height: int, width: int) -> Floats:
     """The box that a picture of this size fills once it is resized. The rest is padding."""
-    margin = np.zeros(2, np.float32)
+    margin: NDArray = np.zeros(2, np.float32)
     if settings.resize_mode == settings.FIT_LARGE_SIZE_AND_PAD and settings.height and settings.width:
         size = np.array([settings.width, settings.height], np.float32)
         margin = (size - scaled_size(settings, height, width)) / 2 / size

@@ -25,14 +25,12 @@ class WindowSampler:
                 f"its samplers' max_trials add up to {sum(counts)}, and the limit is {MAX_TRIALS}"
             )
         table = np.array([(*ranges(x), *constraint(x)) for x in samplers], np.float32).reshape(-1, 7)
+        quotas = [x.max_sample if x.HasField("max_sample") else MAX_TRIALS for x in samplers]
         # From here on, everything has an entry for each trial.
-        self.scales, self.ratios, (self.measure, self.low, self.high) = np.split(
-            table.repeat(counts, 0).T, [2, 4]
-        )
+        columns = table.repeat(counts, 0).T
+        self.scales, self.ratios, (self.measure, self.low, self.high) = np.split(columns, [2, 4])
         self.first = np.repeat(np.cumsum([0, *counts])[:-1], counts)
-        self.quota = np.repeat(
-            [x.max_sample if x.HasField("max_sample") else MAX_TRIALS for x in samplers], counts
-        )
+        self.quota = np.repeat(quotas, counts)
 
     def choose(self, boxes: Floats, random: "np.random.Generator") -> Floats | None:
         """One of the successes, if there is any."""
@@ -47,13 +45,15 @@ class WindowSampler:
 
     def _draw(self, random: "np.random.Generator") -> Floats:
         draws = random.random((4, len(self.first)), np.float32)
-        scale, ratio = (
-            low + (high - low) * x for (low, high), x in zip((self.scales, self.ratios), draws, strict=False)
-        )
+        scale, ratio = between(self.scales, draws[0]), between(self.ratios, draws[1])
         root = np.sqrt(ratio).clip(scale, 1 / scale)
         size = np.minimum([scale * root, scale / root], np.float32(1))
         start = draws[2:] * (1 - size)
         return np.concatenate([start, np.minimum(start + size, np.float32(1))]).T
+
+
+def between(bounds: Floats, draws: Floats) -> Floats:
+    return bounds[0] + (bounds[1] - bounds[0]) * draws
 
 
 def ranges(batch_sampler: BatchSampler) -> tuple[float, float, float, float]:

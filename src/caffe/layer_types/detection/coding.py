@@ -48,12 +48,12 @@ class BoxCoding:
         return moves if self.variance_in_target else moves / variances
 
     def _centres(self, boxes: Floats) -> Floats:
-        return (boxes[..., :2] + boxes[..., 2:] + np.float32(self.pixel)) / 2
+        return (boxes[..., :2] + boxes[..., 2:] + np.float32(self.pixel)) * np.float32(0.5)
 
     def _sizes(self, priors: Floats) -> Floats:
         size = sizes(priors, self.pixel)
         if size.size and size.min() <= 0:
-            name = PriorBoxParameter.CodeType.Name(self.code_type)  # type: ignore[arg-type]
+            name = PriorBoxParameter.CodeType.Name(self.code_type)
             empty = ", ".join(f"{x:g}" for x in priors[(size <= 0).any(-1)][0])
             raise DataError(f"code_type {name} needs priors that have an area, but one is ({empty})")
         return size
