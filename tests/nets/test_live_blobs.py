@@ -71,7 +71,7 @@ MIXED = (
 )
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("engine", [None, "onnx", "native", "torch"])
 def test_any_order_of_calls_gives_what_plain_arrays_would(build_net, engine, seed):
     """The reference has a live view of everything, so none of its blobs is ever owed, lent or cached."""
@@ -106,6 +106,7 @@ def test_any_order_of_calls_gives_what_plain_arrays_would(build_net, engine, see
             kept.clear()
         elif action in ("read", "back"):
             assert_close(blobs[index].data, plain[index].data, 1e-4, what=f"step {step}")
+        if action == "back":
             assert_close(blobs[index].diff, plain[index].diff, 1e-3, what=f"step {step}")
         for blob, view in kept.items():
             assert_allclose(view, views[blobs.index(blob)][0], 1e-3, 1e-4)

@@ -42,7 +42,7 @@ def test_a_parameter_shared_under_another_shape_is_loaded_in_that_shape(build_ne
     loose = 'param { name: "w" share_mode: PERMISSIVE }'
     net = build_net(inp("x", 1, 2) + fc("a", "x", 3, loose) + fc("b", "a", 2, loose))
     save(net, "once")
-    alone = build_net(inp("a", 1, 3) + fc("b", "a", 2), weights="once")
+    alone = build_net(inp("x", 1, 3) + fc("b", "x", 2), weights="once")
     assert_array_equal(alone.params["b"][0].data, net.params["a"][0].data.reshape(2, 3))
     assert_array_equal(alone.params["b"][1].data, net.params["b"][1].data)
 
