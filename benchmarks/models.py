@@ -99,7 +99,7 @@ class Model:
 
 
 def seed_weights(net: caffe.Net) -> None:
-    """Random ones that keep every output near 1, since zeros and denormals take other times than real values."""
+    """Random ones that keep every output near 1, since zeros and denormals may take other times."""
     random = np.random.default_rng(0)
     for index, layer in enumerate(net.layers):
         for number, blob in enumerate(layer.blobs):

@@ -1,4 +1,4 @@
-"""The peers' conversion: one standard operator for each layer. A setting that it ignores fails their check."""
+"""The peers' conversion: one standard operator for each layer. A wrong one fails the check of outputs."""
 
 from pathlib import Path
 

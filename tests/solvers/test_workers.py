@@ -50,7 +50,8 @@ def fatal_lines(log):
 
 def test_two_workers_give_the_weights_of_one_with_twice_the_batch():
     # Two buckets, the first of which leaves during the backward.
-    wide = fc("wide", "data", 70000) + layer("small", "Reduction", "wide", body="loss_weight: 1e-4")
+    mean = "loss_weight: 100 reduction_param { operation: MEAN }"
+    wide = fc("wide", "data", 70000) + layer("mean", "Reduction", "wide", body=mean)
     settings = " iter_size: 2 test_iter: 1 test_interval: 5"
     path = write_solver(classifier(4, random=False) + wide, TEN_STEPS + settings)
 

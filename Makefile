@@ -1,0 +1,49 @@
+# Each target builds the environment that it needs, from the versions in constraints.txt.
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+CHECKS := ruff mypy import-linter pytest pytest-xdist onnx types-protobuf types-tqdm
+
+.PHONY: demo test lint test-gpu benchmark proto
+
+demo: .venv/train
+	$(BIN)/caffe demo
+
+test: lint
+	$(BIN)/pytest -q --numprocesses auto --maxprocesses 8 --dist worksteal $(ARGS)
+
+lint: .venv/checks
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test-gpu: .venv/checks
+	$(BIN)/pytest -q -rs --gpu tests/test_recorded_cases.py tests/pycaffe
+
+benchmark: .venv/checks .venv-peers/ready
+	$(BIN)/python -m benchmarks --peers .venv-peers/bin/python $(ARGS)
+
+proto: .venv-protoc/ready
+	.venv-protoc/bin/python tools/generate_protos.py
+
+.venv/train: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python $(INSTALL) torch==2.13.0 --editable ".[train]"
+	touch $@
+
+.venv/checks: .venv/train
+	$(BIN)/python $(INSTALL) --editable ".[all]" $(CHECKS)
+	touch $@
+
+# Without its dependencies OpenVINO has no telemetry, and pnnx brings no second torch.
+.venv-peers/ready: constraints.txt
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/python $(INSTALL) opencv-python-headless onnxruntime packaging
+	.venv-peers/bin/python $(INSTALL) --no-deps openvino ncnn pnnx
+	touch $@
+
+.venv-protoc/ready:
+	$(PYTHON) -m venv .venv-protoc
+	.venv-protoc/bin/python -m pip install --quiet grpcio-tools==1.49.1 "setuptools<80"
+	touch $@
