@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from caffe.engines.graph import Graph
 from caffe.engines.native import compiler
 from caffe.engines.native.functions import FUNCTIONS
+from caffe.engines.native.graph import sliding
 from caffe.engines.native.plan import Weights
 from caffe.engines.native.program import Program
 from caffe.engines.native.session import shared_library
@@ -109,8 +110,42 @@ def test_the_random_graphs_reach_every_kernel_and_each_compiles_for_aarch64():
     assert "fmla" in code["convolve"] and "fpcr" in code["take_part"].lower()
 
 
-@pytest.mark.parametrize("indices", [[0, 1, 3], [0, 1, 2, 4], [3, 4, 5], [-1, 0], [np.nan]])
-def test_indices_that_are_irregular_or_out_of_range_have_no_kernel(indices):
+@pytest.mark.parametrize(
+    "misuse",
+    [
+        *(
+            lambda ops, x, i=i: ops.take(x, ops.constant(i), 1)
+            for i in ([0, 1, 3], [3, 4], [-1, 0], [np.nan])
+        ),
+        lambda ops, x: ops.reshape(x, (7, 100)),
+        lambda ops, x: ops.transpose(x, (0, 1, 1, 2)),
+        lambda ops, x: ops.concat([x, ops.slice(x, 2, 0, 1)], 1),
+        lambda ops, x: ops.crop(x, x, 2, (0, 1)),
+        lambda ops, x: ops.pad(x, (-1, 0), (0, 0)),
+        lambda ops, x: ops.softmax(x, -1),
+        lambda ops, x: ops.sum(x, (1, 1)),
+        lambda ops, x: ops.affine(x, ops.constant([1, 2]), None, 1),
+        lambda ops, x: ops.prelu(x, ops.constant([1, 2])),
+        lambda ops, x: ops.linear(ops.reshape(x, (2, -1)), ops.constant(np.ones((3, 5))), None),
+        lambda ops, x: ops.conv(x, ops.constant(np.ones((3, 5, 1, 1))), None, sliding(), 1),
+        lambda ops, x: ops.conv(x, ops.constant(np.ones((3, 4, 1, 1))), None, sliding((2, 2)), 1),
+        lambda ops, x: ops.conv(x, ops.constant(np.ones((3, 2, 1, 1))), None, sliding(), 2),
+        lambda ops, x: ops.conv(x, ops.constant(np.ones((3, 4, 1, 1))), ops.constant([1, 2]), sliding(), 1),
+        lambda ops, x: ops.deconv(x, ops.constant(np.ones((5, 4, 1, 1))), None, sliding(), 1),
+    ],
+)
+def test_operands_that_do_not_fit_never_reach_a_kernel(misuse):
     case = Recording()
-    taken = case.tracer.take(case.source("input", np.zeros(5)), case.tracer.constant(indices), 0)
-    assert not has_kernel(taken, {})
+    y = misuse(case.tracer, case.source("input", np.zeros((2, 4, 3, 3))))
+    assert not has_kernel(y, [x for x in y.operands if x.op == "constant"])
+
+
+def test_concats_may_be_nested_to_any_depth():
+    case = Recording()
+    y = x = case.apply("resize", case.source("input", np.ones((1, 16, 1, 1))), (1, 2))
+    for number in range(1100):
+        y = case.apply("concat", [y, case.apply("add", x, float(number % 2))], 1)
+
+    (found,) = run_guarded(case, Graph([y]), shared_library(TARGETS[0]))
+
+    assert_array_equal(found, case.values[y])

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...core import shapes
 from ...core.shapes import Floats
-from .graph import Copy, Graph, Move, Node, Shape, UnsupportedError
+from .graph import Copy, Graph, Move, Node, Shape
 from .views import Axis, View
 
 
@@ -30,8 +30,6 @@ def split_up(view: View, shape: shapes.Shape) -> View:
 
 def cropped(view: View, shape: shapes.Shape, offsets: shapes.Shape) -> View:
     for axis, (size, offset) in enumerate(zip(shape, offsets, strict=True)):
-        if not 0 <= offset <= view.shape[axis] - size:
-            raise UnsupportedError(f"the shape {shape} at {offsets} does not lie within {view.shape}")
         view = view.sliced(axis, range(offset, offset + size))
     return view
 

@@ -60,6 +60,7 @@ class NativeEngine:
         self._pages: WeakSet[mmap] = WeakSet()
         self._team = Team(get_num_threads())
 
+    @np.errstate(all="ignore")  # weights that are not finite are packed like any others
     def session(self, graph: Graph, weights: Arrays) -> Session:
         """An UnsupportedError means that a value is too large for the kernels."""
         fixed = {value for value in graph.inputs if value in weights}
