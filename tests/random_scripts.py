@@ -29,7 +29,8 @@ class Script:
     def __init__(self, seed):
         self.plan = plan = RandomNet(seed, size=3 + seed % 7)
         self.net, self.random = plan.build(), np.random.default_rng(seed)
-        self.steps, self.arrays = [{"op": "net", "phase": plan.phase.name}, {"op": "structure"}], {}
+        phase = "TRAIN" if plan.phase == caffe.TRAIN else "TEST"
+        self.steps, self.arrays = [{"op": "net", "phase": phase}, {"op": "structure"}], {}
         self.set({f"param:{name}:{i}": x for (name, i), x in parameter_values(self.net, self.random).items()})
         for _ in range(plan.pick(1, 2, 4)):
             self.one_round()
