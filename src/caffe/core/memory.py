@@ -119,7 +119,8 @@ class Memory:
         """The present values, in an array that nothing will change."""
         size = prod(shape)
         host = self._fetch(size)
-        if self._lease() is not None:
+        # Lending part of a longer buffer would make the next write copy all of it.
+        if self._lease() is not None or len(host) > size:
             return host[:size].reshape(shape).copy()
         if (holder := self._loan()) is None:
             self._loan = weakref.ref(holder := Holder(host))
