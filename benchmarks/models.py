@@ -91,11 +91,16 @@ class Model:
         if converted_by and not job["onnx"].exists():
             plain_onnx.write(net, job["output"], job["onnx"])
             if batch == 1:
-                convert = "import pnnx, sys; pnnx.convert(sys.argv[1], fp16=False)"
-                subprocess.run(
-                    [converted_by, "-c", convert, job["onnx"].name], cwd=self.folder, capture_output=True
-                )
+                convert_for_ncnn(converted_by, job["onnx"])
         return job
+
+
+def convert_for_ncnn(python: str, path: Path) -> None:
+    """With pnnx's program, since its Python module needs torch. If this fails, ncnn is left out."""
+    where = "import sysconfig; print(sysconfig.get_path('platlib'), end='')"
+    program = Path(subprocess.check_output([python, "-c", where], text=True), "pnnx", "pnnx")
+    if program.exists():
+        subprocess.run([program, path.name, "fp16=0"], cwd=path.parent, capture_output=True)
 
 
 def seed_weights(net: caffe.Net) -> None:
