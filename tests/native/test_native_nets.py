@@ -211,3 +211,12 @@ def test_the_vectors_can_be_limited(build_net, monkeypatch, limit):
 
     assert_sums(summing_net(build_net, engine="native"), 1, 16, 4, 4)
     assert "convolve" in {key[0].__name__ for key in kernels}
+
+
+@pytest.mark.parametrize("engine", ["onnx", "native"])
+def test_prelu_stays_exact_once_it_is_tuned(build_net, engine):
+    net = build_net(with_input((1, 2, 1, 3), layer("PReLU", "x", "y")), engine=engine)
+    net.params["y"][0].data[...] = 0.25, -3
+    x = np.float32([[[[-8, 3, -np.inf]], [[-2, np.inf, np.nan]]]])
+    for _ in range(4):
+        assert_array_equal(forward(net, x), [[[[-2, 3, -np.inf]], [[6, np.inf, np.nan]]]])

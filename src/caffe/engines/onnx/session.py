@@ -13,6 +13,13 @@ from .runtime import Runtime
 MAX_NODES = 1000  # in one runtime, since building takes worse than linear time
 
 
+class TunedLowering(Lowering):
+    def prelu(self, x: Value, slopes: Value) -> str:
+        """ONNX Runtime's own branches on every element, which takes several times as long."""
+        negative = self.emit("Mul", self.emit("Min", x, 0.0), self.lined_up(slopes, 1, x))
+        return self.emit("Add", self.emit("Relu", x), negative)
+
+
 class OnnxSession:
     """Any of its inputs that is among the `weights` becomes a constant."""
 
@@ -20,7 +27,7 @@ class OnnxSession:
         self.inputs = [value for value in graph.inputs if value not in weights]
         self.outputs, self._engine = graph.outputs, engine
         self._layers = {node.layer for node in graph.nodes}
-        lowering = Lowering(Builder())
+        lowering = (TunedLowering if engine.tuned else Lowering)(Builder())
         names = lowering.names
         names.update((value, f"x{index}") for index, value in enumerate(graph.inputs))
         for node in graph.nodes:
