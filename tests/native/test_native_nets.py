@@ -171,9 +171,9 @@ def test_a_net_moves_to_the_kernels_at_its_third_forward(build_net):
 
 
 @by_default
-def test_each_size_of_a_pyramid_moves_when_it_comes_again(build_net):
+def test_each_size_of_a_pyramid_moves_when_it_keeps_coming(build_net):
     net = summing_net(build_net)
-    for engine in "onnx", "native", "native":
+    for engine in "onnx", "onnx", "native", "native":
         for width in range(1, 41):
             assert_sums(net, 1, 16, 3, width)
             assert engines(net) == {engine}

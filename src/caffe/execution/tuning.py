@@ -52,7 +52,7 @@ class Tuned:
             return found
         produced = tuple(slot for slot in self.produced if slot in trace.results)
         graph, weights = trace.graph(produced), self._weights.of(trace)
-        final = self._engine == "native" or trace.forwards > 1
+        final = self._engine == "native" or trace.forwards >= FIRST_PATIENCE
         if self._may_be_native and (final or pays_for_planning(graph.nodes)):
             final, native = True, self._native_session(graph, weights)
             if native:
