@@ -95,8 +95,8 @@ class Script:
         for name, shape in shapes.items():
             grows = shape[axis : axis + 1] == first[axis : axis + 1]
             other.blobs[name].reshape(*((*shape[:axis], size, *shape[axis + 1 :]) if grows else shape))
-        # Caffe sets a loss weight, and sizes a recurrent net, only once.
-        if not any(word in self.plan.text for word in ("loss_weight", "recurrent_param")):
+        # Caffe sets a loss weight, and sizes the buffers of these layers, only once.
+        if not any(word in self.plan.text for word in ("loss_weight", "recurrent_param", "Contrastive")):
             with suppress(caffe.ShapeError):
                 other.reshape()
                 self.net = other

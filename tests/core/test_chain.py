@@ -1,9 +1,12 @@
 """The math chain."""
 
+import sys
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from prototxt import fc, inp
+from prototxt import fc, inp, layer
 
 import caffe
 
@@ -84,3 +87,25 @@ def test_a_chain_on_a_net_s_memory_shows_in_the_next_forward(build_net, engine):
     for value in range(1, 4):
         caffe.Chain().set(value, weights).set(0.5, bias)
         assert [net.forward(x=[[1, 2]])["y"].item() for _ in range(4)] == [3 * value + 0.5] * 4
+
+
+class Square(caffe.Layer):
+    def reshape(self, bottom, top):
+        top[0].reshape(*bottom[0].shape)
+
+    def forward(self, bottom, top):
+        caffe.Chain().sqr(bottom[0], top[0])
+
+    def backward(self, top, propagate_down, bottom):
+        diff = bottom[0].diff_memory
+        caffe.Chain().mul(bottom[0], top[0].diff_memory, diff).scale(2, diff, diff)
+
+
+def test_a_python_layer_between_others_can_be_written_with_chains(build_net, engine, monkeypatch):
+    monkeypatch.setitem(sys.modules, "chained", SimpleNamespace(Square=Square))
+    text = "force_backward: true\n" + inp("x", 2) + layer("a", "Power", "x", body="power_param { shift: 1 }")
+    text += layer("b", "Python", "a", body='python_param { module: "chained" layer: "Square" }')
+    net = build_net(text + layer("y", "Power", "b", body="power_param { scale: 10 }"), engine=engine)
+
+    assert net.forward(x=[2, -5])["y"].tolist() == [90, 160]
+    assert net.backward(y=[1, 2])["x"].tolist() == [60, -160]

@@ -34,6 +34,17 @@ def legacy_blob(values):
     )
 
 
+def half_blob(values):
+    raw = np.float16(values).tobytes()
+    return pb.BlobProto(shape={"dim": np.shape(values)}, raw_data_type=pb.FLOAT16, raw_data=raw)
+
+
+def hdf5_solverstate():
+    with h5py.File("made.h5", "w") as file:
+        file["iter"], file["history/0"] = [1], [0.5]
+    return Path("made.h5").read_bytes()
+
+
 def caffemodel(values=VALUES, encode=blob):
     layers = [{"name": name, "blobs": map(encode, blobs)} for name, blobs in values.items()]
     return pb.NetParameter(name="small", layer=layers).SerializeToString()
@@ -66,6 +77,7 @@ FORMS = {
     "today's": caffemodel,
     "HDF5": hdf5,
     "doubles": lambda: caffemodel(encode=lambda values: blob(values, "double_data")),
+    "NVCaffe's halves": lambda: caffemodel(encode=half_blob),
     "four-axis shapes": lambda: caffemodel(encode=legacy_blob),
     "V1": lambda: old_layers(dict),
     "V0": lambda: old_layers(lambda inner: {"layer": inner}),
@@ -94,6 +106,7 @@ WRONG = {
         lambda: pb.SolverState(iter=1, learned_net="a", history=[blob([1])]).SerializeToString(),
         "a solverstate.*\n.*-snapshot",
     ),
+    "a solverstate in HDF5": (hdf5_solverstate, "a solverstate.*\n.*-snapshot"),
     "another net's": (
         lambda: caffemodel({"conv1": [[1]]}),
         'it has "conv1", and the net has "first", "second"',
