@@ -72,7 +72,8 @@ def classify(weights: Path, pictures: NDArray, labels: NDArray) -> tuple[float, 
 @contextlib.contextmanager
 def working_folder(keep: str | None) -> Iterator[None]:
     """A prototxt's paths start at the working directory, so this moves there."""
-    with tempfile.TemporaryDirectory(prefix="caffe-") as temporary:
+    # Windows will not remove a database that a net still has open.
+    with tempfile.TemporaryDirectory(prefix="caffe-", ignore_cleanup_errors=True) as temporary:
         try:
             os.makedirs(folder := keep or os.path.join(temporary, "demo"))
         except OSError as error:

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from ..core.errors import CaffeError
+from ..core.errors import CaffeError, SettingError
 from ..core.workers import LostWorkerError
 
 LOST_CONTACT = 3  # the status of a worker that only noticed another's failure
@@ -21,6 +21,8 @@ FORWARDED = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") i
 
 def launch(words: list[str], count: int) -> int:
     """Returns the job's status, or raises the error that ended it."""
+    if os.name != "posix":  # signals must be passed on, and gloo kept to the loopback interface
+        raise SettingError("several workers need Linux or macOS", hint="On Windows, use WSL.")
     processes: list[subprocess.Popen[bytes]] = []
 
     def forward(number: int, frame: object) -> None:
