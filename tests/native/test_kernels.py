@@ -12,7 +12,7 @@ from caffe.engines.native import compiler
 from caffe.engines.native.functions import FUNCTIONS
 from caffe.engines.native.graph import sliding
 from caffe.engines.native.plan import Weights
-from caffe.engines.native.program import Program
+from caffe.engines.native.program import Program, Resources
 from caffe.engines.native.session import shared_library
 from caffe.engines.native.support import has_kernel
 from caffe.engines.native.target import NEON, SSE2, host_targets
@@ -35,7 +35,8 @@ def run_guarded(case, graph, library, threads=1, at_start=False):
     inputs = [x for x in graph.inputs if x in case.inputs]
     assert all(has_kernel(node, case.weights) for node in graph.nodes)
     nodes = translate(graph.nodes, inputs, graph.outputs, case.weights)
-    program = Program(nodes, library, Weights(library.target, arenas[0]), Team(threads), arenas[1], arenas[1])
+    shared = Resources(library, Weights(library.target, arenas[0]), Team())
+    program = Program(nodes, threads, shared, arenas[1], arenas[1])
     arrays = [arenas[2].zeros(*x.shape) for x in inputs + graph.outputs]
     for array in arrays:
         array[...] = np.nan  # whatever the second run reads without having written it will show
@@ -100,7 +101,8 @@ def test_the_random_graphs_reach_every_kernel_and_each_compiles_for_aarch64():
 
     examples = {key[0].__name__: key for key in library.kernels}
     code = {
-        name: machine.emit_assembly(compiler.build(NEON, machine, *key)) for name, key in examples.items()
+        name: machine.emit_assembly(compiler.build(name, NEON, machine, *key))
+        for name, key in examples.items()
     }
 
     assert code.keys() == {

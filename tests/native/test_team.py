@@ -61,6 +61,12 @@ def test_a_team_far_larger_than_the_machine_repeats_its_results(odd_net):
     assert repeats(odd_net(threads=min(4 * os.cpu_count() + 1, 33)), runs=500)
 
 
+def test_a_small_net_wakes_no_more_threads_than_its_work_pays_for(odd_net):
+    before = set(threading.enumerate())
+    net = odd_net(threads=64, size=2)
+    assert repeats(net, runs=2) and set(threading.enumerate()) <= before
+
+
 def test_python_threads_can_run_several_nets(odd_net):
     with ThreadPoolExecutor(3) as pool:
         assert all(pool.map(repeats, [odd_net(2) for _ in range(3)]))

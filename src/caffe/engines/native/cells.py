@@ -28,19 +28,14 @@ class Filters(NamedTuple):
 
     @property
     def cell_kernel(self) -> Pair:
-        return tuple(
-            -(-size // step) for size, step in zip(self.window.kernel, self.window.stride, strict=True)
-        )
+        (height, width), (down, across) = self.window.kernel, self.window.stride
+        return -(-height // down), -(-width // across)
 
     def by_cells(self) -> Floats:
         """The weights, filled up with zeros, as [:, :, rows, rows of a cell, columns, columns of a cell]."""
-        (rows, columns), (height, width), (down, across) = (
-            self.cell_kernel,
-            self.window.kernel,
-            self.window.stride,
-        )
+        (height, width), (down, across) = self.window.kernel, self.window.stride
         whole = np.pad(self.weights, [(0, 0), (0, 0), (0, -height % down), (0, -width % across)])
-        return whole.reshape(*whole.shape[:2], rows, down, columns, across)
+        return whole.reshape(*whole.shape[:2], -1, down, whole.shape[3] // across, across)
 
     def apply(self, layouts: Layouts, view: View, x: Shape, y: Shape) -> View:
         taps = self.weights.reshape(y.channels, x.channels // self.groups, -1)
@@ -50,23 +45,28 @@ class Filters(NamedTuple):
 
 def convolve(layouts: Layouts, view: View, filters: Filters, x: Shape, y: Shape) -> View:
     """A large kernel with a stride, as nets begin with, is a small one over cells, which suits Winograd."""
-    window, plain = filters.window, sliding(filters.cell_kernel)
-    rows, columns = (size + taps - 1 for size, taps in zip(y.size, plain.kernel, strict=True))
-    cells = Shape(x.batch, x.channels * prod(window.stride), rows, columns)
-    possible = max(window.stride) > 1 and max(window.dilation) == filters.groups == 1
-    form = best_form(cells.channels, 1, plain, y) if possible else None
-    if not form or cost(form, cells.channels, 1, plain, y) + COPY_COST * prod(cells) > direct_cost(
-        x.channels, window, y
-    ):
+    window, (down, across) = filters.window, filters.window.stride
+    rows, columns = (size + taps - 1 for size, taps in zip(y.size, filters.cell_kernel, strict=True))
+    cells = Shape(x.batch, x.channels * down * across, rows, columns)
+    if not cells_pay(filters, x, cells, y):
         return filters.apply(layouts, view, x, y)
-    down, across = window.stride
     whole = x._replace(height=rows * down, width=columns * across)
     padded = layouts.padded(layouts.aligned(view, x), whole, (0, 0, *window.pad))
     view = split_up(padded, (*x[:2], rows, down, columns, across)).transposed((0, 3, 5, 1, 2, 4))
     weights = filters.by_cells().transpose(0, 3, 5, 1, 2, 4)
-    return Filters(weights, (filters.origin, "gathering", window), filters.bias, plain).apply(
-        layouts, view, cells, y
+    plain = Filters(
+        weights, (filters.origin, "gathering", window), filters.bias, sliding(filters.cell_kernel)
     )
+    return plain.apply(layouts, view, cells, y)
+
+
+def cells_pay(filters: Filters, x: Shape, cells: Shape, y: Shape) -> bool:
+    window, plain = filters.window, sliding(filters.cell_kernel)
+    if max(window.stride) == 1 or max(*window.dilation, filters.groups) > 1:
+        return False
+    form = best_form(cells.channels, 1, plain, y)
+    budget = direct_cost(x.channels, window, y) - COPY_COST * prod(cells)
+    return form is not None and cost(form, cells.channels, 1, plain, y) < budget
 
 
 def deconvolve(layouts: Layouts, view: View, filters: Filters, x: Shape, y: Shape) -> View:

@@ -1,6 +1,7 @@
 """A graph for one set of shapes, placed in memory and cut into calls."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -52,23 +53,30 @@ def layout_needs(graph: g.Graph) -> tuple[dict[str, g.Pair], set[str]]:
     return borders, dense
 
 
-class Program:
-    """Programs that share a team run one at a time, and so may share their workspace's pages."""
+@dataclass(frozen=True)
+class Resources:
+    """What programs share. They run one at a time, so their workspaces may lie in the same pages."""
 
+    library: Library
+    weights: Weights
+    team: Team
+
+
+class Program:
     def __init__(
-        self, graph: g.Graph, library: Library, weights: Weights, team: Team, arena: Arena, workspace: Arena
+        self, graph: g.Graph, threads: int, shared: Resources, arena: Arena, workspace: Arena
     ) -> None:
-        graph, self._team = fuse(graph), team
+        graph, library, weights, self._team = fuse(graph), shared.library, shared.weights, shared.team
         edges = graph.inputs + graph.outputs
         self._sizes = [graph.shapes[name].channels for name in edges]
         self._slots = arena.zeros(len(edges), dtype=np.int64)
         slots = {name: Address.of(self._slots[index:]) for index, name in enumerate(edges)}
         memory = MemoryPlan(graph, *layout_needs(graph), library.target, arena, workspace)
-        plan = Plan(library, weights, memory, slots, arena, team.size)
+        plan = Plan(library, weights, memory, slots, arena, threads)
         for node in graph.nodes:
             planner(graph, node)(plan, node)
             memory.retire(node)
-        scratch = [Address.of(workspace.empty(plan.scratch_words + 1)) for _ in range(team.size)]
+        scratch = [Address.of(workspace.empty(plan.scratch_words + 1)) for _ in range(threads)]
         self._schedule = Schedule(plan.stages, scratch, library, arena, [workspace, weights.arena])
 
     def __call__(self, arrays: Sequence[Floats]) -> None:

@@ -15,11 +15,12 @@ from .arena import Arena, Workspace
 from .compiler import Library
 from .division import Division
 from .plan import Weights
-from .program import Program
+from .program import Program, Resources
 from .support import operands
 from .target import best_target
 from .team import Team
 from .translation import translate
+from .work import useful_threads
 
 shared_library = cache(Library)
 
@@ -55,10 +56,9 @@ class NativeEngine:
     """Serves one version of a segment's weights. Sessions for all shapes share its memory and threads."""
 
     def __init__(self, fallback: OnnxEngine) -> None:
-        self._fallback, self._library = fallback, shared_library(best_target())
-        self._packed = Weights(self._library.target, Arena())
+        self._fallback, target = fallback, best_target()
+        self._shared = Resources(shared_library(target), Weights(target, Arena()), Team())
         self._pages: WeakSet[mmap] = WeakSet()
-        self._team = Team(get_num_threads())
 
     @np.errstate(all="ignore")  # weights that are not finite are packed like any others
     def session(self, graph: Graph, weights: Arrays) -> Session:
@@ -75,15 +75,16 @@ class NativeEngine:
         pieces: list[Session] = [Known(known, arrays)] if known else []
         for part, (inputs, outputs) in zip(division.parts, division.edges(), strict=True):
             if part[0] in division.native:
-                nodes = translate(part, inputs, outputs, arrays)
-                program = Program(
-                    nodes, self._library, self._packed, self._team, Arena(), Workspace(self._pages)
-                )
-                pieces.append(NativeSession(program, inputs, outputs, {value.layer for value in part}))
+                pieces.append(self._native(part, inputs, outputs, arrays))
             else:
                 pieces.append(self._fallback.session(Graph(outputs, set(inputs)), weights))
         whole = len(pieces) == 1 and pieces[0].outputs == graph.outputs
         return pieces[0] if whole else Pipeline(pieces, graph.outputs)
+
+    def _native(self, part: list[Value], inputs: list[Value], outputs: list[Value], fixed: Arrays) -> Session:
+        graph, threads = translate(part, inputs, outputs, fixed), min(get_num_threads(), useful_threads(part))
+        program = Program(graph, threads, self._shared, Arena(), Workspace(self._pages))
+        return NativeSession(program, inputs, outputs, {value.layer for value in part})
 
 
 def evaluated(values: Iterable[Value], weights: Arrays) -> Arrays:

@@ -208,14 +208,12 @@ class Translation:
         return Filters(self.fixed[weights], origin(weights), self.per_channel(bias, 0), window, groups)
 
     def conv(self, shape: Shape, x: Value, *settings: Any) -> View:
-        return convolve(
-            self.layouts, self.view(x), self.filters(*settings), g.Shape(*x.shape), g.Shape(*shape)
-        )
+        filters = self.filters(*settings)
+        return convolve(self.layouts, self.view(x), filters, map_shape(x.shape), map_shape(shape))
 
     def deconv(self, shape: Shape, x: Value, *settings: Any) -> View:
-        return deconvolve(
-            self.layouts, self.view(x), self.filters(*settings), g.Shape(*x.shape), g.Shape(*shape)
-        )
+        filters = self.filters(*settings)
+        return deconvolve(self.layouts, self.view(x), filters, map_shape(x.shape), map_shape(shape))
 
     def linear(self, shape: Shape, x: Value, weights: Value, bias: Value | None, transposed: bool) -> View:
         """A flattened map is read where it lies, by a convolution that covers all of it."""

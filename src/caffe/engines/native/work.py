@@ -7,6 +7,8 @@ from ..graph import Value
 
 CROSSING_WORK = 100_000  # multiplications that pay for crossing between the engines
 PLANNING_WORK = 150_000_000  # that pay for planning one convolution, even if it runs only once
+THREAD_WORK = 1_000_000  # that pay for waking a thread
+ELEMENT_WORK = 10  # what writing one float is worth
 
 
 def multiplications(nodes: Iterable[Value]) -> list[int]:
@@ -27,3 +29,8 @@ def pays_for_crossing(nodes: Iterable[Value]) -> bool:
 def pays_for_planning(nodes: Iterable[Value]) -> bool:
     counts = multiplications(nodes)
     return sum(counts) > PLANNING_WORK * len(counts)
+
+
+def useful_threads(nodes: list[Value]) -> int:
+    work = sum(multiplications(nodes)) + ELEMENT_WORK * sum(prod(node.shape) for node in nodes)
+    return 1 + work // THREAD_WORK
