@@ -80,3 +80,10 @@ def test_a_dropped_net_frees_its_weights_without_a_collection(build_net, engine,
     memory = weakref.ref(net.params["a"][0].data_memory)
     del net
     assert memory() is None
+
+
+def test_lrn_over_very_many_channels_needs_no_square_of_them(build_net, engine):
+    body = "lrn_param { local_size: 3 alpha: 3 beta: 1 }"
+    net = build_net(inp("x", 1, 200_000, 1, 1) + layer("y", "LRN", "x", body=body), engine=engine)
+    y = net.forward(x=np.full((1, 1, 1, 1), 2))["y"].ravel()
+    assert y[[0, 1, 100_000, -1]] == pytest.approx([2 / 9, 2 / 13, 2 / 13, 2 / 9], 1e-5)

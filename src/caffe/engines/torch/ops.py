@@ -16,6 +16,8 @@ from .regions import roi_max_pool
 
 Noise = Callable[[Shape], Tensor]
 
+MAX_BANDED_CHANNELS = 1024  # the matrix that sums an LRN's windows grows with their square
+
 
 class WithGradientOf(torch.autograd.Function):
     @staticmethod
@@ -226,6 +228,8 @@ class TorchOps(Ops[Tensor]):
         return functional.interpolate(x, (x.shape[2] * factor, x.shape[3] * factor), mode="nearest-exact")
 
     def lrn(self, x: Tensor, span: int, alpha: float, beta: float, k: float) -> Tensor:
+        if x.shape[1] > MAX_BANDED_CHANNELS:
+            return functional.local_response_norm(x, span, alpha, beta, k)
         # With the channels last, a product with a banded matrix is far faster than torch's own LRN.
         channels = torch.arange(x.shape[1], device=self.place)
         band = ((channels[:, None] - channels).abs() <= span // 2).to(x.dtype) * (alpha / span)
