@@ -1,4 +1,5 @@
 import colorsys
+import io
 import subprocess
 import sys
 from itertools import permutations
@@ -9,6 +10,7 @@ import numpy as np
 import pytest
 from detection.plain import area, iou
 from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image
 from prototxt import FILLERS, layer
 
 import caffe
@@ -313,3 +315,27 @@ def test_two_workers_learn_what_one_does_from_twice_the_batch(annotated):
     wanted = alone.net.params["offsets"][0].data.copy()
     alone.net.copy_from("two_iter_6.caffemodel")
     assert_allclose(alone.net.params["offsets"][0].data, wanted, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("mode", "colour", "expected"), [("L", 50, [49, 48, 47]), ("RGBA", (10, 20, 30, 40), [29, 18, 7])]
+)
+def test_a_mean_of_three_channels_reads_grey_and_transparent_pictures_in_colour(
+    draws, mode, colour, expected
+):
+    Image.new(mode, (3, 2), colour).save(stream := io.BytesIO(), "PNG")
+    record = AnnotatedDatum(datum=Datum(data=stream.getvalue(), encoded=True), type="BBOX")
+    store_value(record.SerializeToString())
+
+    ((image, _),) = draws(1, "mean_value: [1, 2, 3]")
+    ((as_stored, _),) = draws(1, "mean_value: 1")
+
+    assert_array_equal(image, np.broadcast_to(expected, (2, 3, 3)))
+    assert as_stored.shape == (2, 3, len(mode))
+
+
+def test_a_raw_record_keeps_its_channels_whatever_the_mean(draws):
+    store(np.zeros((2, 3, 4), np.uint8))
+
+    with pytest.raises(caffe.DataError, match="4 channels, but there are 3 mean_value"):
+        draws(1, "mean_value: [1, 2, 3]")

@@ -1,5 +1,6 @@
 """Batches of pictures with their boxes."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from ...data.prefetch import parallel_map
 from ...data.share import Share
 from ...data.storage import Record
 from ...data.transform import Transform
-from ...proto.caffe_pb2 import ResizeParameter
+from ...proto.caffe_pb2 import Datum, ResizeParameter
 from ..base import require
 from ..feeding.base import Batch, concerning
 from ..feeding.database import DatabaseLayer
@@ -62,20 +63,28 @@ class AnnotatedData(DatabaseLayer):
             raise DataError(f"the database {self.source} mixes records that have boxes with plain labels")
         if items[0].label is not None:
             return data, np.array([item.label for item in items], np.float32).reshape(-1, 1, 1, 1)
-        truths = []
-        for number, ((image, rows, _), draws) in enumerate(
-            zip(items, self.transform.draws(share), strict=True)
-        ):
-            crop, mirrored = self.transform.region(image.shape, draws), self.transform.mirrors(draws)
-            truths.append(self.augmentation.cropped(rows, image.shape[1:], crop, mirrored))
-            truths[-1][:, IMAGE] = number
-        rows = np.concatenate(truths)
+        rows = np.concatenate([*map(self._truths, range(len(items)), items, self.transform.draws(share))])
         return data, (rows if len(rows) else np.full((1, 8), PADDING, np.float32))[None, None]
+
+    def _truths(self, number: int, item: Item, draws: Sequence[float]) -> Floats:
+        """An item's rows, once its picture is cropped and mirrored by these draws."""
+        shape = item.image.shape
+        crop, mirrored = self.transform.region(shape, draws), self.transform.mirrors(draws)
+        rows = self.augmentation.cropped(item.truths, shape[1:], crop, mirrored)
+        rows[:, IMAGE] = number
+        return rows
 
     def _prepare(self, record: Record, random: "np.random.Generator") -> Item:
         with concerning(self.name_of(record)):
             stored = parse_annotated(record[1])
-            image = datum_image(stored.datum, self.transform.colors).transpose(1, 2, 0)
+            image = self._decode(stored.datum).transpose(1, 2, 0)
             image, truths = self.augmentation.apply(image, truth_rows(stored), random)
         has_boxes = stored.HasField("type") or self.spec.annotated_data_param.HasField("anno_type")
         return Item(image.transpose(2, 0, 1), truths, None if has_boxes else stored.datum.label)
+
+    def _decode(self, datum: Datum) -> NDArray:
+        """A mean of three channels asks for colour. The fork would stop at a data set's one grey photo."""
+        image = datum_image(datum, self.transform.colors)
+        if self.transform.colors == "stored" and len(self.transform.mean) == 3 != len(image):
+            return datum_image(datum, "color")
+        return image
