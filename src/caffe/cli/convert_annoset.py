@@ -64,9 +64,8 @@ def with_boxes(args: Namespace, reader: AnnotationReader, image: Annotated) -> O
     except CaffeError as error:
         return error
     record.type = record.BBOX
-    record.annotation_group.extend(
-        grouped(reader.truths(under_root(args.root, image.annotation), image.name, size))
-    )
+    truths = reader.truths(under_root(args.root, image.annotation), image.name, size)
+    record.annotation_group.extend(grouped(truths))
     return record.SerializeToString(), shape
 
 
@@ -90,11 +89,8 @@ def picture_record(args: Namespace, name: str, label: int) -> tuple[AnnotatedDat
 
 def stored_size(args: Namespace, size: tuple[int, int]) -> tuple[int, int]:
     if args.min_dim <= 0 and args.max_dim <= 0:
-        return (
-            (args.resize_height, args.resize_width)
-            if min(args.resize_height, args.resize_width) > 0
-            else size
-        )
+        asked = args.resize_height, args.resize_width
+        return asked if min(asked) > 0 else size
     factor = max(args.min_dim / min(size), 1)
     if 0 < args.max_dim < int(factor * max(size)):
         factor = args.max_dim / max(size)

@@ -59,10 +59,8 @@ class AnnotationReader:
     def _scene(self, path: str, picture: str) -> Scene:
         if self.label_type != "json":
             return read_voc(path) if self.label_type == "xml" else read_text(path)
-        scenes, parts = (
-            self._parsed.get(path, lambda: read_coco(path)),
-            picture.replace(os.sep, "/").split("/"),
-        )
+        scenes = self._parsed.get(path, lambda: read_coco(path))
+        parts = picture.replace(os.sep, "/").split("/")
         for start in range(len(parts) + 1):  # the list may name more folders than the file does
             if (name := "/".join(parts[start:])) in scenes:
                 return scenes[name]

@@ -1,6 +1,7 @@
 """AnnotatedDatum, the record of a detection database: a Datum, and boxes grouped by class."""
 
 from collections.abc import Iterable
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,8 @@ from ..proto.caffe_pb2 import AnnotatedDatum, AnnotationGroup, NormalizedBBox
 BOX = slice(3, 7)  # of a row of ground truth: image, class, instance, x1, y1, x2, y2, difficult
 IMAGE, CLASS, DIFFICULT = 0, 1, 7
 PADDING = -1  # as an image's number
+
+corners_of = attrgetter("xmin", "ymin", "xmax", "ymax")
 
 
 class Truth(NamedTuple):
@@ -34,16 +37,7 @@ def parse_annotated(value: bytes) -> AnnotatedDatum:
 def truth_rows(record: AnnotatedDatum) -> Floats:
     """With 0 as the image."""
     rows = [
-        (
-            0,
-            group.group_label,
-            x.instance_id,
-            x.bbox.xmin,
-            x.bbox.ymin,
-            x.bbox.xmax,
-            x.bbox.ymax,
-            x.bbox.difficult,
-        )
+        (0, group.group_label, x.instance_id, *corners_of(x.bbox), x.bbox.difficult)
         for group in record.annotation_group
         for x in group.annotation
     ]

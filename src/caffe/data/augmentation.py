@@ -16,9 +16,7 @@ from .images import check_size
 from .noise import add_noise, check_noise
 from .sampling import WindowSampler
 
-Region = tuple[
-    int, int, int, int
-]  # top, left, height and width, in a picture's pixels. It may reach outside.
+Region = tuple[int, int, int, int]  # top, left, height and width in pixels. It may reach outside.
 
 
 class Augmentation:
@@ -33,9 +31,7 @@ class Augmentation:
         self.resize = settings.resize_param if "resize_param" in given else None
         self.noise = settings.noise_param if "noise_param" in given else None
         self.emit = settings.emit_constraint if "emit_constraint" in given else None
-        self.needs_bytes = any(
-            x is not None for x in (self.distortion, self.expansion, self.resize, self.noise)
-        )
+        self.needs_bytes = bool(given & {"distort_param", "expand_param", "resize_param", "noise_param"})
         if self.expansion is not None and not 1 < self.expansion.max_expand_ratio < np.inf:
             raise SettingError("max_expand_ratio must be above 1")
         if self.resize is not None:
@@ -78,12 +74,8 @@ class Augmentation:
         if random.random() < self.expansion.prob:
             ratio = random.uniform(1, self.expansion.max_expand_ratio)
             rows, columns = int(height * ratio), int(width * ratio)
-            region = (
-                -int(random.uniform(0, rows - height)),
-                -int(random.uniform(0, columns - width)),
-                rows,
-                columns,
-            )
+            top, left = (-int(random.uniform(0, spare)) for spare in (rows - height, columns - width))
+            region = top, left, rows, columns
         return region, self._within(window_of(region, (height, width)), truths)
 
     def _sample(self, region: Region, truths: Floats, random: "np.random.Generator") -> tuple[Region, Floats]:

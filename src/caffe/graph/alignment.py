@@ -15,7 +15,7 @@ from ..layer_types.windows import per_axis
 from ..proto.caffe_pb2 import LayerParameter
 
 # Beside the activations, the types whose tops lie where their first bottom does.
-IN_PLACE = {
+KEEP_THE_GRID = {
     *("BN", "BatchNorm", "Bias", "Concat", "Dropout", "Eltwise", "LRN", "MVN", "Normalize", "PReLU"),
     *("Scale", "ShuffleChannel", "Slice", "Softmax", "Split"),
 }
@@ -102,7 +102,7 @@ def shifted(by: Iterable[int]) -> list[Line]:
 
 def placement(spec: LayerParameter, kind: type[LayerType]) -> list[Line] | None:
     """Where the layer puts its top's cells among those of its first bottom, if that is known."""
-    if spec.type in IN_PLACE or issubclass(kind, Activation):
+    if spec.type in KEEP_THE_GRID or issubclass(kind, Activation):
         return SAME
     if issubclass(kind, Crop):
         given, axis = list(spec.crop_param.offset) or [0], spec.crop_param.axis % 4

@@ -48,22 +48,16 @@ class DetectionEvaluate(HostLayer):
         top[0].reshape(1, 1, self.counted + found, 5)
 
     def forward(self, bottom: list[Blob], top: list[Blob]) -> None:
-        settings, found, truths = (
-            self.settings,
-            bottom[0].read().reshape(-1, 7),
-            bottom[1].read().reshape(-1, 8),
-        )
+        found, truths = bottom[0].read().reshape(-1, 7), bottom[1].read().reshape(-1, 8)
         found = found[found[:, IMAGE] != PADDING]
         truths = truths[np.logical_and.accumulate(truths[:, IMAGE] != PADDING)]
         for labels in truths[:, CLASS], found[found[:, CLASS] != -1, CLASS]:
-            check_classes(labels, settings.num_classes, settings.background_label_id)
+            check_classes(labels, self.settings.num_classes, self.settings.background_label_id)
         rows = [self._counts(truths)]
         for image in np.unique(found[:, IMAGE]):
             own, own_truths = found[found[:, IMAGE] == image], truths[truths[:, IMAGE] == image]
             for label in np.unique(own[own[:, CLASS] != -1, CLASS]):
-                rows.append(
-                    self._mark(own[own[:, CLASS] == label], own_truths[own_truths[:, CLASS] == label])
-                )
+                rows.append(self._mark(*(x[x[:, CLASS] == label] for x in (own, own_truths))))
             if self.pictures:
                 self.pictures.advance(len(self.pictures.lines))
         top[0].write(np.concatenate(rows)[None, None])

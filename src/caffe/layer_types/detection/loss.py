@@ -6,7 +6,7 @@ import numpy as np
 
 from ...core.blob import Blob
 from ...core.errors import DataError
-from ...core.shapes import Floats
+from ...core.shapes import Floats, Shape
 from ...data.annotations import BOX, CLASS, DIFFICULT, IMAGE, PADDING
 from ...data.boxes import areas
 from ...ops import TINY, IndexRange
@@ -48,6 +48,7 @@ class MultiBoxLoss(HostLayer):
     The bottoms are offsets, raw scores, priors and ground truth. The gradient takes the matches as fixed.
     """
 
+    # Not a MathLayer: the values decide how many priors count, and only those few are worked on.
     arity = Arity(bottoms=4, tops=1)
     is_loss = True
     works_in_place = False
@@ -60,12 +61,10 @@ class MultiBoxLoss(HostLayer):
         require(not any(spec.propagate_down[2:]), "it has no gradient for the priors or the ground truth")
         self.layout = Layout(settings.num_classes, settings.share_location)
         self.coding = BoxCoding(settings.code_type, settings.encode_variance_in_target)
-        self.background = min(
-            settings.background_label_id, settings.num_classes
-        )  # beyond them, there is none
+        self.background = min(settings.background_label_id, settings.num_classes)  # past them all, if none
         self._terms: list[tuple[Term, Term]] = []
         self._divisor = 1.0
-        self._shapes: list[tuple[int, ...]] = []  # of the bottoms that the terms are for
+        self._shapes: list[Shape] = []  # of the bottoms that the terms are for
 
     def reshape(self, bottom: list[Blob], top: list[Blob]) -> None:
         self.layout.check(*bottom[:3])
@@ -199,21 +198,26 @@ class MultiBoxLoss(HostLayer):
         if self.settings.conf_loss_type == Settings.LOGISTIC:
             chances = 1 / (1 + np.exp(-scores))
         else:
-            chances = np.exp(scores - scores.max(1, keepdims=True))
-            chances /= chances.sum(1, keepdims=True)
-        targets = labels[:, None] == np.arange(self.layout.classes)
-        return Term((chosen,), self._score_losses(scores, labels), chances - targets)
+            chances = softmax(scores)
+        return Term((chosen,), self._score_losses(scores, labels), chances - self._targets(labels))
 
     def _score_losses(self, scores: Floats, labels: Indices) -> Floats:
         if self.settings.conf_loss_type == Settings.LOGISTIC:
-            targets = labels[:, None] == np.arange(self.layout.classes)
+            targets = self._targets(labels)
             return (np.maximum(scores, 0) - scores * targets + np.log1p(np.exp(-np.abs(scores)))).sum(1)
-        by_class = np.array(scores.T, order="C")  # NumPy reduces a short last axis slowly
-        by_class -= by_class.max(0)
-        np.exp(by_class, out=by_class)
-        return -np.log(
-            np.maximum(by_class[labels, np.arange(len(labels))] / by_class.sum(0), np.float32(TINY))
-        )
+        return -np.log(np.maximum(softmax(scores)[np.arange(len(labels)), labels], np.float32(TINY)))
+
+    def _targets(self, labels: Indices) -> np.ndarray:
+        return labels[:, None] == np.arange(self.layout.classes)
+
+
+def softmax(scores: Floats) -> Floats:
+    """Of each row."""
+    by_class = np.array(scores.T, order="C")  # NumPy reduces a short last axis slowly
+    by_class -= by_class.max(0)
+    np.exp(by_class, out=by_class)
+    by_class /= by_class.sum(0)
+    return by_class.T
 
 
 def check_settings(settings: Settings) -> None:

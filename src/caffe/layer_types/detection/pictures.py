@@ -1,5 +1,7 @@
 """The test pictures' names and sizes, which turn a net's boxes into pixels."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ...core.errors import DataError, ParseError
@@ -9,6 +11,12 @@ from ...data.boxes import relative_to
 from ...data.fitting import content_window
 from ...formats.files import read_lines
 from ...proto.caffe_pb2 import ResizeParameter
+
+
+class Picture(NamedTuple):
+    name: str
+    height: int
+    width: int
 
 
 class Pictures:
@@ -21,8 +29,8 @@ class Pictures:
             raise DataError(f"the name_size_file {path} is empty")
 
     @property
-    def name(self) -> str:
-        return self.lines[self.position.value % len(self.lines)][0]
+    def present(self) -> Picture:
+        return self.lines[self.position.value % len(self.lines)]
 
     def advance(self, count: int) -> bool:
         """Whether that ended a round of this many."""
@@ -31,17 +39,16 @@ class Pictures:
 
     def in_pixels(self, boxes: Floats) -> Floats:
         """Within the present picture as it was before `resize_param` acted."""
-        (_, height, width), resize = self.lines[self.position.value % len(self.lines)], self.resize
+        (_, height, width), resize = self.present, self.resize
         extent = np.array([width, height] * 2, np.float32)
         if resize.resize_mode == resize.FIT_SMALL_SIZE and resize.height_scale and resize.width_scale:
-            return (boxes * np.array([resize.width_scale, resize.height_scale] * 2, np.float32)).clip(
-                0, extent
-            )
+            scales = np.array([resize.width_scale, resize.height_scale] * 2, np.float32)
+            return (boxes * scales).clip(0, extent)
         return relative_to(content_window(resize, height, width), boxes).clip(0, 1) * extent
 
 
-def parse_line(text: str, place: str) -> tuple[str, int, int]:
+def parse_line(text: str, place: str) -> Picture:
     name, *size = text.rsplit(None, 2)
     if len(size) != 2 or not all(word.isdecimal() and len(word) < 10 and int(word) for word in size):
         raise ParseError(f'expected a name, a height and a width, but found "{text[:100]}"', place=place)
-    return name, int(size[0]), int(size[1])
+    return Picture(name, *map(int, size))

@@ -79,9 +79,8 @@ class Proposals(HostLayer):
             large = np.minimum(*sizes(boxes, 1).T) >= settings.min_size * scale[0]
             boxes, scores = boxes[large], scores[large]
         best = best_first(scores, settings.pre_nms_topn)
-        best = best[
-            Suppression(settings.nms_threshold, pixel=1).keep(boxes[best], limit=settings.post_nms_topn)
-        ]
+        suppression = Suppression(settings.nms_threshold, pixel=1)
+        best = best[suppression.keep(boxes[best], limit=settings.post_nms_topn)]
         return boxes[best], scores[best]
 
 

@@ -58,7 +58,7 @@ class Saver:
         boxes[:, 2:] -= boxes[:, :2]
         rounded = np.floor((boxes * 100).astype(float) + 0.5) / 100
         for (label, score), box in zip(rows[:, 1:3].tolist(), rounded.tolist(), strict=True):
-            self.waiting.append(Found(self.pictures.name, int(label), score, box))
+            self.waiting.append(Found(self.pictures.present.name, int(label), score, box))
         if self.pictures.advance(self.count):
             found, self.waiting = self.waiting, []
             for ending, text in self._files(found).items():
