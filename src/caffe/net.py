@@ -18,7 +18,8 @@ from .execution.runner import Runner
 from .execution.tuning import Engine
 from .execution.wiring import Wiring
 from .formats import caffemodel, hdf5, legacy, prototxt
-from .formats.files import FilePath, reading
+from .formats.files import FilePath
+from .formats.weight_files import read_weight_file
 from .formats.weights import StoredLayer
 from .graph.plan import make_plan
 from .layer_types.sources import MemoryData
@@ -278,10 +279,8 @@ class Net:
 
     def copy_from(self, path: FilePath) -> None:
         """Load the layers of a weights file, binary or HDF5, that have the names of this net's."""
-        if hdf5.is_hdf5(path):
-            return self.load_hdf5(path)
-        with reading(path) as stream:
-            self._load(caffemodel.read_caffemodel(stream))
+        with located(os.fsdecode(path)):
+            self._load(read_weight_file(path))
 
     def load_hdf5(self, path: FilePath) -> None:
         with located(os.fsdecode(path)):

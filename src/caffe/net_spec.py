@@ -20,6 +20,7 @@ from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import Message
 
 from .core.errors import SettingError, suggestion
+from .core.named import Named
 from .layer_types import registry
 from .proto import caffe_pb2
 
@@ -81,10 +82,10 @@ Nameable = Top | Function  # a layer without tops stands for itself
 class NetSpec:
     """Names Tops, by attribute or by key. A layer takes the name of its first."""
 
-    tops: dict[str, Any]
+    tops: Named[Any]
 
     def __init__(self) -> None:
-        vars(self)["tops"] = {}
+        vars(self)["tops"] = Named()
 
     def __getitem__(self, name: str) -> Any:
         try:

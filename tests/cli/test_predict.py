@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
-from prototxt import inp, layer
+from prototxt import fc, inp, layer
 
+import caffe
 from caffe.formats.blobs import StoredBlob, write_blob_file
 
 ORANGE = (200, 100, 50)
@@ -111,7 +112,7 @@ def test_a_training_prototxt_supplies_its_mean_its_scale_and_the_softmax(predict
     )
     result = predict(text, "-json", picture(), weights_of=CLASSIFIER)
     assert scores_of(result) == pytest.approx(np.exp([0, 0.5, 1.5]) / np.exp([0, 0.5, 1.5]).sum())
-    assert "(1, 3, 8, 8) is used" in result[2]
+    assert "(8, 3, 8, 8) is used" in result[2]
 
 
 def test_the_scores_behind_an_argmax_are_read(predict):
@@ -200,6 +201,7 @@ def test_labels_of_another_number_are_warned_of(predict):
         (CLASSIFIER, "-size 0x4", '"0x4" is not a size'),
         (CLASSIFIER, "-labels gone.txt", "Could not open file gone.txt"),
         (CLASSIFIER, "-output a.png", "Could not create folder a.png"),
+        (CLASSIFIER + fc("fc", "scores", 2), "-picture", "a picture has 1 or 3 channels"),
         (CLASSIFIER, "empty", "empty: no file in this folder"),
         (CLASSIFIER + inp("im_info", 1, 3), "", "one input"),
         (CLASSIFIER + layer("y", "Log", "scores"), "-mean 255", '"y" has NaN or infinity'),
@@ -219,3 +221,49 @@ def test_ssds_training_prototxt_is_refused_for_its_lack_of_boxes(predict):
     status, _, err = predict(text, picture(), weights_of=DETECTOR)
     assert status == 1
     assert "no DetectionOutput" in err
+
+
+def test_a_picture_is_resized_to_what_the_weights_of_a_training_prototxt_take(predict):
+    ones = "convolution_param { num_output: 1 kernel_size: 3 weight_filler { value: 1 } }"
+    layers = layer("sums", "Convolution", "data", body=ones) + fc("fc", "sums", 2)
+    deployed = inp("data", 1, 1, 6, 6) + layers
+    training = layer("in", "Data", "", "data label", 'data_param { source: "gone" }') + layers
+    Path("cut.png").write_bytes(b"")
+    _, (record,), err = predict(training, "-json", "cut.png", picture(size=(40, 30)), weights_of=deployed)
+    assert "(1, 1, 6, 6) is used" in err
+    weights, bias = (blob.data for blob in caffe.Net("net.prototxt", "net.caffemodel", 1).params["fc"])
+    assert scores_of((0, [record], "")) == pytest.approx(9 * 124 * weights.sum(1) + bias, rel=1e-4)
+
+
+def test_a_data_layers_missing_mean_file_asks_for_the_flag(predict):
+    text = layer("in", "Data", "", "data", 'transform_param { crop_size: 4 mean_file: "gone" }') + AVERAGE
+    assert "Give another with -mean" in predict(text, picture(), weights_of=CLASSIFIER)[2]
+
+
+def doubler(gain):
+    """Each pixel becomes four, times the gain."""
+    settings = f"num_output: 3 group: 3 kernel_size: 2 stride: 2 weight_filler {{ value: {gain} }}"
+    body = f"convolution_param {{ {settings} }}"
+    return inp("data", 1, 3, 8, 12) + layer("large", "Deconvolution", "data", body=body)
+
+
+@pytest.fixture
+def noise():
+    pixels = np.random.RandomState(0).randint(0, 256, (8, 12, 3), np.uint8)
+    Image.fromarray(pixels).save("a.png")
+    return pixels
+
+
+@pytest.mark.parametrize("flags", ["", "-mean 10,20,30 -scale 1/255 -channels rgb"])
+def test_a_picture_that_the_net_makes_is_saved_at_its_own_size(predict, noise, flags):
+    _, records, _ = predict(doubler(1), *flags.split(), "-output", "out", "-json", "a.png")
+    assert records == [{"image": "a.png", "picture": {"width": 24, "height": 16}}]
+    assert np.array_equal(Image.open("out/a.png"), noise.repeat(2, 0).repeat(2, 1))
+
+
+def test_the_flag_says_whether_an_output_is_a_picture(predict, noise):
+    assert "classes" in predict(doubler(1), "-nopicture", "-json", "a.png")[1][0]
+    assert "classes" in predict(doubler(-1), "-json", "a.png")[1][0]
+    lines = predict(doubler(-1), "-picture", "-mean", 127.5, "-output", "out", "a.png")[1]
+    assert lines == ["a.png -> out/a.png", "  a picture of 24x16"]
+    assert np.array_equal(Image.open("out/a.png"), 255 - noise.repeat(2, 0).repeat(2, 1))

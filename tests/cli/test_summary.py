@@ -4,7 +4,9 @@ import json
 from pathlib import Path
 
 import pytest
-from prototxt import conv, fc, inp, layer
+from prototxt import conv, fc, inp, layer, rand
+
+from caffe.formats.blobs import StoredBlob, write_blob_file
 
 POOL = "pooling_param { kernel_size: 2 stride: 2 }"
 LENET = (
@@ -125,3 +127,46 @@ def test_flops_count_a_multiply_add_as_two(summary, kind, body, flops):
 
 def test_a_name_cannot_forge_a_row(summary):
     assert summary(inp("data", 1) + layer(r"a\nb", "ReLU", "data", "y"))[3].startswith(r"a\nb")
+
+
+@pytest.mark.parametrize(
+    ("layers", "item", "found"),
+    [
+        (LENET, (1, 28, 28), (1, 28, 28)),  # sides of 25 to 28 fit
+        (LENET, (3, 30, 30), (3, 32, 32)),  # 29 to 32
+        (conv("c", "data", 2, 3) + fc("ip2", "c", 2), (3, 227, 227), (3, 227, 227)),
+        (fc("ip2", "data", 2), (1, 3, 4), (12,)),
+    ],
+)
+def test_the_weights_tell_the_shape_of_missing_data(summary, build_net, layers, item, found):
+    build_net(inp("data", 1, *item) + layers).save("net.caffemodel")
+    report = summary(TRAINING.replace(LENET, layers), "-weights", "net.caffemodel", "-json")
+    assert report["inputs"] == {"data": [8, *found]}
+
+
+@pytest.mark.parametrize(("layers", "item"), [(conv("ip2", "data", 2, 3), (3, 8, 8)), (LENET, (1, 28, 32))])
+def test_weights_that_fit_every_square_or_none_tell_no_shape(command, build_net, layers, item):
+    build_net(inp("data", 1, *item) + layers).save("net.caffemodel")
+    Path("model.prototxt").write_text(TRAINING.replace(LENET, layers))
+    status, _, err = command("summary", "-model", "model.prototxt", "-weights", "net.caffemodel")
+    assert status == 1
+    assert "-input_shape data=" in err
+
+
+def test_a_mean_file_tells_the_shape_of_missing_data(summary):
+    write_blob_file(StoredBlob(rand(1, 1, 28, 32)), "mean.binaryproto")
+    text = TRAINING.replace("data_param", 'transform_param { mean_file: "mean.binaryproto" } data_param')
+    assert summary(text, "-json")["inputs"] == {"data": [8, 1, 28, 32]}
+
+
+def test_the_train_phase_tells_the_shape_of_missing_test_data(summary):
+    shapes = "memory_data_param { batch_size: 2 channels: 1 height: 28 width: 36 } include { phase: TRAIN }"
+    text = layer("in", "MemoryData", "", "data label", shapes) + TRAINING.replace(
+        " data_param", " include { phase: TEST } data_param"
+    )
+    assert summary(text, "-json")["inputs"] == {"data": [8, 1, 28, 36]}
+
+
+def test_an_input_that_is_declared_without_a_shape_asks_for_it(command):
+    Path("model.prototxt").write_text(layer("data", "Input") + LENET)
+    assert 'the shape of "data" is not declared' in command("summary", "-model", "model.prototxt")[2]

@@ -84,3 +84,10 @@ def test_layers_that_only_rename_copy_nothing(build_net, engine, kind, body, sha
         net.forward()
         a, b = net.blobs["a"], net.blobs["b"]
         assert np.shares_memory(a.data, b.data) and np.shares_memory(a.diff, b.diff) == shares_diff
+
+
+def test_a_script_can_hang_its_own_attributes_on_a_blob(build_net):
+    net = build_net(inp("x", 2))
+    net.blobs["x"].mask = [1, 0]
+    net.forward()
+    assert net.blobs["x"].mask == [1, 0]

@@ -238,3 +238,15 @@ def test_assigned_blobs_that_do_not_fit_are_named():
     net.getLayer("fc").blobs = [rand(2, 2)]
     with pytest.raises(caffe.WeightsError, match=r'"fc" takes .*\(3, 2\).* assigned \[\(2, 2\)\]'):
         output_of(net)
+
+
+def test_layer_0_knows_the_inputs_as_opencvs_detection_sample_asks():
+    net = read(dnn, LINEAR + inp("im_info", 1, 3))
+    assert [net.getLayer(0).outputNameToIndex(name) for name in ("data", "im_info", "rois")] == [0, 1, -1]
+    assert net.getLayer("fc").outputNameToIndex("any") == 0
+
+
+def test_output_blobs_gives_every_result_of_a_layer():
+    net = read(dnn, inp("data", 1, 2) + layer("cut", "Slice", "data", "left right"))
+    net.setInput(np.float32([[1, -2]]))
+    assert [x.tolist() for x in net.forward(outputBlobs=None, outputName="cut")] == [[[1]], [[-2]]]

@@ -159,3 +159,12 @@ def test_blobs_that_no_spatial_layers_join_have_no_map():
     data = L.Input()
     with pytest.raises(RuntimeError, match="Could not compute map between tops"):
         coord_map_from_to(L.InnerProduct(data), data)
+
+
+def test_tops_is_an_ordered_dict_as_python_2_had_it():
+    n = caffe.NetSpec()
+    n.data = L.Input()
+    n.relu = L.ReLU(n.data)
+    assert (n.tops.keys()[-1], next(n.tops.itervalues())) == ("relu", n.data)
+    n.tops.move_to_end("data")
+    assert n.keys() == ["relu", "data"]

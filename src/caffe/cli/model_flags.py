@@ -2,14 +2,25 @@
 
 import argparse
 import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from itertools import chain
 
-from ..core.errors import SettingError
+from ..core import log
+from ..core.errors import CaffeError, SettingError, ShapeError, located
 from ..core.scope import Scope
 from ..core.shapes import Shape
+from ..execution.sizing import Sizing
 from ..formats import prototxt
+from ..formats.weight_files import read_weight_file
+from ..formats.weights import StoredLayer
 from ..graph.deploy import deploy_form
+from ..graph.inputs import UnknownShapeError, require_declared_shapes
 from ..net import Net
+from ..proto.caffe_pb2 import TEST, TRAIN
 from .flags import Parser, comma_list
+
+CHANNELS = 3, 1  # of a picture
 
 
 def input_shape(text: str) -> tuple[str, Shape]:
@@ -43,7 +54,7 @@ def add_net_flags(parser: Parser) -> None:
     parser.switch("allow_python_layers", "=false refuses a net that would import a module", True)
 
 
-def load_model(args: argparse.Namespace) -> Net:
+def load_model(args: argparse.Namespace, picture_size: Callable[[], Shape] | None = None) -> Net:
     """The net in its deploy form. Blobs named in `-outputs` may also be read by later layers."""
     shapes = dict(args.input_shape)
     if len(shapes) < len(args.input_shape):
@@ -54,8 +65,51 @@ def load_model(args: argparse.Namespace) -> Net:
     spec.state.stage.extend(args.stage)
     if args.level is not None:
         spec.state.level = args.level
-    spec = deploy_form(spec, args.model, shapes, args.outputs, args.allow_python_layers)
-    net = Net._from_spec(spec, args.model, Scope(), allow_python_layers=args.allow_python_layers)
+    stored = read_weight_file(args.weights) if args.weights else []
+
+    def built(more_shapes: Mapping[str, Shape], phase: int = TEST) -> Net:
+        python = args.allow_python_layers
+        deployed = deploy_form(spec, args.model, shapes, args.outputs, python, more_shapes, phase)
+        try:
+            return Net._from_spec(deployed, args.model, Scope(), allow_python_layers=python)
+        except ShapeError:
+            require_declared_shapes(deployed.layer, args.model)
+            raise
+
+    try:
+        net = built({})
+    except UnknownShapeError as unknown:
+        with log.quiet():
+            shape = next(likely_shapes(built, unknown, stored, picture_size), None)
+        if shape is None:
+            unknown.hint += " For some nets, -weights tells it." * (not args.weights)
+            raise
+        log.logger.warning(
+            'No data gives the shape of "%s", so %s is used. To choose another, give -input_shape.',
+            unknown.name,
+            shape,
+        )
+        net = built({unknown.name: shape})
     if args.weights:
-        net.copy_from(args.weights)
+        with located(args.weights):
+            net._load(stored)
     return net
+
+
+def likely_shapes(
+    built: Callable[..., Net],
+    unknown: UnknownShapeError,
+    stored: list[StoredLayer],
+    picture_size: Callable[[], Shape] | None,
+) -> Iterator[Shape]:
+    """From the TRAIN phase's data, or else what the weights fit: the picture at hand, a vector, a square."""
+    with suppress(CaffeError, KeyError):
+        yield unknown.batch, *built({}, TRAIN).blobs[unknown.name].shape[1:]
+    if stored:
+        sizing = Sizing(lambda item: built({unknown.name: (1, *item)})._wiring, stored)
+        first = sizing.vectors()
+        if picture_size:
+            size = picture_size()
+            first = filter(sizing.fits, [(channels, *size) for channels in CHANNELS])
+        for item in chain(first, *map(sizing.squares, CHANNELS)):
+            yield unknown.batch, *item

@@ -1,4 +1,4 @@
-"""Run a classifier, an SSD detector or a segmentation net on pictures, and draw what it finds.
+"""Run a classifier, an SSD detector, a segmentation net or an image filter, and draw the results.
 
   caffe predict -model deploy.prototxt -weights net.caffemodel -mean 104,117,123 -output found photos/
 
@@ -10,13 +10,12 @@ import argparse
 import json
 from collections.abc import Iterator
 from contextlib import suppress
-from copy import copy
 
 from ..core import log
-from ..core.errors import CaffeError, SettingError, ShapeError, WeightsError
+from ..core.errors import CaffeError, ShapeError
+from ..core.shapes import Shape
 from ..data.images import Pixels, read_image
-from ..net import Net
-from .flags import Parser, positive
+from .flags import Parser, boolean, positive
 from .model_flags import add_model_flags, load_model
 from .prediction.drawing import save_drawing
 from .prediction.feeding import OWN_SIZE, Feeder, numbers, picture_size
@@ -39,6 +38,7 @@ def add_arguments(parser: Parser) -> None:
     parser.flag("labels", "a name on each line, or an SSD label map (.prototxt)", metavar="FILE")
     parser.flag("top", "how many classes to list (default: 5)", type=positive, default=5, metavar="N")
     parser.flag("threshold", "the least score of a box (default: 0.5)", type=float, default=0.5, metavar="X")
+    parser.flag("picture", "the net makes a picture (default: if it resembles the input)", type=boolean)
     parser.flag("output", "draw on each picture, as DIR/NAME.png", metavar="DIR")
     parser.switch("json", "print one list, with an object for each picture")
 
@@ -47,9 +47,9 @@ def run(args: argparse.Namespace) -> int:
     """A bad picture is reported and passed over, and makes the status 1."""
     paths, labels = picture_paths(args.images), Labels(args.labels)
     with log.quiet(not args.verbose):
-        net = load_for(paths[0], args)
+        net = load_model(args, lambda: likely_size(paths, args.size))
     feeder = Feeder(net, args.mean, args.scale, args.size, args.channels == "rgb")
-    reader = Reader(net, args.model, args.outputs, labels, args.top, args.threshold)
+    reader = Reader(net, args.model, args.outputs, labels, args.top, args.threshold, args.picture)
     drawings = drawing_paths(paths, args.output) if args.output else {}
     records = []
     for path, picture in readable(paths):
@@ -61,9 +61,10 @@ def run(args: argparse.Namespace) -> int:
                 raise
             log.logger.error("%s does not fit %s: %s", path, error.place, error.fact)
             continue
-        records.append({"image": path, findings.noun: list(map(as_record, findings.items))})
+        records.append({"image": path, **as_records(findings)})
         if drawings:
-            save_drawing(picture, findings, drawings[path])
+            shown = picture if findings.planes is None else feeder.restored(findings.planes)
+            save_drawing(shown, findings, drawings[path])
         if not args.json:
             print(*map(log.printable, described(path, findings, drawings.get(path))), sep="\n", flush=True)
     if args.json:
@@ -71,21 +72,14 @@ def run(args: argparse.Namespace) -> int:
     return int(len(records) < len(paths))
 
 
-def load_for(path: str, args: argparse.Namespace) -> Net:
-    """Where neither the prototxt nor its data gives the input's shape, try that of this picture."""
-    try:
-        return load_model(args)
-    except (SettingError, ShapeError):
-        if args.input_shape:
-            raise
-        for channels in 3, 1:
-            with suppress(SettingError, ShapeError, WeightsError):
-                size = args.size if isinstance(args.size, tuple) else read_image(path).shape[:2]
-                (shaped := copy(args)).input_shape = [("", (1, channels, *size))]
-                net = load_model(shaped)
-                log.logger.warning("%s gives no input shape, so %s is used", args.model, (1, channels, *size))
-                return net
-        raise
+def likely_size(paths: list[str], size: tuple[int, int] | str | None) -> Shape:
+    """For a prototxt that does not say: that of `-size`, or else of the first picture that can be read."""
+    if isinstance(size, tuple):
+        return size
+    for path in paths[:-1]:
+        with suppress(CaffeError):
+            return read_image(path).shape[:2]
+    return read_image(paths[-1]).shape[:2]
 
 
 def readable(paths: list[str]) -> Iterator[tuple[str, Pixels]]:
@@ -96,6 +90,12 @@ def readable(paths: list[str]) -> Iterator[tuple[str, Pixels]]:
             log.logger.error("%s", str(error).replace("\n", " "))
         else:
             yield path, picture
+
+
+def as_records(findings: Findings) -> dict[str, object]:
+    if findings.planes is not None:
+        return {findings.noun: {"width": findings.planes.shape[2], "height": findings.planes.shape[1]}}
+    return {findings.noun: list(map(as_record, findings.items))}
 
 
 def as_record(item: Finding) -> dict[str, object]:
@@ -111,5 +111,8 @@ def described(path: str, findings: Findings, drawing: str | None) -> Iterator[st
             yield "  {:.4f}  {}  from {:.0f},{:.0f} to {:.0f},{:.0f}".format(item.score, name, *item.box)
         else:
             yield f"  {item.score:.4f}  {name}" if findings.mask is None else f"  {item.score:6.1%}  {name}"
-    if not findings.items:
+    if findings.planes is not None:
+        _, height, width = findings.planes.shape
+        yield f"  a picture of {width}x{height}" + ", which -output DIR would save" * (not drawing)
+    elif not findings.items:
         yield "  nothing scores as high as the threshold"

@@ -14,8 +14,6 @@ from .shapes import Floats, Shape, as_four_axes, checked_shape
 class Blob:
     """An N-d array of float32 `data`, with a `diff` of the same shape. Both start as zeros."""
 
-    __slots__ = ("__weakref__", "count", "data_memory", "diff_memory", "shape", "stamp")
-
     def __init__(self, *shape: SupportsIndex) -> None:
         self.shape: Shape = checked_shape(shape)
         self.count = prod(self.shape)

@@ -57,6 +57,12 @@ class Layer:
             self._assigned = [np.array(as_array(x, "blob"), np.float32, order="C") for x in arrays]
         self._changed = True
 
+    def outputNameToIndex(self, outputName: str) -> int:  # noqa: N802, N803
+        """Layer 0 gives an input's place, or -1 if there is no such input. Every other layer gives 0."""
+        if self.type:
+            return 0
+        return self._results.index(outputName) if outputName in self._results else -1
+
     @property
     def _results(self) -> list[str]:
         """Its blobs in Caffe's net. In OpenCV, Silence passes its bottoms on."""

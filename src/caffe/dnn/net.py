@@ -18,7 +18,7 @@ from ..core.scope import Scope
 from ..core.shapes import Floats, Shape, checked_shape
 from ..execution.flops import count_flops
 from ..formats.weights import StoredLayer
-from ..layer_types.sources import one_per_top
+from ..graph.inputs import input_layer
 from ..proto.caffe_pb2 import LayerParameter, NetParameter
 from .constants import DNN_BACKEND_DEFAULT, DNN_BACKEND_OPENCV, DNN_TARGET_CPU
 from .conventions import Vector, as_array, opencv_errors, per_channel, vector
@@ -156,12 +156,21 @@ class Net:
         self._inputs[name or names[0]] = values
 
     def forward(
-        self, outputName: str | Iterable[str] | None = None, *, outBlobNames: Iterable[str] | None = None
+        self,
+        outputName: str | Iterable[str] | None = None,
+        *,
+        outBlobNames: Iterable[str] | None = None,
+        outputBlobs: object = ...,
     ) -> Any:
-        """A copy of a layer's first result, by default the last layer's. For a list of names, a tuple."""
+        """A copy of a layer's first result, by default the last layer's. For a list of names, a tuple.
+
+        With `outputBlobs`, whatever its value, one name gives a tuple of all of that layer's results.
+        """
         names = outputName if outBlobNames is None else outBlobNames
         if names is None or isinstance(names, str):
-            return self._run([names or ""], 1)[0][0]
+            return (
+                self._run([names or ""], 1)[0][0] if outputBlobs is ... else self._run([names or ""], None)[0]
+            )
         return tuple(results[0] for results in self._run(list(names) or [""], 1))
 
     def forwardAndRetrieve(self, outBlobNames: Iterable[str]) -> tuple[tuple[Floats, ...], ...]:
@@ -258,7 +267,10 @@ class Net:
         return self._net
 
     def _build(self, shapes: Mapping[str, Shape]) -> pycaffe.Net:
-        specs = [with_shapes(spec, shapes) if spec.type == "Input" else adapted(spec) for spec in self._specs]
+        specs = [
+            input_layer(spec, range(len(spec.top)), shapes) if spec.type == "Input" else adapted(spec)
+            for spec in self._specs
+        ]
         with log.quiet():
             net = pycaffe.Net._from_spec(NetParameter(layer=specs), self._source, Scope())
             found = (
@@ -274,15 +286,6 @@ class Net:
 
 def getAvailableTargets(be: int) -> Vector:
     return vector([DNN_TARGET_CPU] * (be in (DNN_BACKEND_DEFAULT, DNN_BACKEND_OPENCV)))
-
-
-def with_shapes(spec: LayerParameter, shapes: Mapping[str, Shape]) -> LayerParameter:
-    """An Input layer whose tops have these shapes, or else their declared ones."""
-    declared = [tuple(shape.dim) for shape in spec.input_param.shape] or [()]
-    layer = LayerParameter(name=spec.name, type=spec.type, top=spec.top)
-    for name, shape in zip(spec.top, one_per_top(declared, len(spec.top), "shape"), strict=True):
-        layer.input_param.shape.add(dim=shapes.get(name, shape))
-    return layer
 
 
 def result_of(layer: Layer, blob: Blob, net: pycaffe.Net) -> Floats:

@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 
 from ..core import limits
 from ..core.errors import LimitError, MissingModuleError, SettingError, located
-from ..formats import caffemodel, hdf5
-from ..formats.files import FilePath, reading
+from ..formats import caffemodel
+from ..formats.files import FilePath
 from ..formats.prototxt import parse_net, read_net
+from ..formats.weight_files import read_weight_file
 from ..formats.weights import StoredLayer
 from ..proto.caffe_pb2 import NetParameter
 from .conventions import opencv_errors
@@ -98,9 +99,4 @@ def read_weights(source: Source) -> tuple[list[StoredLayer], str]:
         with located(name := "the weights buffer"):
             data = contents(source)
             return caffemodel.read_caffemodel(io.BytesIO(data)) if data else [], name
-    if not path:
-        return [], ""
-    if hdf5.is_hdf5(path):
-        return hdf5.read_weights(path), path
-    with reading(path) as stream:
-        return caffemodel.read_caffemodel(stream), path
+    return read_weight_file(path) if path else [], path

@@ -1,17 +1,44 @@
 """Input layers in place of data layers, with shapes from the caller, the settings or the data itself."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from ..core.blob import Blob
 from ..core.errors import CaffeError, SettingError, located, suggestion
 from ..core.scope import Scope
 from ..core.shapes import Shape, checked_shape
+from ..formats.blobs import read_blob_file
 from ..layer_types import HostLayer, LayerType, MathLayer, registry
 from ..layer_types.sources import one_per_top
 from ..proto.caffe_pb2 import LayerParameter
 from .plan import find_kind, place_of
 
 FIRST = ""  # in place of the first input's name
+
+
+class UnknownShapeError(SettingError):
+    """The prototxt does not give the shape of the input `name`, nor does any data that can be read."""
+
+    name: str
+    batch: int
+
+
+def unknown_shape(spec: LayerParameter, top: int, reason: str) -> UnknownShapeError:
+    name = spec.top[top]
+    error = UnknownShapeError(
+        f'the shape of "{name}" {reason}',
+        hint=f"Give it as batch, channels, height, width, as in -input_shape {name}=1,3,224,224.",
+    )
+    error.name, error.batch = name, batch_size(spec)
+    return error
+
+
+def require_declared_shapes(layers: Iterable[LayerParameter], source: str) -> None:
+    """Some deploy prototxts leave it to their scripts to shape the inputs."""
+    for spec in layers:
+        for top, shape in enumerate(spec.input_param.shape):
+            if not min(shape.dim, default=0):
+                with located(place_of(spec, source)):
+                    raise unknown_shape(spec, top, "is not declared")
 
 
 def kind_of(spec: LayerParameter) -> type[LayerType]:
@@ -59,7 +86,7 @@ def by_name(shapes: Mapping[str, Shape], inputs: list[str]) -> dict[str, Shape]:
 
 
 def input_layer(
-    spec: LayerParameter, tops: list[int], given: Mapping[str, Shape], allow_python_layers: bool
+    spec: LayerParameter, tops: Sequence[int], given: Mapping[str, Shape], allow_python_layers: bool = True
 ) -> LayerParameter:
     layer = LayerParameter(name=spec.name, type="Input", top=[spec.top[index] for index in tops])
     if spec.HasField("transform_param"):
@@ -83,13 +110,12 @@ def own_shapes(spec: LayerParameter, tops: list[int], allow_python_layers: bool)
     try:
         return measured_shapes(spec, allow_python_layers)
     except CaffeError as error:
+        if tops == [0] and (mean := mean_shape(spec)):
+            return [(batch_size(spec), mean[0], *(size or mean[1:]))]
         if size:
             return [(batch_size(spec), 3, *size)]
-        name = spec.top[tops[0]]
-        raise SettingError(
-            f'the shape of "{name}" must come from its data, and reading that failed: {error.fact}',
-            hint=f"Give it, as in -input_shape {name}=1,3,224,224.",
-        ) from error
+        reason = f"must come from its data, and reading that failed: {error.fact}"
+        raise unknown_shape(spec, tops[0], reason) from error
 
 
 def batch_size(spec: LayerParameter) -> int:
@@ -115,6 +141,15 @@ def picture_channels(spec: LayerParameter) -> int | None:
     if len(transform.mean_value) > 1:
         return len(transform.mean_value)
     return 1 if transform.force_gray else 3 if transform.force_color or spec.type == "WindowData" else None
+
+
+def mean_shape(spec: LayerParameter) -> Shape | None:
+    """A mean file has the shape of the pictures that it was computed from."""
+    try:
+        shape = read_blob_file(spec.transform_param.mean_file).data.shape
+    except CaffeError:
+        return None
+    return shape[-3:] if len(shape) >= 3 else None
 
 
 def measured_shapes(spec: LayerParameter, allow_python_layers: bool) -> list[Shape]:

@@ -8,10 +8,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ..core import log
-from ..core.errors import FileError, ParseError, located
+from ..core.errors import FileError, ParseError
 from ..formats import caffemodel, hdf5, solverstate
 from ..formats.files import FilePath, reading, reason
 from ..formats.solverstate import StoredState
+from ..formats.weight_files import read_weight_file
 from ..formats.weights import StoredLayer
 from ..net import Net
 from ..proto.caffe_pb2 import SolverParameter
@@ -77,13 +78,7 @@ def read(path: FilePath) -> Snapshot:
     wanted = state.message.learned_net_sha256
     paired = next((place for place in found if not wanted or digest(place) == wanted), None)
     weights_path = paired or found[0]
-    if hdf5.is_hdf5(weights_path):
-        with located(weights_path):
-            weights = hdf5.read_weights(weights_path)
-    else:
-        with reading(weights_path) as stream:
-            weights = caffemodel.read_caffemodel(stream)
-    return Snapshot(name, state, weights_path, weights, paired is not None)
+    return Snapshot(name, state, weights_path, read_weight_file(weights_path), paired is not None)
 
 
 def read_latest(prefix: str) -> Snapshot | None:
@@ -94,7 +89,8 @@ def read_latest(prefix: str) -> Snapshot | None:
                 return snapshot
             log.logger.warning("Passing over %s: its weights have changed since it was written", path)
         except (FileError, ParseError) as error:
-            log.logger.warning("Passing over %s: %s", path, error.fact)
+            cause = error.fact if error.place in ("", path) else f"{error.place}: {error.fact}"
+            log.logger.warning("Passing over %s: %s", path, cause)
     return None
 
 

@@ -30,7 +30,7 @@ def save_drawing(picture: Pixels, findings: Findings, path: str) -> None:
         canvas.legend([(caption(x, ".1%"), color_of(x.id)) for x in findings.items if x.id != BACKGROUND])
     elif findings.noun == "classes":
         canvas.legend([(caption(x), WHITE) for x in findings.items[:1]])
-    else:
+    elif findings.noun == "boxes":
         canvas.boxes(findings.items[::-1])  # the best ends up on top
     with writing(path) as stream:
         canvas.image.save(stream, "PNG")

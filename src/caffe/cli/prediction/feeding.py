@@ -1,11 +1,11 @@
-"""From a picture to a net's input."""
+"""From a picture to a net's input, and back."""
 
 import argparse
 import re
 
 import numpy as np
 
-from ...core.errors import DataError, ParseError, SettingError, ShapeError
+from ...core.errors import DataError, FileError, ParseError, SettingError, ShapeError
 from ...core.shapes import Floats
 from ...data.images import Pixels, resize
 from ...formats.blobs import read_blob_file
@@ -65,7 +65,7 @@ class Feeder:
         if mean is not None:
             self._mean = self._checked("mean", given_mean(mean))
         elif transform.HasField("mean_file"):
-            self._mean = self._checked("mean", mean_picture(transform.mean_file))
+            self._mean = self._checked("mean", data_layers_mean(transform.mean_file))
         else:
             self._mean = self._checked("mean", np.reshape(list(transform.mean_value) or 0, (-1, 1, 1)))
 
@@ -81,11 +81,19 @@ class Feeder:
         if self._channels == 1:
             picture = np.rint(picture @ LUMA).astype(np.uint8)[..., None]
         planes = resize(picture, height, width).transpose(2, 0, 1)[:: -1 if self._rgb else 1]
+        values = (planes - self._mean_at(height, width)) * self._scale
+        self._blob.write(np.broadcast_to(values, (self._batch, *planes.shape)))
+
+    def restored(self, planes: Floats) -> Pixels:
+        """The picture that would be fed as these values."""
+        values = planes / self._scale + self._mean_at(*planes.shape[1:])
+        colors = np.broadcast_to(values, (3, *planes.shape[1:]))[:: -1 if self._rgb else 1]
+        return np.rint(colors).clip(0, 255).astype(np.uint8).transpose(1, 2, 0)
+
+    def _mean_at(self, height: int, width: int) -> Floats:
         if self._mean.shape[1:] in ((1, 1), (height, width)):
-            mean = self._mean
-        else:
-            mean = resize(self._mean.transpose(1, 2, 0), height, width).transpose(2, 0, 1)
-        self._blob.write(np.broadcast_to((planes - mean) * self._scale, (self._batch, *planes.shape)))
+            return self._mean
+        return resize(self._mean.transpose(1, 2, 0), height, width).transpose(2, 0, 1)
 
 
 def smallest_batch(net: Net) -> int:
@@ -105,6 +113,14 @@ def given_mean(text: str) -> np.ndarray:
         return np.reshape(numbers(text), (-1, 1, 1))
     except ValueError:
         return mean_picture(text)
+
+
+def data_layers_mean(path: str) -> np.ndarray:
+    try:
+        return mean_picture(path)
+    except FileError as error:
+        error.hint = "That is the data layer's mean_file. Give another with -mean, such as -mean 104,117,123."
+        raise
 
 
 def mean_picture(path: str) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""A net's output, read as classes, boxes or a segmentation."""
+"""A net's output, read as classes, boxes, a segmentation or a picture."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,6 +13,7 @@ from ...layer_types.detection.suppression import best_first
 from ...net import Net
 from ...proto.caffe_pb2 import LayerParameter
 from .labels import Labels
+from .likeness import is_filtered_input
 
 
 @dataclass(frozen=True)
@@ -25,9 +26,10 @@ class Finding:
 
 @dataclass(frozen=True)
 class Findings:
-    noun: str  # "classes" or "boxes"
+    noun: str  # "classes", "boxes" or "picture"
     items: list[Finding]  # best first
     mask: NDArray[np.intp] | None = None  # a class for each cell of the net's output
+    planes: Floats | None = None  # a picture that the net made, in the units of its input
 
 
 def softmax(scores: Floats) -> Floats:
@@ -47,7 +49,14 @@ class Reader:
     """Reads the first of the `named` blobs. By default: detections, or else the last Softmax or output."""
 
     def __init__(
-        self, net: Net, model: str, named: Sequence[str] | None, labels: Labels, top: int, threshold: float
+        self,
+        net: Net,
+        model: str,
+        named: Sequence[str] | None,
+        labels: Labels,
+        top: int,
+        threshold: float,
+        makes_pictures: bool | None,
     ) -> None:
         self._net, self._labels, self._top, self._threshold = net, labels, top, threshold
         makers = {name: spec for spec in net._spec.layer for name in spec.top}
@@ -66,6 +75,9 @@ class Reader:
             )
         losses = (spec.type for spec in readers if spec.bottom[0] == self._name)
         self._activation = next(filter(None, map(ACTIVATIONS.get, losses)), None)
+        gives_scores = self._activation or labels.path or self._maker.type in ("Softmax", "Sigmoid")
+        # If it is still open, the first picture settles it for all.
+        self._makes_pictures = False if makes_pictures is None and gives_scores else makes_pictures
 
     def read(self, height: int, width: int) -> Findings:
         """Run the net on its input, which came from a picture of this size."""
@@ -77,6 +89,10 @@ class Reader:
                 f'"{self._name}" has NaN or infinity', hint="Check the weights, -mean and -scale."
             )
         item = values[0] if values.ndim > 1 else values
+        if self._makes_pictures is None:
+            self._makes_pictures = is_filtered_input(item, self._net)
+        if self._makes_pictures:
+            return self._picture(self._activation(item) if self._activation else item)
         is_vector = item.size == max(item.shape, default=1)
         if not is_vector and item.ndim != 3:
             raise SettingError(
@@ -90,6 +106,15 @@ class Reader:
 
     def _finding(self, number: float, score: float, box: Sequence[float] = ()) -> Finding:
         return Finding(int(number), self._labels[int(number)], float(score), tuple(map(float, box)))
+
+    def _picture(self, planes: Floats) -> Findings:
+        if planes.ndim != 3 or len(planes) not in (1, 3):
+            raise SettingError(
+                f'"{self._name}" has items of shape {planes.shape}, but a picture has 1 or 3 channels',
+                hint="Leave -picture out, or choose another blob with -outputs.",
+                place=self._net._plan.source,
+            )
+        return Findings("picture", [], planes=planes)
 
     def _classes(self, scores: Floats) -> Findings:
         self._labels.check_count(len(scores))

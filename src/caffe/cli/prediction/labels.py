@@ -10,7 +10,7 @@ class Labels:
     """From a file whose first line names class 0, or from SSD's label map. Without one, the numbers serve."""
 
     def __init__(self, path: str | None) -> None:
-        self._path = path
+        self.path = path
         if path is None:
             self._names = {}
         elif path.lower().endswith(".prototxt"):
@@ -23,5 +23,5 @@ class Labels:
 
     def check_count(self, classes: int) -> None:
         """A list that lacks the background would give every class its neighbour's name."""
-        if self._path is not None and (found := max(self._names, default=-1) + 1) != classes:
-            log.warn_once(log.printable(f"{self._path} names {found} classes, but the net has {classes}"))
+        if self.path is not None and (found := max(self._names, default=-1) + 1) != classes:
+            log.warn_once(log.printable(f"{self.path} names {found} classes, but the net has {classes}"))
