@@ -33,7 +33,8 @@ def test_a_pages_links_lead_to_files_and_headings(page):
         assert path.exists(), target
         if heading:
             titles = re.findall(r"^#+ (.*)", path.read_text(), re.M)
-            assert heading in [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]
+            anchors = [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]
+            assert heading in anchors or anchors.count(heading.removesuffix("-1")) > 1
 
 
 def test_the_readme_links_every_page():

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ..core import log
-from ..core.errors import MissingModuleError, SettingError, import_extra
+from ..core.errors import MissingModuleError, SettingError
+from ..engines.torch.loading import import_torch
 
 if TYPE_CHECKING:
     from ..engines.torch.device import TorchDevice
@@ -24,7 +25,7 @@ mode = Mode()
 
 def has_torch() -> bool:
     try:
-        import_extra("torch", "train", "The torch engine")
+        import_torch("The torch engine")
     except MissingModuleError:
         return False
     return True
@@ -66,7 +67,7 @@ def set_precision(precision: str) -> None:
 
 
 def torch_device(purpose: str) -> "TorchDevice":
-    import_extra("torch", "train", purpose)
+    import_torch(purpose)
     from ..engines.torch.device import named_device
 
     device = named_device(f"cuda:{mode.device_id}" if mode.on_gpu else "cpu")

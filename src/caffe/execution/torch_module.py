@@ -4,7 +4,8 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from ..core.errors import CaffeError, ExportError, import_extra
+from ..core.errors import CaffeError, ExportError
+from ..engines.torch.loading import import_torch
 from ..graph.deploy import deploy_form
 from ..graph.inputs import is_data_layer
 from ..graph.plan import Plan, make_plan
@@ -16,7 +17,7 @@ from .wiring import Wiring
 
 def to_torch(spec: NetParameter, wiring: Wiring) -> Any:
     """The module has the net's inputs and outputs, or if the net reads its own data, its deploy form's."""
-    import_extra("torch", "train", "to_torch")
+    import_torch("to_torch")
     from ..engines.torch.module import CaffeModule, Initial
 
     programs, plan, shapes = Programs(wiring), wiring.plan, source_shapes(wiring)

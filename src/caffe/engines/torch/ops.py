@@ -242,6 +242,11 @@ class TorchOps(Ops[Tensor]):
         return x * (root * root.sqrt())
 
     def affine(self, x: Tensor, scale: Tensor | None, bias: Tensor | None, axis: int) -> Tensor:
+        by_channel = x.dim() == 4 and axis == 1 and (bias is None or bias.shape == x.shape[1:2])
+        if by_channel and scale is not None and scale.shape == x.shape[1:2]:
+            # BatchNorm's kernel finds all three gradients in two passes, where autograd would take five.
+            zeros, ones = scale.new_zeros(scale.shape), scale.new_ones(scale.shape)
+            return torch.native_batch_norm(x, scale, bias, zeros, ones, False, 0.0, 0.0)[0]
         scale, bias = (
             y if y is None else y.reshape(along(axis, tuple(y.shape), x.dim())) for y in (scale, bias)
         )
