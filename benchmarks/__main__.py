@@ -13,7 +13,7 @@ from .suite import Suite
 
 INFERENCE = "forward", "batch", "avx2", "opencv", "pyramid", "cold", "growth", "crowd"
 JOBS = {name: getattr(inference, name) for name in INFERENCE}
-JOBS |= {name: getattr(training, name) for name in ("step", "feeding", "scaling")}
+JOBS |= {name: getattr(training, name) for name in ("step", "feeding", "scaling", "gpu")}
 
 
 def main() -> None:

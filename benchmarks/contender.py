@@ -23,6 +23,8 @@ WARM_UP = 4
 def pycaffe(job):
     import caffe
 
+    if job.get("gpu"):
+        caffe.set_mode_gpu()
     if job.get("avx2"):
         from caffe.engines.native import target
 

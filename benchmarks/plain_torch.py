@@ -66,9 +66,12 @@ class PlainNet(nn.Module):
         for layer in layers:
             if layer.kind == "Scale":
                 filled(self.layers[layer.inputs[0]], layer.params)
+        torch.backends.cudnn.allow_tf32 = False  # both sides compute in true float32
+        self.device = "cuda" if job.get("gpu") else "cpu"
+        self.to(self.device)
 
     def forward(self, inputs: dict[str, np.ndarray]) -> torch.Tensor:
-        values = {name: torch.tensor(array) for name, array in inputs.items()}
+        values = {name: torch.tensor(array, device=self.device) for name, array in inputs.items()}
         for output, module in self.layers.items():
             arguments = [
                 values.pop(x) if self.last_reader[x] == output else values[x] for x in self.inputs[output]
@@ -79,7 +82,7 @@ class PlainNet(nn.Module):
 
 def evaluator(job: dict):
     net = PlainNet(job).eval()
-    return torch.no_grad()(lambda inputs: net(inputs).softmax(1).numpy())
+    return torch.no_grad()(lambda inputs: net(inputs).softmax(1).cpu().numpy())
 
 
 def trainer(job: dict):
@@ -90,7 +93,9 @@ def trainer(job: dict):
 
     def step(inputs: dict[str, np.ndarray]) -> float:
         optimizer.zero_grad()
-        loss = nn.functional.cross_entropy(net(inputs), torch.tensor(inputs["label"]).long())
+        loss = nn.functional.cross_entropy(
+            net(inputs), torch.tensor(inputs["label"], device=net.device).long()
+        )
         loss.backward()
         optimizer.step()
         return loss.item()

@@ -21,7 +21,9 @@ ROLES = {
         "digits:64 thumbnails:100 wide:16 branching:8 residual:8 separable:8",
     ),
     "raw records": ("lenet:64", "digits:64"),
-    "JPEG records": ("alexnet:32", "wide:32"),
+    "JPEGs": ("alexnet:32", "wide:32"),
+    "annotated JPEGs": ("mobilenet_ssd:8", ""),
+    "gpu": ("lenet:64 alexnet:64 googlenet:32 resnet50:32", "digits:64 wide:64 branching:32 residual:32"),
     "scaling": ("cifar10_quick:100", "thumbnails:100"),
 }
 
