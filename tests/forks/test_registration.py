@@ -81,6 +81,13 @@ def test_a_registration_replaces_ours_where_it_says(one_layer):
     assert one_layer("ReLU", x=[2]).forward()["y"] == 2
 
 
+def test_a_registration_for_some_layers_cannot_take_a_block_from_the_others(one_layer):
+    with pytest.raises(caffe.SettingError, match='"ReLU" must agree on whether relu_param'):
+        caffe.register_layer("ReLU", when=lambda spec: spec.name == "mine", blocks=["relu_param"])(Negate)
+
+    assert one_layer("ReLU", "relu_param { negative_slope: 3 }", x=[-2]).forward()["y"] == -6
+
+
 @pytest.mark.parametrize(
     ("attempt", "fact"),
     [
@@ -100,6 +107,7 @@ def test_a_wrong_registration_is_refused(attempt, fact):
         ("Relu", "", 'Did you mean "ReLU"'),
         ("DenseCRF", "dense_crf_param { max_iter: 10 }", "the DeepLab fork"),
         ("ImageSegData", "image_data_param { label_type: PIXEL }", "the DeepLab fork"),
+        ("Convolution3D", "convolution3d_param { kernel_depth: 3 }", "the C3D fork"),
         ("Quux", "quux_param { a: 1 }", ""),
     ],
 )

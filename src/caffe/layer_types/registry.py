@@ -24,6 +24,8 @@ OTHER_FORKS = {
     "FlowNet": "ChannelNorm DataAugmentation Downsample FlowWarp Resample",
     "LiteFlowNet": "ExpMax Grid NegSquare",
     "MobileNet-YOLO": "Yolov3 Yolov3DetectionOutput YoloDetectionOutput",
+    "caffe-yolov2": "BoxData EvalDetection RegionLoss",
+    "C3D": "Convolution3D",
     "NVCaffe": "DetectNetTransformation L1Loss",
     "NormFace": "Insanity",
     "OSVOS": "SigmoidCrossEntropyBalanceLoss",
@@ -56,13 +58,21 @@ class Registry:
                 raise SettingError(f"a layer type must subclass MathLayer or HostLayer, and {kind} does not")
             for name in names:
                 self._types.setdefault(name, []).insert(0, (when, kind))
-                own_blocks[name.encode()] = set(blocks)
+                own_blocks[name.encode()] = owned
             return kind
 
         if not names or not all(isinstance(name, str) for name in names):
             raise SettingError('a layer type needs a name, as in @caffe.register_layer("Name")')
         if not all(block.endswith("_param") for block in blocks):
             raise SettingError(f'blocks must be a list of names that end in "_param", not {blocks!r}')
+        owned = set(blocks) & set(LayerParameter.DESCRIPTOR.fields_by_name)
+        for name in names:
+            # The text is read before `when` can be asked, so all classes of a name get the same blocks.
+            if when and name in self._types and (disputed := owned ^ own_blocks[name.encode()]):
+                raise SettingError(
+                    f'the classes of the type "{name}" must agree on whether {min(disputed)} is in `blocks`',
+                    hint="Leave out `when` to replace the type for all layers, or choose another name.",
+                )
         return add
 
     def names(self) -> list[str]:
