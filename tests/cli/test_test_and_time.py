@@ -37,7 +37,7 @@ def test_test_needs_weights(command):
     assert status == 1 and "-weights" in log
 
 
-@pytest.mark.parametrize("phase", ["TRAIN", "TEST"])
+@pytest.mark.parametrize("phase", ["TRAIN", "TEST", ""])
 def test_time_has_a_row_for_each_layer_and_names_the_engines_of_the_tuned_forward(command, phase):
     text = inp("data", 1, 3, 16, 16) + conv("conv1", "data", 16, 3) + fc("out", "conv1", 4)
     Path("net.prototxt").write_text("force_backward: true " + text)
@@ -52,6 +52,7 @@ def test_time_has_a_row_for_each_layer_and_names_the_engines_of_the_tuned_forwar
     total = float(re.search(r"Average Forward-Backward: (\S+) ms\.", log)[1])
     assert total == pytest.approx(sum(float(row[2]) for row in rows), 1e-3)
     assert "Tuned forward: " in log and re.search(r"Engine (native|onnx) ran 2 layers: conv1, out", log)
+    assert log.count("Creating Layer conv1") == 1
     assert messages(log)[-1] == "*** Benchmark ends ***"
 
 

@@ -112,6 +112,7 @@ def test_stage_and_level_choose_the_training_layers(command):
         (["-sigint_effect", "pause"], "sigint_effect"),
         (["-gpu", "0,0"], "a GPU of its own"),
         (["-gpu", "first"], "-gpu"),
+        (["stray"], "unrecognized arguments: stray."),
     ],
 )
 def test_a_mistake_gives_one_fatal_line(command, flags, message):
@@ -144,6 +145,51 @@ def test_latest_starts_afresh_and_later_passes_over_damaged_snapshots(command, w
     assert status == 0 and "Resuming from solver_iter_10.solverstate" in log
     assert len(warnings_logged) == 2
     assert_array_equal(stored_weights("solver_iter_12.caffemodel"), unbroken)
+
+
+def test_latest_names_the_file_of_a_pair_that_is_damaged(command, warnings_logged):
+    path = write_solver(FIT, "max_iter: 1")
+    command("train", "-solver", path)
+    os.truncate("solver_iter_1.caffemodel", 0)
+
+    command("train", "-solver", path, "-snapshot", "latest")
+
+    assert warnings_logged == [
+        "Passing over solver_iter_1.solverstate: solver_iter_1.caffemodel: the file is empty"
+    ]
+
+
+@pytest.mark.parametrize(("setting", "status"), [("", 0), ("snapshot: 5", 1)])
+def test_only_a_solver_that_snapshots_needs_its_folder(command, setting, status):
+    Path("taken").touch()
+    path = write_solver(FIT, f'max_iter: 1 snapshot_after_train: false snapshot_prefix: "taken/a" {setting}')
+
+    found, _, log = command("train", "-solver", path, "--logbuflevel=-1")
+
+    assert found == status
+    assert re.search(rf"^{'WF'[status]}.*Could not write snapshots to the folder taken", log, re.M)
+
+
+def test_a_test_nets_own_layers_load_from_whichever_file_has_them(command, build_net):
+    for name in "teacher", "judge":
+        net = build_net(FIT + fc(name, "x", 1) if name == "judge" else inp("x", 2, 4) + fc(name, "x", 1))
+        net.params[name][1].data[...] = 7
+        net.save(f"{name}.caffemodel")
+    extra = fc("teacher", "x", 1, "include { phase: TRAIN }") + fc("judge", "x", 1, "include { phase: TEST }")
+    path = write_solver(FIT + extra, "max_iter: 0 test_iter: 1 test_interval: 1")
+
+    status, _, log = command("train", "-solver", path, "-weights", "teacher.caffemodel,judge.caffemodel")
+
+    assert status == 0 and "judge = 7\n" in log
+
+
+def test_clipping_is_logged_with_the_norm(capsys):
+    solver = fitting("clip_gradients: 2")
+    solver.net.params["out"][1].diff[...] = [3, 0, -4]
+
+    solver.apply_update()
+
+    assert "(L2 norm 5 > 2) by scale factor 0.4\n" in capsys.readouterr().err
 
 
 def test_tensorboard_gets_the_logged_numbers(command):

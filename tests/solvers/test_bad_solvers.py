@@ -84,6 +84,11 @@ def test_divergence_names_the_iteration_and_keeps_good_snapshots():
     assert np.isfinite(stored_weights("solver_iter_3.caffemodel")).all()
 
 
+def test_the_loss_after_the_last_update_may_be_the_first_to_diverge():
+    with pytest.raises(caffe.DivergenceError, match="at iteration 3 the loss is inf"):
+        fitting("max_iter: 3 display: 1", rate=1e7).solve()
+
+
 def test_divergence_blames_an_in_place_layer_and_not_the_one_that_it_overwrote():
     net = (
         inp("x", 2, 4)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import torch
 from numpy.testing import assert_allclose
-from prototxt import conv, fc, inp, layer, rand
+from prototxt import conv, fc, inp, rand
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 from training import MOMENTUM, classifier, weights_of, write_solver

@@ -131,7 +131,8 @@ def test_two_torchrun_nodes_train_and_resume_without_sharing_a_disk():
         os.chdir("..")
     node = (
         f"(cd node$0 && {shlex.quote(sys.executable)} -m torch.distributed.run --nnodes 2 --node-rank $0 "
-        "--master-addr 127.0.0.1 --local-addr 127.0.0.1 -m caffe train -solver solver.prototxt -snapshot latest)"
+        "--master-addr 127.0.0.1 --local-addr 127.0.0.1 "
+        "-m caffe train -solver solver.prototxt -snapshot latest)"
     )
     both = f"ip link set lo up; export GLOO_SOCKET_IFNAME=lo; {node.replace('$0', '1')} & "
     job = [*isolated, both + node.replace("$0", "0") + " && wait $!"]
@@ -154,7 +155,8 @@ def test_an_error_that_every_worker_meets_is_shown_once():
     assert status == 1 and '"Relu"' in line and "Traceback" not in log
 
 
-def test_an_exception_in_one_worker_ends_the_job_and_is_shown(monkeypatch):
+def test_an_exception_in_one_worker_ends_the_job_and_is_shown():
+    """`python -m caffe` finds the layer in the working directory, so its workers must too."""
     Path("failing.py").write_text("""
 import caffe
 
@@ -164,7 +166,6 @@ class Fail(caffe.Layer):
         if caffe.solver_rank():
             raise KeyError("only on the second worker")
 """)
-    monkeypatch.setenv("PYTHONPATH", os.getcwd())
     net = classifier() + layer(
         "fail", "Python", "label", "", 'python_param { module: "failing" layer: "Fail" }'
     )

@@ -36,7 +36,7 @@ class Help(argparse.RawDescriptionHelpFormatter):
 
 
 class Parser(argparse.ArgumentParser):
-    """`-name value`, `--name=value` and the mixed forms are one flag, and a dash may replace an underscore."""
+    """`-name value`, `--name=value` and the mixed forms are one flag. A dash may replace an underscore."""
 
     def __init__(self, command: str, description: str) -> None:
         super().__init__(f"caffe {command}", description=description, formatter_class=Help, add_help=False)
@@ -66,7 +66,9 @@ class Parser(argparse.ArgumentParser):
                 self.print_help()
                 self.exit(0)
             (flags if name else plain).append(f"-{name}={value}" if name else value)
-        args = self.parse_args([*flags, "--", *plain] if plain else flags)
+        args, extra = self.parse_known_args([*flags, "--", *plain] if plain else flags)
+        if extra := [word for word in extra if word != "--"]:
+            self.error(f"unrecognized arguments: {' '.join(extra)}")
         if self.passes_on:
             args.arguments = plain[1:]  # argparse drops a "--" from them
         return args

@@ -32,10 +32,11 @@ def launch(words: list[str], count: int) -> int:
     with tempfile.TemporaryDirectory(prefix="caffe-") as folder:
         before = {number: signal.signal(number, forward) for number in FORWARDED}
         try:
+            # Workers import from where this process does, and -P adds nothing that might hide a package.
+            environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
             for rank in range(count):
-                # -P keeps the working directory off the path: an old checkout there would hide this package.
                 command = [sys.executable, "-P", "-m", "caffe", *words, f"-meet={folder}", f"-rank={rank}"]
-                processes.append(subprocess.Popen(command, stdin=subprocess.PIPE))
+                processes.append(subprocess.Popen(command, stdin=subprocess.PIPE, env=environment))
             return outcome(wait(processes), Path(folder))
         finally:
             for process in processes:

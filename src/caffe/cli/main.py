@@ -119,7 +119,7 @@ def add_common_flags(parser: Parser) -> None:
     # The rest of glog's flags change nothing here: the log always goes to stderr.
     for name in "version", "logtostderr", "alsologtostderr", "colorlogtostderr":
         parser.switch(name, None)
-    for name in "v", "stderrthreshold", "logbufsecs":
+    for name in "v", "stderrthreshold", "logbufsecs", "logbuflevel", "max_log_size":
         parser.flag(name, None, type=int)
 
 

@@ -26,7 +26,13 @@ def add_arguments(parser: Parser) -> None:
     parser.flag("model", "the prototxt", required=True, metavar="FILE")
     parser.flag("weights", "the files to load (default: the fillers)", type=comma_list, metavar="FILE")
     parser.flag("iterations", "how many passes (default: 50)", type=positive, default=50, metavar="N")
-    parser.flag("phase", "of the table of layers (default: TRAIN)", choices=Phase.keys(), default="TRAIN")
+    parser.flag(
+        "phase",
+        "of the table of layers (default: TRAIN)",
+        type=lambda text: text or "TRAIN",
+        choices=Phase.keys(),
+        default="TRAIN",
+    )
     add_device_flags(parser)
     add_net_flags(parser)
     accept_other_flags(parser)
@@ -36,7 +42,9 @@ def run(args: argparse.Namespace) -> None:
     use_device(next(iter(gpus_asked_for(args)), None), args.precision)
     time_layers(build(args, Phase.Value(args.phase)), args.iterations)
     try:
-        time_inference(build(args, TEST), args.iterations)
+        with log.quiet():  # readers of the log expect one net
+            net = build(args, TEST)
+        time_inference(net, args.iterations)
     except CaffeError as error:  # a prototxt need not have a TEST phase that works
         log.logger.warning("The tuned forward is not timed: %s", str(error))
     log.logger.info("*** Benchmark ends ***")

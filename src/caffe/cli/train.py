@@ -11,7 +11,7 @@ import signal
 from dataclasses import dataclass
 
 from ..core import log
-from ..core.errors import SettingError
+from ..core.errors import FileError, SettingError
 from ..core.threads import get_num_threads, set_num_threads
 from ..core.workers import workers
 from ..execution import mode
@@ -92,7 +92,7 @@ def train(args: argparse.Namespace, gpus: list[int], place: Place) -> int:
         param.weights[:] = args.weights or []
     use_device(gpu_for(place, gpus, param), args.precision)
     solver = get_solver(solver_file, allow_python_layers=args.allow_python_layers)
-    solver._check_folder()  # a signal may ask for a snapshot, even if the solver does not
+    check_folder(solver)
     team = start(solver, args, place)
     effects = {signal.SIGINT: EFFECTS[args.sigint_effect], signal.SIGTERM: ON_SIGTERM}
     if hasattr(signal, "SIGHUP"):
@@ -103,6 +103,16 @@ def train(args: argparse.Namespace, gpus: list[int], place: Place) -> int:
         team.close()
     log.logger.info("Optimization Done.")
     return launcher.TERMINATED if (met | solver._requests.take()) & Request.TERMINATE else 0
+
+
+def check_folder(solver: Solver) -> None:
+    """A signal may ask for a snapshot even if the solver does not, but that is no reason to refuse it."""
+    try:
+        solver._check_folder()
+    except FileError as error:
+        if solver.param.snapshot or solver.param.snapshot_after_train:
+            raise
+        log.logger.warning("%s. So a signal cannot save this run.", error.fact)
 
 
 def gpu_for(place: Place, gpus: list[int], param: SolverParameter) -> int | None:

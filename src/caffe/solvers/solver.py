@@ -13,6 +13,7 @@ from ..execution import divergence
 from ..execution.mode import torch_device
 from ..formats import prototxt
 from ..formats.files import FilePath
+from ..formats.weight_files import read_weight_file
 from ..net import Net
 from . import settings, snapshots, variables
 from .reports import Reports
@@ -70,9 +71,7 @@ class Solver:
             self.net.copy_from(path)
         for net in self.test_nets:
             self.share_weights(net)
-            if not all(parameter.loaded for parameter in net._wiring.parameters.owned):
-                for path in paths:
-                    net.copy_from(path)
+            load_unshared(net, paths)
         for net in self.net, *self.test_nets:
             net._runner.debug_info = self.param.debug_info
 
@@ -157,7 +156,9 @@ class Solver:
             report("Optimization stopped early.")
             return request
         if self._is_due(param.display):
-            self._state.losses.add(self.net._forward(0, len(self.net.layers) - 1), param.average_loss)
+            if not isfinite(loss := self.net._forward(0, len(self.net.layers) - 1)):
+                raise self._divergence(loss, Team())  # the workers have not pooled this loss
+            self._state.losses.add(loss, param.average_loss)
             report("Iteration %d, loss = %g", self.iter, self._state.losses.smoothed)
         if self._is_due(param.test_interval):
             self._test()
@@ -190,7 +191,7 @@ class Solver:
             callback()
         loss, request = self._team.agree(self._accumulate_gradients(), self._requests.take())
         if not isfinite(loss):
-            raise self._divergence(loss)
+            raise self._divergence(loss, self._team)
         losses.add(loss, param.average_loss)
         if displays:
             self._reports.loss(self.iter, losses.smoothed, param.display)
@@ -214,8 +215,8 @@ class Solver:
                 break
         return total / self.param.iter_size
 
-    def _divergence(self, loss: float) -> DivergenceError:
-        causes = filter(None, self._team.gather(divergence.culprit(self.net._runner).encode()))
+    def _divergence(self, loss: float, team: Team) -> DivergenceError:
+        causes = filter(None, team.gather(divergence.culprit(self.net._runner).encode()))
         return DivergenceError(
             f"at iteration {self.iter} the loss is {loss}"
             + next((f": {cause.decode()}" for cause in causes), ""),
@@ -289,6 +290,15 @@ class Solver:
                 self.net._load(snapshot.weights)
         restore()
         self._reports.start_clock(self.iter)
+
+
+def load_unshared(net: Net, paths: list[str]) -> None:
+    """The layers that a test net alone has. A file need not hold any of them."""
+    names = {parameter.step.name for parameter in net._wiring.parameters.owned if not parameter.loaded}
+    for path in paths if names else ():
+        with located(path):
+            if layers := [layer for layer in read_weight_file(path) if layer.name in names]:
+                net._load(layers)
 
 
 class SGDSolver(Solver):

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from math import sqrt
 from typing import NoReturn, Self
 
+from ..core import log
 from ..core.blob import Blob
 from ..core.chain import Chain, Operand
 from ..core.device import Device, DeviceArray
@@ -80,7 +81,15 @@ class Updater:
             return 1.0
         diffs = (parameter.blob.diff_memory for parameter in self._parameters)
         norm = sqrt(sum(op.dot(diff, diff) for diff in diffs if not diff.is_clear))
-        return limit / norm if norm > limit else 1.0
+        if not norm > limit:
+            return 1.0
+        log.setup.info(
+            "Gradient clipping: scaling down gradients (L2 norm %g > %g) by scale factor %g",
+            norm,
+            limit,
+            limit / norm,
+        )
+        return limit / norm
 
     def _alike(self) -> dict[tuple[float, float], list[list[Memory]]]:
         """Each parameter's weights, gradient and histories, by its multipliers."""

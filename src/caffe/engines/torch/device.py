@@ -31,7 +31,8 @@ class TorchDevice:
 
     def upload(self, host: Floats) -> torch.Tensor:
         if self.place.type == "cuda":  # from pinned memory, the copy runs beside the GPU's other work
-            return torch.from_numpy(host).pin_memory().to(self.place, non_blocking=True)
+            with torch.cuda.device(self.place):  # or pinning would take memory on GPU 0 too
+                return torch.from_numpy(host).pin_memory().to(self.place, non_blocking=True)
         return torch.from_numpy(host).to(self.place, copy=True)
 
     def download(self, value: torch.Tensor, host: Floats) -> None:
