@@ -16,7 +16,8 @@ from ..core.errors import CaffeError, ShapeError
 from ..core.shapes import Shape
 from ..data.images import Pixels, read_image
 from .flags import Parser, boolean, positive
-from .model_flags import add_model_flags, load_model
+from .model_flags import add_model_flags
+from .model_loading import load_model
 from .prediction.drawing import save_drawing
 from .prediction.feeding import OWN_SIZE, Feeder, numbers, picture_size
 from .prediction.findings import Finding, Findings, Reader

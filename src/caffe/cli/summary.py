@@ -16,7 +16,8 @@ from ..execution.wiring import Wiring
 from ..layer_types import detection, forks, registry
 from ..net import Net
 from .flags import Parser
-from .model_flags import add_model_flags, load_model
+from .model_flags import add_model_flags
+from .model_loading import load_model
 
 FORK_PACKAGES = f"{forks.__name__}.", f"{detection.__name__}."
 HEADINGS = "Layer", "Type", "Output shape", "Parameters", "FLOPs", "Notes"

@@ -8,13 +8,13 @@ import numpy as np
 from ...core.errors import DataError, FileError, ParseError, SettingError, ShapeError
 from ...core.shapes import Floats
 from ...data.images import Pixels, resize
+from ...data.noise import luma
 from ...formats.blobs import read_blob_file
 from ...formats.files import reading
 from ...net import Net
 from ..flags import comma_list
 
 OWN_SIZE = "own"
-LUMA = np.array([0.114, 0.587, 0.299], np.float32)  # of blue, green and red
 
 
 def picture_size(text: str) -> tuple[int, int] | str:
@@ -79,7 +79,7 @@ class Feeder:
     def feed(self, picture: Pixels) -> None:
         height, width = self._size if isinstance(self._size, tuple) else picture.shape[:2]
         if self._channels == 1:
-            picture = np.rint(picture @ LUMA).astype(np.uint8)[..., None]
+            picture = luma(picture)
         planes = resize(picture, height, width).transpose(2, 0, 1)[:: -1 if self._rgb else 1]
         values = (planes - self._mean_at(height, width)) * self._scale
         self._blob.write(np.broadcast_to(values, (self._batch, *planes.shape)))

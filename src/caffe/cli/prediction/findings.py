@@ -38,7 +38,7 @@ def softmax(scores: Floats) -> Floats:
 
 
 def sigmoid(scores: Floats) -> Floats:
-    return 0.5 + 0.5 * np.tanh(scores / 2)
+    return (0.5 + 0.5 * np.tanh(scores / 2)).astype(np.float32)
 
 
 # A training prototxt has these inside its loss, which the deploy form has lost.
