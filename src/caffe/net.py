@@ -279,8 +279,9 @@ class Net:
 
     def copy_from(self, path: FilePath) -> None:
         """Load the layers of a weights file, binary or HDF5, that have the names of this net's."""
+        layers = read_weight_file(path)
         with located(os.fsdecode(path)):
-            self._load(read_weight_file(path))
+            self._load(layers)
 
     def load_hdf5(self, path: FilePath) -> None:
         with located(os.fsdecode(path)):
