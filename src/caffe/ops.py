@@ -289,11 +289,13 @@ class Ops(Protocol[T]):
     def affine(self, x: T, scale: T | None, bias: T | None, axis: int) -> T:
         """x scale + bias, with their axes lined up with x's from `axis` on."""
 
-    def batch_norm(self, x: T, eps: float) -> tuple[T, T, T]:
-        """Each channel with zero mean and unit variance, then its mean and biased variance, detached."""
+    def batch_norm(self, x: T, eps: float, scale: T | None = None, bias: T | None = None) -> tuple[T, T, T]:
+        """Each channel standardized, scaled and shifted; then its mean and biased variance, detached."""
         axes = [0, *range(2, len(x.shape))]
         mean = self.mean(x, axes)
         centred = self.sub(x, mean)
         variance = self.mean(self.mul(centred, centred), axes)
         y = self.div(centred, self.sqrt(self.add(variance, eps)))
+        if scale is not None or bias is not None:
+            y = self.affine(y, scale, bias, 1)
         return y, self.detach(self.reshape(mean, (-1,))), self.detach(self.reshape(variance, (-1,)))

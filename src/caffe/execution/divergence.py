@@ -12,10 +12,10 @@ def culprit(runner: Runner) -> str:
     """The first layer of the last forward whose tops were not finite, in words. Empty if there is none."""
     bad: dict[Blob, bool] = {}  # walking backwards: whether it was so at this point of the forward
     first = None
-    for step, record in zip(runner.steps[::-1], runner.history[::-1], strict=True):
+    for index, step in reversed(list(enumerate(runner.steps))):
         if any(bad[top] if top in bad else not is_finite(top) for top in step.tops):
             first = step
-        if isinstance(record, Record):  # an in-place layer has kept what it overwrote
+        if isinstance(record := runner.record(index), Record):  # an in-place layer has kept what it overwrote
             kept = [(step.bottoms[i], x) for i, x in record.kept.items() if i < len(step.bottoms)]
             bad.update((blob, not x.isfinite().all()) for blob, x in kept)
     if first is None:

@@ -16,10 +16,10 @@ if TYPE_CHECKING:
 class Record:
     """A layer's tape is a cache: it is good while the inputs that it did not overwrite stay unchanged."""
 
-    __slots__ = ("device", "kept", "tape", "versions")
+    __slots__ = ("device", "kept", "step", "tape", "versions")
 
     def __init__(self, step: MathStep, device: "TorchDevice", tape: "Tape", recorded: bool) -> None:
-        self.device, self.tape = device, tape if recorded else None
+        self.step, self.device, self.tape = step, device, tape if recorded else None
         self.kept = {index: tape.inputs[index] for index in step.overwritten}
         self.versions = versions(step)
 

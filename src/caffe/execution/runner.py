@@ -12,6 +12,7 @@ from ..core.chain import Chain
 from ..core.errors import SettingError
 from ..proto.caffe_pb2 import TRAIN
 from . import debug_info, eager
+from .fusion import FusedStep, fused_steps
 from .mode import has_torch, mode, torch_device
 from .run import Run
 from .segment import Segment
@@ -51,8 +52,9 @@ class Runner:
 
     def forget(self) -> None:
         """Drop all that was traced or compiled."""
-        self.history: list[eager.Record | Run | None] = [None] * len(self.steps)
+        self._history: list[eager.Record | Run | None] = [None] * len(self.steps)
         self._schedules: Recent[Schedule] = Recent(MAX_RANGES)
+        self._fused = fused_steps(self.steps)
         self._single: Recent[Schedule] = Recent(len(self.steps))
 
     @property
@@ -88,11 +90,14 @@ class Runner:
     def backward(self, start: int, end: int) -> None:
         """From `start` down to `end`."""
         with self.lock:
+            callbacks = self.before_backward + self.after_backward
+            watched = self.debug_info or not all(hasattr(x, "reads_no_activations") for x in callbacks)
+            done = None
             for index in range(start, end - 1, -1):
                 for callback in self.before_backward:
                     callback(index)
-                if self.steps[index].gradients.needed:
-                    self._backward(index)
+                if index != done and self.steps[index].gradients.needed:
+                    done = self._backward(index, may_fuse=index > end and not watched)
                 for callback in self.after_backward:
                     callback(index)
             if self.debug_info and (start, end) == (len(self.steps) - 1, 0):
@@ -115,19 +120,39 @@ class Runner:
     def _forward(self, start: int, end: int) -> None:
         if self.on_torch:
             device = torch_device("The torch engine")
-            for index in range(start, end + 1):
-                if isinstance(step := self.steps[index], MathStep):
-                    self.history[index] = None  # frees the old tape before the new one grows
-                    self.history[index] = eager.forward(step, device, self._expects_backward)
+            while start <= end:
+                step = self._fused.get(start, self.steps[start]) if start < end else self.steps[start]
+                count = 2 if isinstance(step, FusedStep) else 1
+                self._note(start, count, None)  # frees the old tape before the new one grows
+                if isinstance(step, MathStep):
+                    self._note(start, count, eager.forward(step, device, self._expects_backward))
                 else:
                     cast(HostStep, step).forward()
+                start += count
             return
         for span, unit in self._schedule(start, end):
-            self.history[span.start : span.stop] = [unit.forward()] * len(span)
+            self._note(span.start, len(span), unit.forward())
 
-    def _backward(self, index: int) -> None:
+    def _note(self, start: int, count: int, left: eager.Record | Run | None) -> None:
+        self._history[start : start + count] = [left] * count
+
+    def record(self, index: int) -> eager.Record | Run | None:
+        """What this step's last forward left for a backward of the step on its own."""
+        if isinstance(last := self._history[index], eager.Record) and isinstance(last.step, FusedStep):
+            first = index - (last.step.scale is self.steps[index])
+            for place, record in enumerate(last.step.separate(last), first):
+                if self._history[place] is last:
+                    self._history[place] = record
+        return self._history[index]
+
+    def _backward(self, index: int, may_fuse: bool) -> int:
+        """Returns the first of the steps that it has run."""
+        last, fused = self._history[index], self._fused.get(index - 1)
+        if may_fuse and isinstance(last, eager.Record) and fused and last is self._history[index - 1]:
+            self._note(index - 1, 2, fused.backward(torch_device("A backward pass"), last))
+            return index - 1
         if isinstance(step := self.steps[index], MathStep):
-            self.history[index] = eager.backward(step, torch_device("A backward pass"), self.history[index])
+            self._history[index] = eager.backward(step, torch_device("A backward pass"), self.record(index))
             if not self._expects_backward and self.engine is None:
                 self._schedules, self._prefers_torch = Recent(MAX_RANGES), True
             self._expects_backward = True
@@ -135,6 +160,7 @@ class Runner:
             cast(HostStep, step).backward()
         if self.debug_info:
             debug_info.log_backward(self.wiring, step)
+        return index
 
     def _schedule(self, start: int, end: int) -> Schedule:
         schedules = self._single if start == end else self._schedules

@@ -11,10 +11,14 @@ from .registry import register
 from .windows import require_bounded
 
 
-def standardized(ops: Ops[T], x: T, mean: T, variance: T, eps: float) -> T:
-    """(x - mean) / sqrt(variance + eps) for each channel, in a form that folds into a convolution."""
+def standardized(
+    ops: Ops[T], x: T, mean: T, variance: T, eps: float, scale: T | None = None, bias: T | None = None
+) -> T:
+    """scale (x - mean) / sqrt(variance + eps) + bias by channel, in a form that folds into a convolution."""
     gain = ops.pow(ops.add(variance, eps), -0.5)
-    return ops.affine(x, gain, ops.mul(ops.mul(mean, gain), -1.0), 1)
+    gain = gain if scale is None else ops.mul(gain, scale)
+    shift = ops.mul(ops.mul(mean, gain), -1.0)
+    return ops.affine(x, gain, shift if bias is None else ops.add(shift, bias), 1)
 
 
 @register("BatchNorm")
@@ -48,12 +52,13 @@ class BatchNorm(MathLayer):
             return [ops.reshape(self.normalize(ops, ops.reshape(x, (-1, 1)), params), (-1,))]
         return [self.normalize(ops, x, params)]
 
-    def normalize(self, ops: Ops[T], x: T, params: list[T]) -> T:
+    def normalize(self, ops: Ops[T], x: T, params: list[T], *scale_and_bias: T) -> T:
         if self.stored:
             means, variances, weight = map(ops.detach, params)
             share = ops.where(ops.equal(weight, 0.0), 0.0, ops.pow(weight, -1.0))
-            return standardized(ops, x, ops.mul(means, share), ops.mul(variances, share), self.settings.eps)
-        y, mean, variance = ops.batch_norm(x, self.settings.eps)
+            mean, variance = ops.mul(means, share), ops.mul(variances, share)
+            return standardized(ops, x, mean, variance, self.settings.eps, *scale_and_bias)
+        y, mean, variance = ops.batch_norm(x, self.settings.eps, *scale_and_bias)
         samples, kept = x.shape[0] * prod(x.shape[2:]), self.settings.moving_average_fraction
         unbiased = ops.scale(variance, samples / (samples - 1) if samples > 1 else 1)
         news: list[T | float] = [mean, unbiased, 1.0]

@@ -60,6 +60,8 @@ class NCCL(Team):
     Workers on one machine are all given one `uid`. Under torchrun, give none.
     """
 
+    reads_no_activations = True  # so as a callback it keeps no layers from being fused
+
     def __init__(self, solver: Solver, uid: str | None = None, *, timeout: float = TIMEOUT) -> None:
         from ..engines.torch.distributed import Group
         from ..engines.torch.pieces import groups

@@ -254,11 +254,13 @@ class TorchOps(Ops[Tensor]):
             return x if bias is None else x + bias
         return x * scale if bias is None else torch.addcmul(bias, x, scale)
 
-    def batch_norm(self, x: Tensor, eps: float) -> tuple[Tensor, Tensor, Tensor]:
+    def batch_norm(
+        self, x: Tensor, eps: float, scale: Tensor | None = None, bias: Tensor | None = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
         # Only through its running statistics does the fused kernel give the variance without eps.
         samples = x.numel() // x.shape[1]
         if samples == 1 or eps <= 0:
-            return super().batch_norm(x, eps)
+            return super().batch_norm(x, eps, scale, bias)
         mean, variance = x.new_zeros(x.shape[1]), x.new_zeros(x.shape[1])
-        y = functional.batch_norm(x, mean, variance, training=True, momentum=1.0, eps=eps)
+        y = functional.batch_norm(x, mean, variance, scale, bias, training=True, momentum=1.0, eps=eps)
         return y, mean, variance * ((samples - 1) / samples)

@@ -89,9 +89,10 @@ class RunningBN(BN):
             drift = ops.add(ops.mean(scaled, axes), ops.mul(unit, ops.mean(ops.mul(scaled, unit), axes)))
             unit = ops.with_gradient_of(unit, ops.sub(scaled, drift))
         else:
-            unit, *statistics = ops.batch_norm(x, settings.eps)
+            y, *statistics = ops.batch_norm(x, settings.eps, slope, bias)
             for stored, new in zip(params[2:], statistics, strict=True):
                 blend(ops, stored, new, 1 - settings.momentum)
+            return [y]
         return [ops.affine(unit, slope, bias, 1)]
 
 
@@ -167,11 +168,10 @@ class ScaledBatchNorm(MathLayer):
     def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
         (x,), (means, variances, _, scale, bias, *states) = bottoms, params
         if self.spec.phase == TEST:
-            unit = standardized(ops, x, ops.detach(means), ops.detach(variances), self.eps)
-        else:
-            (forwards,), (unit, mean, variance) = states, ops.batch_norm(x, self.eps)
-            share = ops.where(ops.greater(forwards, 1.0), 1 - self.settings.moving_average_fraction, 1.0)
-            blend(ops, means, mean, share)
-            blend(ops, variances, ops.add(variance, self.eps), share)
-            ops.assign(forwards, ops.add(forwards, 1.0))
-        return [ops.affine(unit, scale, bias, 1)]
+            return [standardized(ops, x, ops.detach(means), ops.detach(variances), self.eps, scale, bias)]
+        (forwards,), (y, mean, variance) = states, ops.batch_norm(x, self.eps, scale, bias)
+        share = ops.where(ops.greater(forwards, 1.0), 1 - self.settings.moving_average_fraction, 1.0)
+        blend(ops, means, mean, share)
+        blend(ops, variances, ops.add(variance, self.eps), share)
+        ops.assign(forwards, ops.add(forwards, 1.0))
+        return [y]
