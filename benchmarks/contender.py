@@ -146,12 +146,14 @@ def seconds(work, *arguments):
     return time.perf_counter() - start
 
 
-def pyramids(forward, name):
-    """Each call runs eight scales of twelve pictures, whose sizes differ from those of the call before."""
+def pyramids(forward, name, sizes_recur):
+    """Each call runs eight scales of twelve pictures of different sizes."""
     sizes, picture = np.random.RandomState(0), np.random.RandomState(1).uniform(-1, 1, (1, 3, 640, 640))
     picture = picture.astype(np.float32)
 
     def run(_):
+        if sizes_recur:
+            sizes.seed(0)
         for height, width in sizes.randint(300, 640, (12, 2)):
             for scale in 0.6 * 0.709 ** np.arange(8):
                 forward({name: picture[:, :, : int(height * scale), : int(width * scale)].copy()})
@@ -181,9 +183,9 @@ def main(job):
         inputs["label"] = np.arange(len(expected), dtype=np.float32) % 2
         work(inputs)
         say(loss=work(inputs))
-    elif job.get("pyramid"):
-        work = pyramids(work, *inputs)
-        say(slowest=seconds(work, inputs))
+    elif "sizes_recur" in job:
+        work = pyramids(work, *inputs, job["sizes_recur"])
+        say(slowest=max(seconds(work, inputs) for _ in range(WARM_UP)))
     else:
         slowest = max(seconds(work, inputs) for _ in range(WARM_UP))
         check(work(inputs), expected, job["detects"])

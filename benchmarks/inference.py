@@ -48,10 +48,14 @@ def opencv(suite: Suite) -> None:
 
 def pyramid(suite: Suite) -> None:
     """A new shape at each call."""
-    jobs = (model.job() | {"pyramid": True} for model in suite.models("pyramid"))
-    comparison(
-        "96 shapes, ms", {job["name"]: race(suite.pythons, [US, "OpenCV", "Caffe"], job) for job in jobs}
-    )
+    races = {
+        f"{model.name}, {kind}": race(
+            suite.pythons, [US, "OpenCV", "Caffe"], model.job() | {"sizes_recur": recur}
+        )
+        for model in suite.models("pyramid")
+        for kind, recur in [("the same 96 shapes again", True), ("new shapes each time", False)]
+    }
+    comparison("96 forwards, ms", races)
 
 
 def cold(suite: Suite) -> None:
