@@ -1,10 +1,11 @@
 import re
+import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
 from prototxt import conv, fc, inp, layer
-from training import classifier, messages
+from training import CAFFE, classifier, messages
 
 import caffe
 
@@ -29,6 +30,26 @@ def test_test_logs_each_batch_and_then_the_means(command, build_net):
         "accuracy = 0.375",
         f"loss = {13 / 8 * np.log(2):g} (* 1 = {13 / 8 * np.log(2):g} loss)",
     ]
+
+
+def test_a_thread_that_a_python_layer_leaves_running_does_not_hold_up_the_exit(build_net):
+    Path("fetching.py").write_text("""
+import caffe, threading, time
+
+class Fetch(caffe.Layer):
+    def setup(self, bottom, top): threading.Thread(target=time.sleep, args=[300]).start()
+    def reshape(self, bottom, top): pass
+    def forward(self, bottom, top): print("fetched")
+""")
+    text = inp("x", 1, 2) + fc("y", "x", 1)
+    build_net(text).save("w.caffemodel")
+    fetch = layer("fetch", "Python", "x", "", 'python_param { module: "fetching" layer: "Fetch" }')
+    Path("net.prototxt").write_text(text + fetch)
+
+    flags = "-model", "net.prototxt", "-weights", "w.caffemodel", "-iterations", "1"
+    done = subprocess.run([*CAFFE, "test", *flags], capture_output=True, text=True, timeout=100)
+
+    assert (done.returncode, done.stdout) == (0, "fetched\n")
 
 
 def test_test_needs_weights(command):

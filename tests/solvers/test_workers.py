@@ -158,9 +158,14 @@ def test_an_error_that_every_worker_meets_is_shown_once():
 def test_an_exception_in_one_worker_ends_the_job_and_is_shown():
     """`python -m caffe` finds the layer in the working directory, so its workers must too."""
     Path("failing.py").write_text("""
-import caffe
+import caffe, multiprocessing, threading, time
 
 class Fail(caffe.Layer):
+    def setup(self, bottom, top):
+        helper = multiprocessing.get_context("fork").Process(target=time.sleep, args=[300])
+        helper.start()
+        open(f"{helper.pid}.pid", "w").close()
+        threading.Thread(target=time.sleep, args=[300]).start()
     def reshape(self, bottom, top): pass
     def forward(self, bottom, top):
         if caffe.solver_rank():
@@ -174,6 +179,7 @@ class Fail(caffe.Layer):
 
     (line,) = fatal_lines(log)
     assert status == 1 and "only on the second worker" in log and "worker 1 ended" in line
+    assert [is_running(path.stem) for path in Path().glob("*.pid")] == [False, False]
 
 
 @pytest.mark.parametrize(

@@ -8,14 +8,16 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from ..core.errors import CaffeError, SettingError
 from ..core.workers import LostWorkerError
+from .ending import end_now
 
 LOST_CONTACT = 3  # the status of a worker that only noticed another's failure
 TERMINATED = 128 + signal.SIGTERM
-GRACE = 2.0  # seconds, for the worker whose failure it noticed to end too
+GRACE = 2.0  # seconds, for a worker to end by itself
 FORWARDED = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
@@ -40,8 +42,10 @@ def launch(words: list[str], count: int) -> int:
             return outcome(wait(processes), Path(folder))
         finally:
             for process in processes:
+                with suppress(subprocess.TimeoutExpired):
+                    process.communicate(timeout=GRACE)  # closes its pipe, so that it ends its own children
                 process.kill()
-                process.communicate()
+                process.wait()
             for number, handler in before.items():
                 signal.signal(number, handler)
 
@@ -83,4 +87,4 @@ def as_worker(work: Callable[[], int], folder: str, rank: int) -> int:
 def end_with_launcher() -> None:
     """It holds the other end of this pipe, which closes however it dies."""
     os.read(sys.stdin.fileno(), 1)
-    os._exit(1)
+    end_now(1)

@@ -12,6 +12,7 @@ from .. import __version__
 from ..core import log
 from ..core.errors import CaffeError, SettingError, suggestion
 from ..core.threads import set_num_threads
+from .ending import without_lingering
 from .flags import HELP, Parser, positive
 
 COMMANDS = {
@@ -60,7 +61,10 @@ def usage() -> str:
 
 
 def main(argv: list[str] | None = None) -> int:
+    """Without `argv` this is the program, and may end the process."""
     words = sys.argv[1:] if argv is None else list(argv)
+    if argv is None and (place := find_command(words)) is not None and words[place] != "run":
+        return without_lingering(lambda: main(words))
     try:
         return dispatch(words)
     except CaffeError as error:
