@@ -10,6 +10,7 @@ import caffe
 def in_use():
     """Python's blocks of memory, and the bytes of every tensor."""
     gc.collect()
+    sys._clear_type_cache()  # it fills slowly, with the names of attributes
     storages = (x.untyped_storage() for x in gc.get_objects() if type(x) is torch.Tensor)
     return sys.getallocatedblocks(), sum({x.data_ptr(): x.nbytes() for x in storages}.values())
 

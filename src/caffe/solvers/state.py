@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable
 from math import prod
 
+import numpy as np
+
 from ..core import log
 from ..core.blob import Blob
 from ..core.errors import SettingError, WeightsError
@@ -51,7 +53,7 @@ class TrainingState:
             format_version=FORMAT_VERSION,
             variable=self.stored_variables(team),
         )
-        return StoredState(message, "", [StoredBlob(blob.read()) for blob in history if not workers.rank])
+        return StoredState(message, "", [stored_history(blob) for blob in history if not workers.rank])
 
     def restorer(self, stored: StoredState, history: list[Blob]) -> Callable[[], None]:
         """Checks at once, and changes things only when the result is called."""
@@ -95,6 +97,11 @@ class TrainingState:
             elif variable.path[1:2] == [str(workers.rank)]:
                 mine.append(StoredVariable(path=variable.path[2:], type=variable.type, value=variable.value))
         return variables.restorer(self.scope, mine)
+
+
+def stored_history(blob: Blob) -> StoredBlob:
+    """Reading a frozen parameter's would allocate it, and make every later update work on it."""
+    return StoredBlob(np.zeros(blob.shape, np.float32) if blob.data_memory.is_clear else blob.read())
 
 
 def check_history(stored: list[StoredBlob], history: list[Blob]) -> None:
