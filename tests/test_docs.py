@@ -15,7 +15,7 @@ def samples(page):
     return re.findall(r"^```python\n(.*?)^```", page.read_text(), re.M | re.S)
 
 
-@pytest.mark.parametrize("page", filter(samples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [page for page in PAGES if samples(page)], ids=lambda page: page.name)
 def test_a_pages_samples_run_in_order(page):
     # In a process of their own, since they register layers and rules.
     Path("samples.py").write_text("\n".join(samples(page)))

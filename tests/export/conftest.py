@@ -26,7 +26,8 @@ class OnnxFile:
             net.blobs[name].write(values)
         wanted, found = net.forward(list(self.outputs)), self(**inputs)
         for name, values in found.items():
-            np.testing.assert_allclose(values, wanted[name], 1e-4, 1e-4, err_msg=name, strict=True)
+            assert (values.shape, values.dtype) == (wanted[name].shape, wanted[name].dtype), name
+            np.testing.assert_allclose(values, wanted[name], 1e-4, 1e-4, err_msg=name)
         return found
 
 

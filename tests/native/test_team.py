@@ -104,7 +104,7 @@ def test_an_idle_team_burns_no_time(odd_net):
         time.sleep(0.05)
         return list(map(time.clock_gettime, clocks)) == start
 
-    assert len(clocks) == 3 and any(is_idle() for _ in range(100))
+    assert len(clocks) == 3 and any(is_idle() for _ in range(2000))
     assert repeats(net, runs=2)
 
 

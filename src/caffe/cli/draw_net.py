@@ -1,6 +1,7 @@
 """Draw a net. The extension gives the format: .dot needs nothing, and .png, .svg or .pdf need Graphviz.
 
-caffe draw_net deploy.prototxt net.png
+Example:
+  caffe draw_net deploy.prototxt net.png
 """
 
 from argparse import Namespace

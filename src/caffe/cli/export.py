@@ -1,9 +1,10 @@
 """Write a model as ONNX, then run the file beside the net and compare their outputs.
 
-    caffe export -model deploy.prototxt -weights net.caffemodel -output net.onnx
-    caffe export -model train_val.prototxt -weights net.caffemodel -input_shape 1,3,224,224 -output net.onnx
-
 A training prototxt loses its data and loss layers.
+
+Examples:
+  caffe export -model deploy.prototxt -weights net.caffemodel -output net.onnx
+  caffe export -model train_val.prototxt -weights net.caffemodel -input_shape 1,3,224,224 -output net.onnx
 """
 
 import argparse

@@ -1,6 +1,7 @@
 """Create build/tools/caffe and the other programs that a checkout's scripts call. Nothing is overwritten.
 
-caffe link ~/src/py-faster-rcnn/caffe-fast-rcnn
+Example:
+  caffe link ~/src/py-faster-rcnn/caffe-fast-rcnn
 """
 
 import os

@@ -1,6 +1,7 @@
 """Turn a training log into two tables, LOG.train and LOG.test, with a row for each iteration that it reports.
 
-caffe parse_log train.log results/
+Example:
+  caffe parse_log train.log results/
 """
 
 import csv

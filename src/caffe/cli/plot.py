@@ -1,6 +1,7 @@
 """Draw the loss, the test scores and the learning rate of training logs, ours or Caffe's.
 
-caffe plot first.log second.log -output loss.png
+Example:
+  caffe plot first.log second.log -output loss.png
 """
 
 import os

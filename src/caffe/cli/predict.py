@@ -1,9 +1,10 @@
 """Run a classifier, an SSD detector, a segmentation net or an image filter, and draw the results.
 
-  caffe predict -model deploy.prototxt -weights net.caffemodel -mean 104,117,123 -output found photos/
-
 A picture is resized to the net's input, which gets (pixel - mean) * scale.
 A training prototxt supplies its own mean and scale.
+
+Example:
+  caffe predict -model deploy.prototxt -weights net.caffemodel -mean 104,117,123 -output found photos/
 """
 
 import argparse

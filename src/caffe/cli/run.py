@@ -2,7 +2,8 @@
 
 If the script imports OpenCV 5, cv2.dnn reads Caffe models again.
 
-    caffe run tools/demo.py --net vgg16
+Example:
+  caffe run tools/demo.py --net vgg16
 """
 
 import os

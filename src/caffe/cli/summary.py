@@ -1,7 +1,8 @@
 """List a net's layers with their shapes, parameters and FLOPs. A multiply-add counts as 2 FLOPs.
 
-caffe summary -model deploy.prototxt
-caffe summary -model train_val.prototxt -input_shape 1,3,224,224 -json
+Examples:
+  caffe summary -model deploy.prototxt
+  caffe summary -model train_val.prototxt -input_shape 1,3,224,224 -json
 """
 
 import argparse

@@ -1,6 +1,7 @@
 """Rewrite a caffemodel of any age in today's form. Loading weights does not need this.
 
-caffe upgrade_net_proto_binary old.caffemodel new.caffemodel
+Example:
+  caffe upgrade_net_proto_binary old.caffemodel new.caffemodel
 """
 
 from argparse import Namespace

@@ -1,6 +1,7 @@
 """Rewrite a prototxt of any age in today's form. Loading a net does this by itself. Comments are dropped.
 
-caffe upgrade_net_proto_text old.prototxt new.prototxt
+Example:
+  caffe upgrade_net_proto_text old.prototxt new.prototxt
 """
 
 from argparse import Namespace

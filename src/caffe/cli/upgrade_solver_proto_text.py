@@ -1,6 +1,7 @@
 """Rewrite a solver in today's form, with `type` for `solver_type`. Comments are dropped.
 
-caffe upgrade_solver_proto_text old.prototxt new.prototxt
+Example:
+  caffe upgrade_solver_proto_text old.prototxt new.prototxt
 """
 
 from argparse import Namespace

@@ -14,8 +14,11 @@ from .shapes import Floats, Shape, as_four_axes, checked_shape
 class Blob:
     """An N-d array of float32 `data`, with a `diff` of the same shape. Both start as zeros."""
 
+    shape: Shape = ()
+    count = 1
+
     def __init__(self, *shape: SupportsIndex) -> None:
-        self.shape: Shape = checked_shape(shape)
+        self.shape = checked_shape(shape)
         self.count = prod(self.shape)
         self.data_memory, self.diff_memory = Memory(self.count), Memory(self.count)
         self.stamp = next_version()  # changes with the shape, and when a memory is replaced
