@@ -1,6 +1,5 @@
 """A net's layers in plain terms, from which the peers' models are built without our own rewrites."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -18,8 +17,9 @@ class PlainLayer:
     settings: dict = field(default_factory=dict)
 
 
-def plain_layers(net: caffe.Net, output: str) -> Iterator[PlainLayer]:
-    """The last one gives the output."""
+def plain_layers(net: caffe.Net, output: str) -> list[PlainLayer]:
+    """The last one gives the output. A Scale becomes the last two params of the BatchNorm before it."""
+    found: list[PlainLayer] = []
     latest = {name: name for name in net.inputs}
     last = max(index for index, layer in enumerate(net.layers) if output in layer.spec.top)
     for index, layer in enumerate(net.layers[: last + 1]):
@@ -27,12 +27,20 @@ def plain_layers(net: caffe.Net, output: str) -> Iterator[PlainLayer]:
         inputs = [latest[name] for name in bottoms]
         if layer.type == "Split":
             latest.update(dict.fromkeys(spec.top, inputs[0]))
+        elif (
+            layer.type == "Scale" and found and (found[-1].kind, [found[-1].output]) == ("BatchNorm", inputs)
+        ):
+            latest[spec.top[0]] = inputs[0]
+            found[-1].params[2 : 2 + len(layer.blobs)] = [blob.read() for blob in layer.blobs]
         elif layer.type != "Input":
             top = net._blob_names[net._top_ids(index)[0]]
             latest[top] = f"y{index}"
             params = [blob.read() for blob in layer.blobs]
+            if layer.type == "BatchNorm":  # mean, variance, scale and bias
+                params = [params[0] / params[2], params[1] / params[2], params[0] * 0 + 1, params[0] * 0]
             settings = settings_of(layer, net.blobs[bottoms[0]].shape)
-            yield PlainLayer(layer.type, inputs, latest[top], net.blobs[top].shape, params, settings)
+            found.append(PlainLayer(layer.type, inputs, latest[top], net.blobs[top].shape, params, settings))
+    return found
 
 
 def settings_of(layer, bottom: tuple[int, ...]) -> dict:

@@ -39,15 +39,7 @@ def operator(layer: PlainLayer) -> tuple[str, list[np.ndarray], dict]:
         case "LRN":
             return "LRN", [], {name.replace("k", "bias"): value for name, value in settings.items()}
         case "BatchNorm":
-            mean, variance = params[0] / params[2], params[1] / params[2]
-            return (
-                "BatchNormalization",
-                [mean * 0 + 1, mean * 0, mean, variance],
-                {"epsilon": settings["eps"]},
-            )
-        case "Scale":  # in the form that every peer folds into a convolution
-            zeros = params[0] * 0
-            return "BatchNormalization", [*[*params, zeros][:2], zeros, zeros + 1], {"epsilon": 1e-12}
+            return "BatchNormalization", params[2:] + params[:2], {"epsilon": settings["eps"]}
         case "PReLU":
             return "PRelu", [params[0].reshape(-1, *[1] * (len(layer.shape) - 2))], {}
         case "Concat" | "Softmax":

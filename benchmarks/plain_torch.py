@@ -26,15 +26,15 @@ def module_for(layer: PlainLayer) -> nn.Module:
             return (nn.MaxPool2d if settings["max"] else nn.AvgPool2d)(*window, ceil_mode=True)
         case "BatchNorm":
             module = nn.BatchNorm2d(len(params[0]), settings["eps"])
-            module.running_mean, module.running_var = (torch.tensor(x / params[2]) for x in params[:2])
-            return module
+            module.running_mean, module.running_var = map(torch.tensor, params[:2])
+            return filled(module, params[2:])
         case "LRN":
             return nn.LocalResponseNorm(**settings)
         case "ReLU":
             return nn.ReLU(inplace=True)
         case "Dropout":
             return nn.Dropout(settings["ratio"])
-        case "Scale" | "Softmax":  # the first is its BatchNorm's affine part, and the second is in the loss
+        case "Softmax":  # it is part of the loss
             return nn.Identity()
         case "Concat":
             return Function(lambda *parts: torch.cat(parts, 1))
@@ -57,15 +57,10 @@ class PlainNet(nn.Module):
     def __init__(self, job: dict) -> None:
         super().__init__()
         torch.set_num_threads(job["threads"])
-        layers = list(
-            plain_layers(caffe.Net(job["prototxt"], caffe.TEST, weights=job["weights"]), job["output"])
-        )
+        layers = plain_layers(caffe.Net(job["prototxt"], caffe.TEST, weights=job["weights"]), job["output"])
         self.layers = nn.ModuleDict({layer.output: module_for(layer) for layer in layers})
         self.inputs = {layer.output: layer.inputs for layer in layers}
         self.last_reader = {name: layer.output for layer in layers for name in layer.inputs}
-        for layer in layers:
-            if layer.kind == "Scale":
-                filled(self.layers[layer.inputs[0]], layer.params)
         torch.backends.cudnn.allow_tf32 = False  # both sides compute in true float32
         self.device = "cuda" if job.get("gpu") else "cpu"
         self.to(self.device)
