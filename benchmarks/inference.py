@@ -1,6 +1,9 @@
 """The jobs that time forwards."""
 
+import compileall
 from statistics import median
+
+import caffe
 
 from .peak import peak_flops
 from .race import ROUNDS, Contender, cold_starts, race
@@ -60,6 +63,7 @@ def pyramid(suite: Suite) -> None:
 
 def cold(suite: Suite) -> None:
     """Import, load and one forward."""
+    compileall.compile_dir(caffe.__path__[0], quiet=1)  # as pip does, unless the install is editable
     races = {
         m.name: cold_starts(suite.pythons, [US, "OpenCV", "Caffe"], m.job()) for m in suite.models("cold")
     }

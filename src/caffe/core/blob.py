@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .errors import ShapeError
-from .memory import Memory, next_version
+from .memory import Memory, changes, next_version
 from .shapes import Floats, Shape, as_four_axes, checked_shape
 
 
@@ -65,7 +65,7 @@ class Blob:
         if shape == self.shape:
             return
         self.shape = checked_shape(shape)
-        self.count, self.stamp = prod(self.shape), next_version()
+        self.count, self.stamp = prod(self.shape), changes.note()
         if self.count > self.data_memory.capacity:
             self.data_memory = Memory(self.count)
         if self.count > self.diff_memory.capacity:
@@ -76,13 +76,13 @@ class Blob:
         """Use the other blob's memory for the values, and let go of this one's."""
         self._check_count(other)
         if self.data_memory is not other.data_memory:
-            self.data_memory, self.stamp = other.data_memory, next_version()
+            self.data_memory, self.stamp = other.data_memory, changes.note()
 
     def share_diff(self, other: "Blob") -> None:
         """Use the other blob's memory for the gradient, and let go of this one's."""
         self._check_count(other)
         if self.diff_memory is not other.diff_memory:
-            self.diff_memory, self.stamp = other.diff_memory, next_version()
+            self.diff_memory, self.stamp = other.diff_memory, changes.note()
 
     def read(self) -> Floats:
         """The values, to be used at once. Unlike `data`, this does not count as a change."""

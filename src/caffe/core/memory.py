@@ -20,6 +20,19 @@ from .shapes import Floats, Shape
 next_version = counter().__next__  # unique across memories, so one number also tells which memory
 
 
+class Changes:
+    """While `latest` stays the same, no blob has a new stamp and no `watched` memory a new version."""
+
+    latest = -1
+
+    def note(self) -> int:
+        self.latest = version = next_version()
+        return version
+
+
+changes = Changes()
+
+
 class Source(Protocol):
     """Values that are computed only if someone reads them: a filler's, or a forward's inner blobs."""
 
@@ -61,11 +74,13 @@ class Memory:
         "device",
         "in_demand",
         "version",
+        "watched",
     )
 
     def __init__(self, count: int) -> None:
         self.count = self.capacity = count
         self.version = next_version()  # changes with every write and every lease
+        self.watched = False
         self.device = HOST  # the last to have written
         self.in_demand = False  # someone has looked since the last write, or still may
         self._host, self._host_valid = NO_FLOATS, False
@@ -139,7 +154,7 @@ class Memory:
         else:
             self._host, self._loan = values.reshape(-1), nobody
         self._host_valid, self._resident, self._source = True, None, None
-        self.version = next_version()
+        self.version = changes.note() if self.watched else next_version()
 
     def owe(self, source: Source, key: int = 0) -> None:
         """Ask this source for the values when they are first needed."""
@@ -147,14 +162,14 @@ class Memory:
             return self.take(source.produce(key))
         self._source, self._key, self._resident = source, key, None
         self._host, self._host_valid = NO_FLOATS, False
-        self.version = next_version()
+        self.version = changes.note() if self.watched else next_version()
 
     def clear(self) -> None:
         """Set to zero."""
         self._host_valid, self._resident, self._source = self.leased, None, None
         if self._host_valid:
             self._host.fill(0)
-        self.version = next_version()
+        self.version = changes.note() if self.watched else next_version()
 
     # On a device
 
@@ -201,7 +216,7 @@ class Memory:
             self._resident = None
         else:
             self._host, self._resident, self._resident_private = NO_FLOATS, value, private
-        self.version = next_version()
+        self.version = changes.note() if self.watched else next_version()
 
     def _fetch(self, size: int) -> Floats:
         """The host's buffer, up to date and at least this long."""
@@ -224,5 +239,6 @@ class Memory:
         self._fetch(size)
         if self._loan() is not None:
             self._host, self._loan = self._host.copy(), nobody
-        self._resident, self.version = None, next_version()
+        self._resident = None
+        self.version = changes.note() if self.watched else next_version()
         return self._host

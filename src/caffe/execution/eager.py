@@ -83,6 +83,9 @@ def backward(step: MathStep, device: "TorchDevice", last: Record | Run | None) -
         diffs = [
             None if y.diff_memory.is_clear else y.diff_memory.loan_on(device, y.shape) for y in step.tops
         ]
+        for blob, is_wanted in zip(step.bottoms, wanted.bottoms, strict=True):
+            if is_wanted:
+                blob.diff_memory.clear()  # so that the new gradient can take the old one's memory
         gradients = last.tape.gradients(diffs)
     for index, blob in enumerate(step.bottoms):
         if index in gradients:

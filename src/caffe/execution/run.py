@@ -17,6 +17,8 @@ class Weights:
         self.arrays = {
             slot: blob.data_memory.loan(blob.shape) for slot, blob in params.items() if slot not in self.loose
         }
+        for blob in self._steady:
+            blob.data_memory.watched = True
         self._versions = [blob.data_memory.version for blob in self._steady]
 
     def is_current(self) -> bool:

@@ -120,10 +120,10 @@ class Runner:
     def _forward(self, start: int, end: int) -> None:
         if self.on_torch:
             device = torch_device("The torch engine")
+            self._note(start, end + 1 - start, None)  # the new tapes can then take the old ones' memory
             while start <= end:
                 step = self._fused.get(start, self.steps[start]) if start < end else self.steps[start]
                 count = 2 if isinstance(step, FusedStep) else 1
-                self._note(start, count, None)  # frees the old tape before the new one grows
                 if isinstance(step, MathStep):
                     self._note(start, count, eager.forward(step, device, self._expects_backward))
                 else:

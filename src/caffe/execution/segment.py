@@ -5,7 +5,7 @@ from collections.abc import Callable
 from ..core.blob import Blob
 from ..core.cache import Recent
 from ..core.errors import located
-from ..core.memory import Memory
+from ..core.memory import Memory, changes
 from ..core.random import uniform
 from .run import Run, Weights
 from .step import MathStep
@@ -34,17 +34,13 @@ class Segment:
         )
         self._stamps: list[int] = []
         self._weights: Weights | None = None
+        self._checked: int | None = None  # the latest change when the stamps and weights were compared
         self.latest: Choice | None = None
 
     def forward(self) -> Run:
         weights = self._weights
-        if weights is None or not weights.is_current():
-            self._bind()
-            weights = self._weights = Weights(
-                {slot: self._blobs[slot] for slot in self._trace.params.values()}
-            )
-        elif self._stamps != [blob.stamp for blob in self._activations]:
-            self._bind()
+        if weights is None or weights.loose or self._checked != changes.latest:
+            weights = self._catch_up()
         trace, memories = self._trace, self._memories
 
         for stream in self._streams:
@@ -70,6 +66,16 @@ class Segment:
         for slot in owed:
             memories[slot].owe(run, slot)
         return run
+
+    def _catch_up(self) -> Weights:
+        latest = changes.latest
+        if self._weights is None or not self._weights.is_current():
+            self._bind()
+            self._weights = Weights({slot: self._blobs[slot] for slot in self._trace.params.values()})
+        elif self._stamps != [blob.stamp for blob in self._activations]:
+            self._bind()
+        self._checked = latest
+        return self._weights
 
     def _bind(self) -> None:
         """Bring the shapes up to date, and find the trace and the memories that go with them."""

@@ -1,6 +1,7 @@
 """A layer, wired to its blobs."""
 
 from collections.abc import Iterable
+from functools import lru_cache, partial
 from math import prod
 
 import numpy as np
@@ -14,6 +15,8 @@ from ..core.workers import workers
 from ..graph.gradients import Gradients
 from ..graph.plan import PlannedLayer
 from ..layer_types import HostLayer, LayerType, MathLayer
+
+MAX_SHAPES = 128  # of its bottoms, for which a step remembers its layer's answers
 
 
 class Step:
@@ -84,6 +87,7 @@ class MathStep(Step):
             i for i, blob in enumerate(self.inputs) if blob in self.tops or blob in self.states
         ]
         self._stamps: list[int] = []
+        self._declared = lru_cache(MAX_SHAPES)(partial(declared_shapes, layer))
 
     @property
     def seed(self) -> tuple[int, ...]:
@@ -108,7 +112,7 @@ class MathStep(Step):
 
     def _reshape(self) -> None:
         layer, shapes = self.layer, [blob.shape for blob in self.bottoms]
-        top_shapes, param_shapes = layer.top_shapes(*shapes), layer.param_shapes(*shapes)
+        top_shapes, param_shapes, state_shapes = self._declared(*shapes)
         for blob, shape in zip(layer.blobs, param_shapes, strict=True):
             if blob.count != prod(shape):
                 raise ShapeError(
@@ -131,7 +135,7 @@ class MathStep(Step):
                 top.share_data(self.bottoms[0])
             if layer.shares_diff:
                 top.share_diff(self.bottoms[0])
-        for state, shape in zip(self.states, layer.state_shapes(*shapes), strict=True):
+        for state, shape in zip(self.states, state_shapes, strict=True):
             state.reshape(*shape)
         self.shapes = [*shapes, *param_shapes, *(state.shape for state in self.states)]
 
@@ -142,6 +146,10 @@ class MathStep(Step):
                 f"it computes tops of shapes {list(map(tuple, shapes))}, but declares {declared}",
                 place=self.place,
             )
+
+
+def declared_shapes(layer: MathLayer, *bottoms: Shape) -> tuple[list[Shape], list[Shape], list[Shape]]:
+    return layer.top_shapes(*bottoms), layer.param_shapes(*bottoms), layer.state_shapes(*bottoms)
 
 
 def stamps_of(blobs: Iterable[Blob]) -> list[int]:

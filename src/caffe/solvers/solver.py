@@ -9,8 +9,9 @@ from ..core import log
 from ..core.errors import DivergenceError, SettingError, located
 from ..core.random import set_random_seed
 from ..core.workers import workers
+from ..engines.torch.loading import keep_freed_memory
 from ..execution import divergence
-from ..execution.mode import torch_device
+from ..execution.mode import mode, torch_device
 from ..formats import prototxt
 from ..formats.files import FilePath
 from ..formats.weight_files import read_weight_file
@@ -170,6 +171,8 @@ class Solver:
         self.net._wiring.parameters.require_known_fillers()
         if self.param.snapshot:
             self._check_folder()
+        if not mode.on_gpu:
+            keep_freed_memory()
         request = Request.NONE
         while self.iter < stop and not request & Request.STOP:
             tests = self._is_due(self.param.test_interval) and (self.iter or self.param.test_initialization)

@@ -11,8 +11,7 @@ from ...core.errors import import_extra
 # An idle OpenMP thread looks for work so many times before it sleeps. With the default of 300,000, a step
 # takes many times as long whenever another process, or our own prefetching, wants the core.
 SPINS = "5000"
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
-INT_MAX = 2**31 - 1
+M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
 
 
 def import_torch(purpose: str) -> None:
@@ -31,5 +30,6 @@ def import_torch(purpose: str) -> None:
 def keep_freed_memory() -> None:
     """Each training step frees what the next one needs. By default glibc returns it, to be paged in again."""
     if platform.libc_ver()[0] == "glibc":
-        for setting in M_TRIM_THRESHOLD, M_MMAP_THRESHOLD:
-            ctypes.CDLL(None).mallopt(setting, INT_MAX)
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(M_TRIM_THRESHOLD, -1)
+        mallopt(M_MMAP_MAX, 0)
