@@ -18,12 +18,11 @@ from numpy.typing import NDArray
 from ..core import log
 from ..core.errors import FileError
 from ..core.threads import get_num_threads
-from ..data.databases import create_database
-from ..data.datums import raw_record
 from ..execution.mode import has_torch
 from ..formats.files import reason, writing
 from ..net import Net
 from ..proto.caffe_pb2 import TEST
+from .database_output import write_images
 from .flags import Parser
 
 FILES = Path(__file__).with_name("demo_files")
@@ -51,7 +50,8 @@ def run(args: argparse.Namespace) -> None:
     print(f"Training the same net from nothing, on {len(sample['train_labels']):,} other pictures.")
     with working_folder(args.output):
         for part in "train", "test":
-            write_database(f"{part}_lmdb", sample[f"{part}_pictures"], sample[f"{part}_labels"])
+            images = sample[f"{part}_pictures"][:, None]
+            write_images(f"{part}_lmdb", "lmdb", images, sample[f"{part}_labels"], key_digits=8)
         snapshot = train()
         print(f"  accuracy of {snapshot}: {classify(snapshot, pictures, labels)[0]:.1%}")
     if args.output:
@@ -83,12 +83,6 @@ def working_folder(keep: str | None) -> Iterator[None]:
                 with writing(name) as stream:
                     stream.write((FILES / name).read_bytes())
             yield
-
-
-def write_database(path: str, pictures: NDArray, labels: NDArray) -> None:
-    with create_database(path, "lmdb") as put:
-        for index, (picture, label) in enumerate(zip(pictures, labels, strict=True)):
-            put(b"%08d" % index, raw_record(picture[None], int(label)))
 
 
 def train() -> Path:

@@ -9,6 +9,7 @@ import argparse
 from ..core import log
 from ..net import Net
 from ..proto.caffe_pb2 import TEST, SolverParameter
+from ..solvers.detection_scores import AP_VERSIONS
 from ..solvers.scores import outputs_of, scores_of, test_scores
 from .device_flags import accept_other_flags, add_device_flags, gpus_asked_for, use_device
 from .flags import Parser, comma_list, positive
@@ -20,11 +21,7 @@ def add_arguments(parser: Parser) -> None:
     parser.flag("model", "the prototxt", required=True, metavar="FILE")
     parser.flag("weights", "the files to load, in order", required=True, type=comma_list, metavar="FILE")
     parser.flag("iterations", "how many batches (default: 50)", type=positive, default=50, metavar="N")
-    parser.flag(
-        "ap_version",
-        "score a detector by its mean average precision",
-        choices=("11point", "MaxIntegral", "Integral"),
-    )
+    parser.flag("ap_version", "score a detector by its mean average precision", choices=list(AP_VERSIONS))
     add_device_flags(parser)
     add_net_flags(parser)
     accept_other_flags(parser)

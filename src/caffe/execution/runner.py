@@ -1,8 +1,6 @@
 """Forward and backward over a range of layers, on whichever engine suits."""
 
-import os
 import threading
-import weakref
 from collections.abc import Callable
 from itertools import groupby
 from typing import cast, get_args
@@ -10,6 +8,7 @@ from typing import cast, get_args
 from ..core.cache import Recent
 from ..core.chain import Chain
 from ..core.errors import SettingError
+from ..core.forking import repaired_after_fork
 from ..proto.caffe_pb2 import TRAIN
 from . import debug_info, eager
 from .fusion import FusedStep, fused_steps
@@ -191,12 +190,4 @@ def is_passive(step: Step) -> bool:
     return step.layer.type == "Input" and not step.losses
 
 
-def reset_locks() -> None:
-    """A forked child may have inherited one that another thread held."""
-    for runner in RUNNERS:
-        runner.reset_lock()
-
-
-RUNNERS: weakref.WeakSet[Runner] = weakref.WeakSet()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=reset_locks)
+RUNNERS = repaired_after_fork(Runner.reset_lock)  # another thread may have held it

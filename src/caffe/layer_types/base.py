@@ -10,7 +10,7 @@ from ..core.scope import Scope
 from ..core.shapes import Shape
 from ..formats.blobs import StoredBlob
 from ..formats.prototxt import plain_values, to_text
-from ..ops import Ops, T
+from ..ops import KEEP, Ops, T
 from ..proto.caffe_pb2 import FillerParameter, LayerParameter
 
 Count = int | tuple[int, int | None]  # exact, or least and most
@@ -127,6 +127,11 @@ class HostLayer(LayerType):
 def require(condition: object, fact: str) -> None:
     if not condition:
         raise SettingError(fact)
+
+
+def with_axes(ops: Ops[T], x: T, count: int) -> T:
+    """x with axes of size 1 added at the end."""
+    return ops.reshape(x, [KEEP] * len(x.shape) + [1] * (count - len(x.shape)))
 
 
 def filler_or(block: Any, name: str, value: float) -> FillerParameter:

@@ -6,7 +6,7 @@ from typing import Generic
 import numpy as np
 
 from ..core.errors import ShapeError
-from ..core.shapes import Shape, canonical_axis
+from ..core.shapes import Floats, Shape, canonical_axis
 from ..ops import KEEP, IndexRange, Ops, T
 from ..proto.caffe_pb2 import AccuracyParameter, LossParameter
 
@@ -28,6 +28,15 @@ def class_axis(axis: int, scores: Shape, labels: Shape) -> int:
 def counted(ops: Ops[T], labels: T, ignored: int | None) -> T | None:
     """1 for each label that counts and 0 for the others, or None if all do."""
     return None if ignored is None else ops.scale(ops.equal(ops.trunc(labels), float(ignored)), -1, 1)
+
+
+def softmax(scores: Floats) -> Floats:
+    """Of an array whose first axis holds the classes."""
+    chances = np.array(scores, order="C")  # NumPy reduces slowly along a short axis whose values are adjacent
+    chances -= chances.max(0)
+    np.exp(chances, out=chances)
+    chances /= chances.sum(0)
+    return chances
 
 
 class Classes(Generic[T]):

@@ -4,9 +4,9 @@ from math import prod
 
 from ..core.errors import ShapeError
 from ..core.shapes import Shape, as_four_axes, canonical_axis
-from ..ops import KEEP, Ops, T, Window
+from ..ops import Ops, T, Window
 from ..proto.caffe_pb2 import TEST, LayerParameter
-from .base import MathLayer, require
+from .base import MathLayer, require, with_axes
 from .registry import register
 from .windows import require_bounded
 
@@ -109,7 +109,7 @@ class MVN(MathLayer):
 
     def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
         (x,), settings = bottoms, self.spec.mvn_param
-        x = ops.reshape(x, [KEEP] * len(x.shape) + [1] * (4 - len(x.shape)))
+        x = with_axes(ops, x, 4)
         axes = (1, 2, 3) if settings.across_channels else (2, 3)
         centred = ops.sub(x, ops.mean(x, axes))
         if not settings.normalize_variance:

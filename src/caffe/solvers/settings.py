@@ -9,6 +9,7 @@ from ..formats import legacy, prototxt
 from ..formats.files import FilePath
 from ..layer_types.base import require
 from ..proto.caffe_pb2 import TEST, TRAIN, NetParameter, NetState, SolverParameter
+from .detection_scores import AP_VERSIONS
 from .rates import POLICIES
 
 TRAIN_NET_FIELDS = "net", "net_param", "train_net", "train_net_param"
@@ -16,7 +17,7 @@ CHOICES = {
     "lr_policy": tuple(POLICIES),
     "regularization_type": ("L1", "L2"),
     "eval_type": ("classification", "detection"),
-    "ap_version": ("11point", "MaxIntegral", "Integral"),
+    "ap_version": tuple(AP_VERSIONS),
 }
 LEAST = {"iter_size": 1, "average_loss": 1, "display": 0, "snapshot": 0, "max_iter": 0}
 # By solver type, the settings that weigh a running mean.

@@ -39,12 +39,8 @@ class Solver:
     def __init__(self, solver_file: SolverSource, *, allow_python_layers: bool = True) -> None:
         self.param, self._source = settings.read(solver_file)
         self.param.type = self._type or self.param.type
-        self._state, self._team, self._requests, self._reports = (
-            TrainingState(),
-            Team(),
-            Requests(),
-            Reports(),
-        )
+        self._state, self._team = TrainingState(), Team()
+        self._requests, self._reports = Requests(), Reports()
         self.scope = self._state.scope
         self._on_start: list[Callable[[], object]] = []
         self._on_gradients_ready: list[Callable[[], object]] = []

@@ -10,6 +10,7 @@ from ...core.errors import DataError, SettingError
 from ...core.shapes import Floats
 from ...formats import prototxt
 from ...layer_types.detection.suppression import best_first
+from ...layer_types.labels import softmax
 from ...net import Net
 from ...proto.caffe_pb2 import LayerParameter
 from .labels import Labels
@@ -30,11 +31,6 @@ class Findings:
     items: list[Finding]  # best first
     mask: NDArray[np.intp] | None = None  # a class for each cell of the net's output
     planes: Floats | None = None  # a picture that the net made, in the units of its input
-
-
-def softmax(scores: Floats) -> Floats:
-    powers = np.exp(scores - scores.max(0))
-    return powers / powers.sum(0)
 
 
 def sigmoid(scores: Floats) -> Floats:

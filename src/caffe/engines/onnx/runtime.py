@@ -2,13 +2,13 @@
 
 import ctypes
 import os
-import weakref
 from collections.abc import Mapping
 from functools import cache
 from types import ModuleType
 from typing import Any
 
 from ...core.errors import CaffeError
+from ...core.forking import repaired_after_fork
 from ...core.shapes import Floats
 from .builder import OnnxGraph, to_model
 
@@ -76,11 +76,4 @@ class Runtime:
             self._session = None
 
 
-def abandon_all() -> None:
-    for runtime in RUNTIMES:
-        runtime.abandon()
-
-
-RUNTIMES: weakref.WeakSet[Runtime] = weakref.WeakSet()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=abandon_all)
+RUNTIMES = repaired_after_fork(Runtime.abandon)

@@ -1,11 +1,11 @@
 """Torch's devices, as places where a blob's memory can live."""
 
-import os
 from functools import cache
 from typing import Any
 
 import torch
 
+from ...core.forking import around_fork
 from ...core.shapes import Floats
 from ...core.threads import get_num_threads
 from .ops import TorchOps
@@ -86,5 +86,4 @@ class Threads:
         cls.apply()
 
 
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=Threads.after_fork)
+around_fork(after_in_child=Threads.after_fork)

@@ -13,6 +13,7 @@ from ...ops import TINY, IndexRange
 from ...proto.caffe_pb2 import LayerParameter, LossParameter
 from ...proto.caffe_pb2 import MultiBoxLossParameter as Settings
 from ..base import Arity, HostLayer, require
+from ..labels import softmax
 from ..losses import normalization
 from ..registry import register
 from .coding import BoxCoding, Layout
@@ -198,26 +199,17 @@ class MultiBoxLoss(HostLayer):
         if self.settings.conf_loss_type == Settings.LOGISTIC:
             chances = 1 / (1 + np.exp(-scores))
         else:
-            chances = softmax(scores)
+            chances = softmax(scores.T).T
         return Term((chosen,), self._score_losses(scores, labels), chances - self._targets(labels))
 
     def _score_losses(self, scores: Floats, labels: Indices) -> Floats:
         if self.settings.conf_loss_type == Settings.LOGISTIC:
             targets = self._targets(labels)
             return (np.maximum(scores, 0) - scores * targets + np.log1p(np.exp(-np.abs(scores)))).sum(1)
-        return -np.log(np.maximum(softmax(scores)[np.arange(len(labels)), labels], np.float32(TINY)))
+        return -np.log(np.maximum(softmax(scores.T)[labels, np.arange(len(labels))], np.float32(TINY)))
 
     def _targets(self, labels: Indices) -> np.ndarray:
         return labels[:, None] == np.arange(self.layout.classes)
-
-
-def softmax(scores: Floats) -> Floats:
-    """Of each row."""
-    by_class = np.array(scores.T, order="C")  # NumPy reduces a short last axis slowly
-    by_class -= by_class.max(0)
-    np.exp(by_class, out=by_class)
-    by_class /= by_class.sum(0)
-    return by_class.T
 
 
 def check_settings(settings: Settings) -> None:

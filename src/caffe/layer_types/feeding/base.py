@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from time import perf_counter
 
 from ...core.blob import Blob
 from ...core.errors import CaffeError
@@ -34,7 +33,6 @@ class FeedingLayer(HostLayer):
         require(source, "it needs a source")
         require(batch_size, "it needs a batch_size of at least 1")
         self.source, self.batch_size, self.training = source, batch_size, spec.phase == TRAIN
-        self.seconds_waited = 0.0  # by forwards, for their batches
 
     def open(self) -> None:
         raise NotImplementedError
@@ -59,13 +57,11 @@ class FeedingLayer(HostLayer):
         checked_shape((self.batch_size, *item.shape[1:]))
 
     def forward(self, bottom: list[Blob], top: list[Blob]) -> None:
-        start, share = perf_counter(), self._next_share()
-        batch = self.prefetcher.take(share)
+        batch = self.prefetcher.take(self._next_share())
         self._stream().position += 1
         for blob, values in zip(top, batch, strict=False):
             blob.reshape(*values.shape)
             blob.data_memory.take(values)
-        self.seconds_waited += perf_counter() - start
 
     def _stream(self) -> RandomStream:
         return self.scope.var("random").get_mutable(RandomStream)

@@ -9,10 +9,10 @@ from ...core.shapes import Shape, as_four_axes
 from ...formats.blobs import StoredBlob
 from ...ops import Ops, T
 from ...proto.caffe_pb2 import TEST, FillerParameter, LayerParameter
-from ..base import Arity, MathLayer, filler_or, require
+from ..base import Arity, MathLayer, filler_or, require, with_axes
 from ..normalization import standardized
 from ..registry import register
-from .common import in_shapes_of, require_axes, with_axes
+from .common import in_shapes_of, require_axes
 
 SEGNET_FIELDS = {"bn_mode", "scale_filler", "shift_filler"}
 SEGNET_EPS, LEAST_NVCAFFE_EPS = 1e-9, 1e-5

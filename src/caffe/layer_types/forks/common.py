@@ -7,7 +7,6 @@ from ...core.blob import Blob
 from ...core.errors import ShapeError
 from ...core.shapes import Shape
 from ...formats.blobs import StoredBlob
-from ...ops import KEEP, Ops, T
 from ..base import MathLayer
 
 
@@ -28,11 +27,6 @@ def require_axes(x: Shape, least: int, most: int | None = None) -> Shape:
         wanted = f"{least} to {most}" if most else least
         raise ShapeError(f"it takes a bottom with {wanted} axes, but the shape is {x}")
     return x
-
-
-def with_axes(ops: Ops[T], x: T, count: int) -> T:
-    """x with axes of size 1 added at the end."""
-    return ops.reshape(x, [KEEP] * len(x.shape) + [1] * (count - len(x.shape)))
 
 
 def in_shapes_of(blobs: Sequence[Blob], stored: list[StoredBlob]) -> list[StoredBlob]:

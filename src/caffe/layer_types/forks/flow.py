@@ -8,9 +8,9 @@ from ...core.shapes import Shape, with_size
 from ...ops import Ops, T, Window
 from ...proto.caffe_pb2 import LayerParameter
 from ..arithmetic import require_equal
-from ..base import Arity, MathLayer, require
+from ..base import Arity, MathLayer, require, with_axes
 from ..registry import register
-from .common import Ambiguous, require_axes, with_axes
+from .common import Ambiguous, require_axes
 
 MOST_SHIFTS = 101  # along each axis
 

@@ -6,9 +6,9 @@ from ...core.errors import ShapeError
 from ...core.shapes import Shape, as_four_axes, canonical_axis
 from ...ops import KEEP, Ops, T
 from ...proto.caffe_pb2 import LayerParameter
-from ..base import MathLayer, require
+from ..base import MathLayer, require, with_axes
 from ..registry import register
-from .common import require_axes, with_axes
+from .common import require_axes
 
 
 @register("Permute")

@@ -9,9 +9,9 @@ from ...core.shapes import Shape, as_four_axes, with_size
 from ...formats.blobs import StoredBlob
 from ...ops import Ops, T
 from ...proto.caffe_pb2 import TEST, FillerParameter, LayerParameter
-from ..base import Arity, MathLayer, filler_or, require
+from ..base import Arity, MathLayer, filler_or, require, with_axes
 from ..registry import register
-from .common import Ambiguous, in_shapes_of, require_axes, with_axes
+from .common import Ambiguous, in_shapes_of, require_axes
 
 PLAIN_EPS = 1e-6
 
