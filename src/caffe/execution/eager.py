@@ -1,5 +1,7 @@
 """Math layers on the torch engine, one at a time, and every backward pass."""
 
+from collections.abc import Iterable
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 from ..core.blob import Blob
@@ -53,6 +55,13 @@ def new_tape(step: MathStep, device: "TorchDevice", recorded: bool, kept: dict[i
         raise
 
 
+def make_room(results: Iterable[Memory]) -> None:
+    """Drop values that are about to be replaced, so that the new ones can take their pages."""
+    for memory in results:
+        if not memory.leased:
+            memory.clear()
+
+
 def forward(step: MathStep, device: "TorchDevice", expects_backward: bool) -> Record | None:
     step.reshape()
     if step.stream:
@@ -60,6 +69,7 @@ def forward(step: MathStep, device: "TorchDevice", expects_backward: bool) -> Re
     if step.layer.shares_data or step.is_idle:
         return None
     recorded = expects_backward and step.gradients.needed
+    make_room({blob.data_memory for blob in step.tops} - {blob.data_memory for blob in step.inputs})
     tape = new_tape(step, device, recorded, {})
     step.check_tops([value.shape for value in tape.tops])
     for blob, value in zip(step.tops, tape.tops, strict=True):
@@ -83,9 +93,7 @@ def backward(step: MathStep, device: "TorchDevice", last: Record | Run | None) -
         diffs = [
             None if y.diff_memory.is_clear else y.diff_memory.loan_on(device, y.shape) for y in step.tops
         ]
-        for blob, is_wanted in zip(step.bottoms, wanted.bottoms, strict=True):
-            if is_wanted:
-                blob.diff_memory.clear()  # so that the new gradient can take the old one's memory
+        make_room(blob.diff_memory for blob in compress(step.bottoms, wanted.bottoms))
         gradients = last.tape.gradients(diffs)
     for index, blob in enumerate(step.bottoms):
         if index in gradients:
