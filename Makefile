@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
-CHECKS := ruff mypy import-linter pytest pytest-xdist onnx types-protobuf types-tqdm
+CHECKS := ruff mypy import-linter pytest pytest-timeout pytest-xdist onnx types-protobuf types-tqdm
 
 .PHONY: demo test lint test-gpu benchmark proto
 

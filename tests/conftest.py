@@ -1,12 +1,11 @@
 """Fixtures for every test. Each test runs in an empty folder of its own."""
 
 import logging
-import os
 from itertools import count
 
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # on a busy machine, spinning slows torch a hundredfold
+import environment  # noqa: F401 (libraries read theirs when they are imported)
 
+# isort: split
 import pytest
 
 import caffe
