@@ -11,6 +11,8 @@ from .registry import register
 
 
 class Activation(MathLayer):
+    keeps_positions = True
+
     def apply(self, ops: Ops[T], x: T) -> T:
         raise NotImplementedError
 
@@ -136,6 +138,8 @@ class Log(Activation):
 @register("PReLU")
 class PReLU(MathLayer):
     """y = x if x > 0, otherwise a x. The slope a is learned for each channel, or once if `channel_shared`."""
+
+    keeps_positions = True
 
     def param_shapes(self, *bottoms: Shape) -> list[Shape]:
         (x,) = bottoms

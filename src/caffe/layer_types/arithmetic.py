@@ -22,6 +22,7 @@ class Eltwise(MathLayer):
     As in FlowNet's fork, a single bottom will do if it has a `coeff`.
     """
 
+    keeps_positions = True
     arity = Arity(bottoms=(1, None))
 
     def __init__(self, spec: LayerParameter) -> None:
@@ -49,6 +50,7 @@ class Eltwise(MathLayer):
 class Broadcast(MathLayer):
     """The second operand is a bottom or else a parameter, and lines up with the first from `axis` on."""
 
+    keeps_positions = True
     arity = Arity(bottoms=(1, 2))
     settings: ScaleParameter | BiasParameter
 

@@ -12,6 +12,7 @@ from ..formats.blobs import StoredBlob
 from ..formats.prototxt import plain_values, to_text
 from ..ops import KEEP, Ops, T
 from ..proto.caffe_pb2 import FillerParameter, LayerParameter
+from .traits import Traits
 
 Count = int | tuple[int, int | None]  # exact, or least and most
 
@@ -34,14 +35,10 @@ class Arity:
             raise SettingError(f"it takes a top for each bottom, but has {bottoms} bottoms and {tops} tops")
 
 
-class LayerType:
+class LayerType(Traits):
     """The constructor reads and checks the settings. A net holds one instance for each of its layers."""
 
     arity: ClassVar[Arity] = Arity()
-    is_loss: ClassVar[bool] = False  # its first top is optional, and has loss weight 1
-    works_in_place: ClassVar[bool] = True  # if not, a top with its bottom's name is a new blob
-    label_bottoms: ClassVar[Sequence[int]] = ()  # which not even force_backward gives a gradient
-    gives_every_gradient = False  # once it runs backward at all, whatever propagate_down and lr_mult say
 
     scope: Scope  # for state that a snapshot must hold. The net sets it right after construction.
 

@@ -14,6 +14,8 @@ class Dropout(MathLayer):
     `sample_weights_test`, TEST drops as TRAIN does.
     """
 
+    keeps_positions = True
+
     def __init__(self, spec: LayerParameter) -> None:
         super().__init__(spec)
         settings = spec.dropout_param

@@ -29,6 +29,7 @@ class BatchNorm(MathLayer):
     blobs are running sums of the mean and the unbiased variance, and the weight of those sums.
     """
 
+    keeps_positions = True
     gives_every_gradient = True
 
     def __init__(self, spec: LayerParameter) -> None:
@@ -74,6 +75,8 @@ class LRN(MathLayer):
     WITHIN_CHANNEL takes the mean over a square of that side instead, and ignores `k`.
     """
 
+    keeps_positions = True
+
     def __init__(self, spec: LayerParameter) -> None:
         super().__init__(spec)
         self.settings = spec.lrn_param
@@ -102,6 +105,7 @@ class LRN(MathLayer):
 class MVN(MathLayer):
     """y = (x - mean) / (std + `eps`), over each plane, or over each item if `across_channels`."""
 
+    keeps_positions = True
     gives_every_gradient = True
 
     def top_shapes(self, *bottoms: Shape) -> list[Shape]:
@@ -124,6 +128,7 @@ class MVN(MathLayer):
 class Softmax(MathLayer):
     """y = exp x / sum(exp x), along `axis`."""
 
+    keeps_positions = True
     gives_every_gradient = True
 
     def top_shapes(self, *bottoms: Shape) -> list[Shape]:

@@ -87,6 +87,7 @@ def import_layer(module_name: str, class_name: str) -> type[Layer]:
 class Python(HostLayer):
     """The class `layer` of `module`, a subclass of `caffe.Layer`. It is given `param_str`."""
 
+    imports_module = True
     arity = Arity(bottoms=(0, None), tops=(0, None))
 
     def __init__(self, spec: LayerParameter) -> None:

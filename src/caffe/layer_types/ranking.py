@@ -22,6 +22,7 @@ class Accuracy(MathLayer):
     A label that ties with a later class ranks below it.
     """
 
+    is_metric = True
     arity = Arity(bottoms=2, tops=(1, 2))
     works_in_place = False
     takes_empty = True

@@ -25,6 +25,7 @@ def chosen_axis(settings: ConcatParameter | SliceParameter, older_name: str) -> 
 class Split(MathLayer):
     """Every top shares the bottom's data, and the bottom's diff is the sum of theirs."""
 
+    keeps_positions = True
     arity = Arity(tops=(1, None))
     shares_data = True
     works_in_place = False
@@ -40,6 +41,7 @@ class Split(MathLayer):
 class Silence(MathLayer):
     """Uses its bottoms, so that they are not outputs of the net."""
 
+    hides_bottoms = True
     arity = Arity(bottoms=(1, None), tops=0)
 
     def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:

@@ -34,6 +34,7 @@ def reshape_named(blob: Blob, name: str, shape: Shape) -> None:
 class Input(HostLayer):
     """Blobs that the caller fills. They start with the given `shape`."""
 
+    is_input = True
     arity = Arity(bottoms=0, tops=(1, None))
 
     def setup(self, bottom: list[Blob], top: list[Blob]) -> None:
@@ -51,6 +52,7 @@ class Input(HostLayer):
 class DummyData(HostLayer):
     """Tops of the given `shape`, from `data_filler`. A constant one fills once, others every forward."""
 
+    makes_up_data = True
     arity = Arity(bottoms=0, tops=(1, None))
 
     def __init__(self, spec: LayerParameter) -> None:

@@ -24,6 +24,7 @@ class DetectionEvaluate(HostLayer):
     A detection is right if it is the best one to overlap its nearest truth by `overlap_threshold`.
     """
 
+    is_metric = True
     arity = Arity(bottoms=2, tops=1)
     works_in_place = False
     label_bottoms = (0, 1)

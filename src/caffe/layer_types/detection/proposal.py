@@ -124,6 +124,8 @@ def lacks_own_module(spec: LayerParameter) -> bool:
 class PythonProposal(Proposals):
     """`rpn.proposal_layer` with its project's default configuration, where the user has no such module."""
 
+    imports_module = True  # to see whether there is one
+
     def __init__(self, spec: LayerParameter) -> None:
         super().__init__(spec)
         given = PYTHON_DEFAULTS | numbers_by_key(spec.python_param.param_str)

@@ -42,6 +42,7 @@ class HDF5Data(FeedingLayer):
 class HDF5Output(HostLayer):
     """Each forward writes its bottoms, with four axes, to `file_name` as the datasets "data" and "label"."""
 
+    writes_files = True
     arity = Arity(bottoms=2, tops=0)
 
     def __init__(self, spec: LayerParameter) -> None:

@@ -37,6 +37,7 @@ def without_memory(ops: Ops[T], x: T, params: list[T], learns: bool = True) -> l
 
 
 class BN(MathLayer):
+    keeps_positions = True
     blob_count: ClassVar[int]
 
     def param_shapes(self, *bottoms: Shape) -> list[Shape]:
@@ -137,6 +138,8 @@ class ScaledBatchNorm(MathLayer):
     The blobs are the mean, the variance, an unused count, a and b. TEST uses the stored statistics. TRAIN
     uses the batch's, stores them twice, and from then on keeps the share `moving_average_fraction`.
     """
+
+    keeps_positions = True
 
     def __init__(self, spec: LayerParameter) -> None:
         super().__init__(spec)

@@ -77,6 +77,7 @@ class Flip(MathLayer):
 class ShuffleChannel(MathLayer):
     """Channel j G + i of the top is channel i C / G + j of the bottom, G being `group`."""
 
+    keeps_positions = True
     works_in_place = False
 
     def top_shapes(self, *bottoms: Shape) -> list[Shape]:

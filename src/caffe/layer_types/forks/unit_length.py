@@ -29,6 +29,8 @@ class Normalize(Ambiguous):
     is given weights that hold no blob for it, and warns if its bottom is a map, where the two differ.
     """
 
+    keeps_positions = True
+
     def top_shapes(self, *bottoms: Shape) -> list[Shape]:
         x = require_axes(bottoms[0], 2, 4)
         if prod(x[2:]) > 1 and not self.spec.HasField("norm_param"):
@@ -75,6 +77,7 @@ class PlainNormalize(MathLayer):
     with `bp_norm`. The tops have 4 axes.
     """
 
+    keeps_positions = True
     arity = Arity(tops=(1, 2))
 
     def __init__(self, spec: LayerParameter) -> None:
