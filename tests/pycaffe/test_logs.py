@@ -56,7 +56,7 @@ def test_both_tools_read_our_log(command):
     assert train["loss"][1] == pytest.approx(train["loss"][0] / 16, rel=1e-4)
 
     assert command("plot", "ours.log", REAL, "-output", "both.svg")[0] == 0
-    assert {"Loss", "Test scores", "Learning rate", "train, ours.log", "test loss, ours.log"} <= texts(
+    assert {"Loss", "Scores", "Learning rate", "train (total), ours.log", "test loss, ours.log"} <= texts(
         "both.svg"
     )
 
@@ -127,7 +127,7 @@ def test_a_damaged_log_gives_tables_or_one_line(command):
 def test_a_run_that_diverged_is_still_drawn(command):
     write_log("Iteration 0, loss = 2", "Iteration 1, loss = -nan", "Iteration 2, loss = inf")
     assert command("plot", "a.log", "-output", "a.svg")[0] == 0
-    assert "train" in texts("a.svg")
+    assert "train (total)" in texts("a.svg")
 
 
 @pytest.mark.parametrize(
@@ -144,3 +144,10 @@ def test_a_mistake_gets_one_line(command, words, message):
     write_log("Use CPU.")
     status, _, errors = command(*words)
     assert status == 1 and re.fullmatch(f"F.*{message}.*\n", errors)
+
+
+def test_plot_names_each_training_output_of_a_net_with_many(command):
+    terms = [f"    Train net output #{n}: term{n} = {n} (* 1 = {n} loss)" for n in range(12)]
+    write_log("Iteration 0, loss = 66", *terms, "    Train net output #12: accuracy = 0.5")
+    assert command("plot", "a.log", "-output", "a.svg")[0] == 0
+    assert {"Scores", "train accuracy", *(f"train term{n}" for n in range(12))} <= texts("a.svg")

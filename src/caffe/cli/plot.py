@@ -1,4 +1,4 @@
-"""Draw the loss, the test scores and the learning rate of training logs, ours or Caffe's.
+"""Draw the loss, every output and the learning rate of training logs, ours or Caffe's.
 
 Example:
   caffe plot first.log second.log -output loss.png
@@ -6,6 +6,7 @@ Example:
 
 import os
 from argparse import Namespace
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count
@@ -19,8 +20,10 @@ from ..formats.files import writing
 from ..formats.training_log import TrainingLog, read_training_log
 from .flags import Parser
 
-PANELS = {"Loss": 3, "Test scores": 2, "Learning rate": 1.3}  # with their heights in inches
-LEGEND_ENTRIES = 10
+PANELS = {"Loss": 3, "Scores": 2, "Learning rate": 1.3}  # with their heights in inches
+LEGEND_ENTRIES = 40  # an output may be a list of thousands
+ENTRY_HEIGHT = 0.19  # inches
+COLORS = 10  # in Matplotlib's cycle
 
 
 @dataclass(frozen=True)
@@ -52,10 +55,12 @@ def run(args: Namespace) -> None:
 
 def curves(found: TrainingLog) -> Iterator[Curve]:
     if found.losses:
-        yield Curve("Loss", "train", found.losses)
-    for name in dict.fromkeys(name for row in found.test for name in row.values):
-        points = [(row.iteration, row.values[name]) for row in found.test if name in row.values]
-        yield Curve("Loss" if name in found.loss_names else "Test scores", f"test {name}", points, True)
+        yield Curve("Loss", "train (total)", found.losses)
+    for phase, rows in ("train", found.train), ("test", found.test):
+        for name in dict.fromkeys(name for row in rows for name in row.values):
+            points = [(row.iteration, row.values[name]) for row in rows if name in row.values]
+            panel = "Loss" if name in found.loss_names else "Scores"
+            yield Curve(panel, f"{phase} {name}", points, phase == "test")
     if found.rates:
         yield Curve("Learning rate", "rate", found.rates)
 
@@ -63,9 +68,13 @@ def curves(found: TrainingLog) -> Iterator[Curve]:
 def figure(runs: dict[str, list[Curve]]) -> Any:
     from matplotlib.figure import Figure
 
-    used = {curve.panel for found in runs.values() for curve in found}
-    heights = {panel: height for panel, height in PANELS.items() if panel in used} or {"Loss": 3}
-    picture = Figure((9, 0.6 + sum(heights.values())), layout="constrained")
+    counts = Counter(curve.panel for found in runs.values() for curve in found)
+    heights = {
+        panel: max(height, ENTRY_HEIGHT * (min(counts[panel], LEGEND_ENTRIES) + 2))  # room for the legend
+        for panel, height in PANELS.items()
+        if counts[panel]
+    } or {"Loss": 3}
+    picture = Figure((10, 0.6 + sum(heights.values())), layout="constrained")
     grid = picture.subplots(len(heights), sharex=True, squeeze=False, height_ratios=[*heights.values()])
     panels = dict(zip(heights, grid.flat, strict=True))
     for number, (path, found) in enumerate(runs.items()):
@@ -77,19 +86,27 @@ def figure(runs: dict[str, list[Curve]]) -> Any:
         axes.set_ylabel(title)
         axes.grid(alpha=0.3)
         if axes.lines and (title != "Learning rate" or len(runs) > 1):
-            axes.legend(handles=axes.lines[:LEGEND_ENTRIES], fontsize="small")
+            add_legend(axes)
     grid[-1, 0].set_xlabel("Iteration")
     return picture
 
 
-def looks(run: int | None) -> Iterator[dict[str, str]]:
+def add_legend(axes: Any) -> None:
+    """Beside the panel, where it hides no curve."""
+    title = f"{LEGEND_ENTRIES} of {len(axes.lines)} curves" if len(axes.lines) > LEGEND_ENTRIES else None
+    place = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
+    axes.legend(handles=axes.lines[:LEGEND_ENTRIES], title=title, fontsize="small", handlelength=3, **place)
+
+
+def looks(run: int | None) -> Iterator[dict[str, object]]:
     """A run that is drawn alone has a colour for each curve, and one of several has a kind of line."""
     for index in count():
-        dashes = ["-", "--", ":", "-."][index % 4]
-        yield {"color": f"C{index}"} if run is None else {"color": f"C{run}", "linestyle": dashes}
+        color, kind = (index, index // COLORS) if run is None else (run, index)
+        dashes = ["-", "--", ":"][kind] if kind < 3 else (0, (6, 1.5, *(1, 1.5) * (kind - 2)))
+        yield {"color": f"C{color}", "linestyle": dashes}
 
 
-def draw(axes: Any, curve: Curve, label: str, style: dict[str, str]) -> None:
+def draw(axes: Any, curve: Curve, label: str, style: dict[str, object]) -> None:
     sparse = len(curve.points) <= (60 if curve.of_tests else 1)
     axes.plot(
         *np.transpose(curve.points),
