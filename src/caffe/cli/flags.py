@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NoReturn
 
 from ..core.errors import SettingError, suggestion
+from ..data.lists import as_path
 from ..formats.files import read_lines
 
 TRUTH = dict.fromkeys(["true", "t", "yes", "y", "1"], True) | dict.fromkeys(
@@ -102,4 +103,6 @@ class Parser(argparse.ArgumentParser):
             elif (files := files + 1) > MAX_FLAG_FILES:
                 self.error(f"the flag file {value} includes itself")
             else:
-                waiting += reversed([line for _, line in read_lines(value) if not line.startswith("#")])
+                waiting += reversed(
+                    [as_path(line) for _, line in read_lines(value) if not line.startswith("#")]
+                )

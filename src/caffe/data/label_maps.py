@@ -38,7 +38,9 @@ def label_map_from_list(path: str, delimiters: str, with_background: bool) -> La
                 raise ParseError(
                     f"it has {len(fields)} fields, but the first has {len(lines[0][1])}", hint=BLANKS
                 )
-            name, *rest = (prototxt.as_name(os.fsencode(field.strip())) for field in fields)
+            name, *rest = (
+                prototxt.as_name(field.strip().encode(errors="surrogateescape")) for field in fields
+            )
             if rest and not re.fullmatch(r"-?\d{1,9}", rest[0]):
                 raise ParseError(f'the label "{rest[0]}" is not a whole number', hint=BLANKS)
             label = int(rest[0]) if rest else len(label_map.item)

@@ -9,7 +9,10 @@ from ..core.log import logger
 from ..formats.files import FilePath, read_lines
 
 NUMBER = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
-NAME_AND_REST = re.compile(r"(.+?\.(?:jpe?g|png|bmp|p[gpn]m|tiff?|webp|gif|jp2)|\S+)(?:\s+(.+))?", re.I)
+EXTENSION = r"\.(?:jpe?g|png|bmp|p[gpbn]m|tiff?|webp|gif|jp2)"
+NAME_AND_REST = re.compile(rf"(.+?{EXTENSION}|\S+)(?:\s+(.+))?", re.I)
+AFTER_NAME = re.compile(rf"{EXTENSION}(?!.*{EXTENSION}$)([\s,;].*)", re.I)
+LINE_FORM = "Each line must be an image's name, a space and a whole number."
 INT32 = range(-(2**31), 2**31)
 
 
@@ -38,18 +41,25 @@ def read_image_list(path: FilePath) -> list[Listed]:
     for number, line in read_lines(path):
         *name, last = line.rsplit(None, 1)
         labelled = bool(name and NUMBER.fullmatch(last))
+        if not labelled and (rest := AFTER_NAME.search(line)):
+            raise ParseError(
+                f'there is no label after the name, but "{rest[1].strip()[:40]}"',
+                place=f"{source}, line {number}",
+                hint=f"{LINE_FORM} Give each class a number, from 0.",
+            )
         first_of.setdefault(labelled, number)
         if len(first_of) > 1:
             raise ParseError(
                 f"there is no label after the name, though line {first_of[True]} has one",
                 place=f"{source}, line {first_of[False]}",
-                hint="Each line must be an image's name, a space and a whole number.",
+                hint=LINE_FORM,
             )
         try:
-            images.append(Listed(name[0], whole_number(last, "label")) if labelled else Listed(line, 0))
+            label = whole_number(last, "label") if labelled else 0
         except ParseError as error:
             error.place = f"{source}, line {number}"
             raise
+        images.append(Listed(as_path(name[0] if labelled else line), label))
     if not images:
         raise DataError(f"the list {source} is empty")
     if False in first_of:
@@ -64,10 +74,15 @@ def read_annotated_list(path: FilePath, names_suffice: bool = False) -> list[Ann
         parts = NAME_AND_REST.fullmatch(line)
         if not (parts and (parts[2] or names_suffice)):
             raise ParseError("there is no annotation file after the image", place=f"{source}, line {number}")
-        images.append(Annotated(*parts.groups("")))
+        images.append(Annotated(*map(as_path, parts.groups(""))))
     if not images:
         raise DataError(f"the list {source} is empty")
     return images
+
+
+def as_path(text: str) -> str:
+    """A name from a text file, in the form that gives the system the same bytes in every locale."""
+    return os.fsdecode(text.encode(errors="surrogateescape"))
 
 
 def whole_number(text: str, noun: str) -> int:
@@ -97,7 +112,7 @@ def read_window_file(path: FilePath) -> list[Window]:
             if mark != "#":
                 raise ParseError(f'expected "#" before an image\'s index, but found "{mark[:40]}"')
             words.integer("index")
-            image = words.name()
+            image = as_path(words.name())
             *_, count = (words.integer(noun) for noun in ("channels", "height", "width", "number of windows"))
             for _ in range(count):
                 label, overlap = words.integer("label"), words.real("overlap")

@@ -54,6 +54,6 @@ class ImageData(FeedingLayer):
         return data, np.array([label for _, label in chosen], np.float32)
 
     def _read(self, name: str) -> NDArray:
-        with concerning():
+        with concerning(f"an image of the list {self.source}"):
             pixels = read_image(under_root(self.settings.root_folder, name, self.folder), self.colors)
         return (resize(pixels, *self.size) if all(self.size) else pixels).transpose(2, 0, 1)
