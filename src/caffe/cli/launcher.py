@@ -14,11 +14,12 @@ from pathlib import Path
 from ..core.errors import CaffeError, SettingError
 from ..core.workers import LostWorkerError
 from .ending import end_now
+from .failures import explaining_shortages
+from .stopping import SIGNALS
 
 LOST_CONTACT = 3  # the status of a worker that only noticed another's failure
 TERMINATED = 128 + signal.SIGTERM
 GRACE = 2.0  # seconds, for a worker to end by itself
-FORWARDED = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 def launch(words: list[str], count: int) -> int:
@@ -32,7 +33,7 @@ def launch(words: list[str], count: int) -> int:
             process.send_signal(number)
 
     with tempfile.TemporaryDirectory(prefix="caffe-") as folder:
-        before = {number: signal.signal(number, forward) for number in FORWARDED}
+        before = {number: signal.signal(number, forward) for number in SIGNALS}
         try:
             # Workers import from where this process does, and -P adds nothing that might hide a package.
             environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
@@ -69,7 +70,7 @@ def outcome(statuses: list[int | None], folder: Path) -> int:
         return max(status or 0 for status in statuses)
     status, rank = min(failed, key=lambda failure: failure[0] == LOST_CONTACT)
     if (report := folder / f"error{rank}").exists():
-        raise CaffeError(os.fsdecode(report.read_bytes()))
+        raise CaffeError(report.read_text("utf-8"))
     ending = f"was killed by {signal.Signals(-status).name}" if status < 0 else f"ended with status {status}"
     raise CaffeError(f"worker {rank} {ending}, so the others were stopped")
 
@@ -78,9 +79,10 @@ def as_worker(work: Callable[[], int], folder: str, rank: int) -> int:
     """An error is left for the launcher to show, once, however many workers meet it."""
     threading.Thread(target=end_with_launcher, daemon=True).start()
     try:
-        return work()
+        with explaining_shortages():
+            return work()
     except CaffeError as error:
-        Path(folder, f"error{rank}").write_bytes(os.fsencode(str(error)))
+        Path(folder, f"error{rank}").write_bytes(str(error).encode(errors="backslashreplace"))
         return LOST_CONTACT if isinstance(error, LostWorkerError) else 1
 
 

@@ -5,6 +5,7 @@ docstring is its help.
 """
 
 import importlib
+import io
 import os
 import sys
 
@@ -13,7 +14,9 @@ from ..core import log
 from ..core.errors import CaffeError, SettingError, suggestion
 from ..core.threads import set_num_threads
 from .ending import without_lingering
+from .failures import explaining_shortages
 from .flags import HELP, Parser, positive
+from .stopping import cleanly_stoppable
 
 COMMANDS = {
     "Models": {
@@ -62,24 +65,40 @@ def usage() -> str:
 
 def main(argv: list[str] | None = None) -> int:
     """Without `argv` this is the program, and may end the process."""
-    words = sys.argv[1:] if argv is None else list(argv)
-    if argv is None and (place := find_command(words)) is not None and words[place] != "run":
-        return without_lingering(lambda: main(words))
-    try:
-        return dispatch(words)
-    except CaffeError as error:
-        log.logger.critical("%s", log.Block(" ".join(map(log.printable, str(error).split("\n")))))
-        return 1
-    except KeyboardInterrupt:
-        return 130
-    except BrokenPipeError:  # whoever read the output, such as `head`, has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
+    return program(sys.argv[1:]) if argv is None else status_of(list(argv))
 
 
 def tool() -> int:
     """The entry point of each tool that has a command of its own, such as `convert_imageset`."""
-    return main([os.path.basename(sys.argv[0]).split(".")[0], *sys.argv[1:]])
+    return program([os.path.basename(sys.argv[0]).split(".")[0], *sys.argv[1:]])
+
+
+def program(words: list[str]) -> int:
+    if (place := find_command(words)) is not None and words[place] == "run":
+        return status_of(words)  # the process is the script's
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # as stderr is, for names that the locale lacks
+    return without_lingering(lambda: cleanly_stoppable(lambda: status_of(words)))
+
+
+def status_of(words: list[str]) -> int:
+    try:
+        with explaining_shortages():
+            status = dispatch(words)
+            print(end="", flush=True)  # at exit, a failure to write could no longer be explained
+        return status
+    except CaffeError as error:
+        log.logger.critical("%s", log.Block(" ".join(map(log.printable, str(error).split("\n")))))
+        status = 1
+    except KeyboardInterrupt:
+        status = 130
+    except BrokenPipeError:  # whoever read the output, such as `head`, has seen enough
+        status = 141
+    try:
+        print(end="", flush=True)
+    except OSError:  # Python would try again at exit, and complain
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return status
 
 
 def dispatch(words: list[str]) -> int:

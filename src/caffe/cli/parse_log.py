@@ -33,7 +33,7 @@ def run(args: Namespace) -> None:
     for extension, rows in ("train", found.train), ("test", found.test):
         path = os.path.join(args.folder, f"{os.path.basename(args.log)}.{extension}")
         with writing(path) as stream:
-            stream.write(os.fsencode(table(rows, found.rates_at(rows), args.delimiter)))
+            stream.write(table(rows, found.rates_at(rows), args.delimiter).encode(errors="surrogateescape"))
         if args.verbose:
             print(f"Wrote {path}")
 

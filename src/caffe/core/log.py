@@ -39,10 +39,21 @@ class Console(logging.Handler):
     """Writes to whatever `sys.stderr` is at the time, so that redirecting it works."""
 
     def emit(self, record: logging.LogRecord) -> None:
+        encoding = getattr(sys.stderr, "encoding", None) or "utf-8"
+        line = self.format(record).encode(encoding, "backslashreplace").decode(encoding)
         try:
-            print(self.format(record), file=sys.stderr, flush=True)
+            print(line, file=sys.stderr, flush=True)
         except OSError:  # a closed pipe must not end a training run
             self.handleError(record)
+
+
+class LogFile(logging.FileHandler):
+    def handleError(self, record: logging.LogRecord) -> None:  # noqa: N802
+        """A full disk ends this copy of the log, with one line that says so."""
+        if not isinstance(error := sys.exception(), OSError):
+            return super().handleError(record)
+        logger.removeHandler(self)
+        logger.warning("Cannot write %s: %s", self.baseFilename, error.strerror)
 
 
 def set_level(level: int) -> None:
@@ -76,7 +87,7 @@ def copy_to_folder(folder: str) -> None:
     """Also write the log to a new file in this folder, with a link to it named caffe.INFO."""
     name = f"caffe.log.INFO.{time.strftime('%Y%m%d-%H%M%S')}.{os.getpid()}"
     try:
-        handler = logging.FileHandler(os.path.join(folder, name), encoding="utf-8")
+        handler = LogFile(os.path.join(folder, name), encoding="utf-8", errors="backslashreplace")
         handler.setFormatter(GlogFormatter())
         logger.addHandler(handler)
         link = os.path.join(folder, f"{name}.link")

@@ -137,8 +137,11 @@ class LmdbWriter:
 
     def __init__(self, folder: str) -> None:
         self.lmdb = import_extra("lmdb", "data", "Writing an LMDB")
+        self.folder = folder
         with self._as_os_errors():
-            self.environment = self.lmdb.open(folder, map_size=1 << 20, lock=False, sync=False, mode=0o777)
+            self.environment = self.lmdb.open(
+                os.fsencode(folder), map_size=1 << 20, lock=False, sync=False, mode=0o777
+            )
         self.waiting: list[Record] = []
         self.waiting_bytes = 0
 
@@ -171,4 +174,7 @@ class LmdbWriter:
         try:
             yield
         except self.lmdb.Error as error:
+            # LMDB calls any short write an I/O error. A write of our own makes the system say why.
+            with open(os.path.join(self.folder, DATA_FILE), "ab") as stream:
+                stream.write(bytes(1 << 20))
             raise OSError(str(error)) from error
