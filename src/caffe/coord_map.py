@@ -11,7 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .core.errors import CaffeError, SettingError
+from .layer_types import LayerType, registry
+from .layer_types.convolution import Convolution, Deconvolution, Im2col
+from .layer_types.pooling import Pooling
+from .layer_types.shaping import Crop
 from .net_spec import Function, Top, layers
+from .proto.caffe_pb2 import LayerParameter
 
 __all__ = [
     "PASS_THROUGH_LAYERS",
@@ -30,10 +35,7 @@ Map = tuple[int | None, Any, Any]
 IDENTITY: Map = (None, 1, 0)
 
 # The types that move nothing. Scripts append their own.
-PASS_THROUGH_LAYERS = (  # noqa: SIM905
-    "AbsVal BNLL BatchNorm Bias Clip Dropout ELU Eltwise Exp LRN Log MVN PReLU Power ReLU ReLU6 Scale "
-    "Sigmoid Split Swish TanH Threshold"
-).split()
+PASS_THROUGH_LAYERS = [name for name in registry.names() if registry.classes(name)[0].keeps_positions]
 
 
 class UndefinedMapException(CaffeError):  # noqa: N818
@@ -70,18 +72,23 @@ def crop_params(fn: Function) -> tuple[int, NDArray]:
     return given.get("axis", 2), np.atleast_1d(given.get("offset", 0))
 
 
+def kind_of(fn: Function) -> type[LayerType]:
+    return registry.kind_of(LayerParameter(type=fn.type_name))
+
+
 def coord_map(fn: Function) -> Map:
     """From a layer's bottom to its top."""
-    if fn.type_name in PASS_THROUGH_LAYERS:
+    kind = kind_of(fn)
+    if kind.keeps_positions or fn.type_name in PASS_THROUGH_LAYERS:
         return IDENTITY
-    if fn.type_name == "Crop":
+    if kind is Crop:
         axis, offset = crop_params(fn)
         return axis - 1, 1, -offset
-    if fn.type_name not in ("Convolution", "Deconvolution", "Im2col", "Pooling"):
+    if kind not in (Convolution, Deconvolution, Im2col, Pooling):
         raise UndefinedMapException(f"a {fn.type_name} layer has no map")
     axis, stride, extent, pad = conv_params(fn)
     cell_to_centre = axis, stride, (extent - 1) / 2 - pad
-    return cell_to_centre if fn.type_name == "Deconvolution" else inverse(cell_to_centre)
+    return cell_to_centre if kind is Deconvolution else inverse(cell_to_centre)
 
 
 def compose(base_map: Map, next_map: Map) -> Map:
@@ -106,7 +113,7 @@ def ancestors(top: Top) -> Iterator[tuple[Top, Map]]:
         with suppress(UndefinedMapException):
             through = compose(maps[blob], coord_map(blob.fn))
             # A Crop takes only a size from its second bottom.
-            for bottom in blob.fn.inputs[: 1 if blob.fn.type_name == "Crop" else None]:
+            for bottom in blob.fn.inputs[: 1 if kind_of(blob.fn) is Crop else None]:
                 if bottom not in maps:
                     maps[bottom] = through
                     waiting.append(bottom)

@@ -21,6 +21,7 @@ from google.protobuf.message import Message
 
 from .core.errors import SettingError, suggestion
 from .core.named import Named
+from .formats.prototxt import own_blocks, to_text
 from .layer_types import registry
 from .proto import caffe_pb2
 
@@ -200,7 +201,8 @@ def assign_setting(layer: caffe_pb2.LayerParameter, name: str, value: Any) -> No
     """A setting goes to the type's own block if that has such a field, and otherwise to the layer."""
     stem = param_name_dict().get(layer.type)
     owners = [getattr(layer, f"{stem}_param"), layer] if stem else [layer]
-    for owner in owners:
+    is_own_block = name in own_blocks.get(layer.type.encode(), ())  # the schema has it with other fields
+    for owner in () if is_own_block else owners:
         if name in owner.DESCRIPTOR.fields_by_name:
             return assign_proto(owner, name, value)
     if name.endswith("_param") and not registry.built_in.issuperset(registry.classes(layer.type)):
@@ -252,6 +254,18 @@ def scalar(field: Any, value: Any) -> Any:
     value = value.item() if isinstance(value, np.generic) else value
     is_whole = isinstance(value, int | float) and value % 1 == 0
     return int(value) if is_whole and field.cpp_type not in FLOATS else value
+
+
+def printed(message: Any) -> str:
+    """A block that the schema lacks is kept in `custom_param`, which no other reader of prototxts knows."""
+    layers = message.layer if isinstance(message, caffe_pb2.NetParameter) else [message]
+    has_custom = any(layer.custom_param for layer in layers)
+    return to_text(message) if has_custom else PROTOBUF_TEXT(message)
+
+
+# Scripts write `str(n.to_proto())`, and protobuf does not let its classes be subclassed.
+PROTOBUF_TEXT = caffe_pb2.NetParameter.__str__
+caffe_pb2.NetParameter.__str__ = caffe_pb2.LayerParameter.__str__ = printed  # type: ignore[method-assign]
 
 
 def entries(settings: Mapping[str, Any]) -> Iterator[str]:

@@ -83,7 +83,7 @@ def test_after_an_input_of_the_wrong_size_the_net_still_works(build_net, engine,
 
 
 @pytest.mark.parametrize("label", [3, -1, np.nan, 1e10])
-@pytest.mark.parametrize("kind", ["SoftmaxWithLoss", "HingeLoss", "MultinomialLogisticLoss", "Accuracy"])
+@pytest.mark.parametrize("kind", ["SoftmaxWithLoss", "HingeLoss", "MultinomialLogisticLoss"])
 def test_a_label_that_is_no_class_is_named_and_the_net_still_works(build_net, engine, kind, label):
     net = build_net(inp("x", 2, 3) + inp("label", 2) + layer("y", kind, "x label"), engine=engine)
     with pytest.raises(

@@ -168,3 +168,21 @@ def test_tops_is_an_ordered_dict_as_python_2_had_it():
     assert (n.tops.keys()[-1], next(n.tops.itervalues())) == ("relu", n.data)
     n.tops.move_to_end("data")
     assert n.keys() == ["relu", "data"]
+
+
+@pytest.mark.parametrize("block", ["doubler_param", "power_param"])
+def test_a_registered_types_block_is_written_under_its_own_name(build_net, monkeypatch, block):
+    monkeypatch.setattr(registry, "_types", dict(registry._types))
+
+    @caffe.register_layer("Doubler", blocks=[block])
+    class Doubler(caffe.MathLayer):
+        def compute(self, ops, bottoms, params):
+            return [ops.scale(bottoms[0], self.custom_settings(block)["gain"])]
+
+    n = caffe.NetSpec()
+    n.x = caffe.layers.Input(shape={"dim": [1]})
+    n.y = caffe.layers.Doubler(n.x, **{block: {"gain": 4}})
+    text = str(n.to_proto())
+
+    assert f"{block} {{ gain: 4 }}" in text and "custom_param" not in text + str(n.to_proto().layer[1])
+    assert build_net(text).forward(x=[3])["y"].tolist() == [12]

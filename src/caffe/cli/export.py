@@ -12,6 +12,7 @@ import os
 
 from ..core import log
 from ..core.errors import SettingError
+from ..engines.onnx.export import require_onnx_name
 from ..execution.export import export_onnx
 from .export_check import check
 from .flags import Parser
@@ -38,6 +39,7 @@ def run(args: argparse.Namespace) -> None:
         os.path.realpath(path) for path in (args.model, args.weights) if path
     ):
         raise SettingError(f"-output would overwrite {args.output}, which is the model itself")
+    require_onnx_name(args.output)
     net = load_model(args)
     if net.params and not args.weights:
         log.logger.warning("There is no -weights file, so the weights come from the prototxt's fillers")

@@ -7,6 +7,7 @@ from ..core.errors import ExportError
 from ..core.shapes import Floats, Shape
 from ..engines.onnx.export import Exported, run_file
 from ..layer_types.detection.proposal import Proposals
+from ..layer_types.forks.regions import RegionPooling
 from ..net import Net
 
 
@@ -36,7 +37,7 @@ def sample_inputs(net: Net, shapes: dict[str, Shape]) -> dict[str, Floats]:
         name = step.planned.spec.bottom[-1] if step.bottoms else ""
         if name in inputs and isinstance(step.layer, Proposals):
             inputs[name].flat[:] = [height, width, 1]
-        elif name in inputs and "ROI" in step.layer.type:
+        elif name in inputs and isinstance(step.layer, RegionPooling):
             regions = inputs[name].reshape(-1, 5)
             regions[:] = (regions + np.array([0, 0, 0, 1, 1])) * [0, width, height, width, height] / 2
     return inputs

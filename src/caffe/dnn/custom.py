@@ -7,8 +7,11 @@ import json
 import numpy as np
 
 from ..core.blob import Blob
-from ..core.errors import ShapeError
+from ..core.errors import SettingError, ShapeError
 from ..formats.prototxt import plain_values, to_text
+from ..graph.plan import place_of
+from ..layer_types import registry
+from ..layer_types.detection.proposal import choose_built_in
 from ..layer_types.python import Layer
 from ..proto.caffe_pb2 import LayerParameter
 
@@ -25,10 +28,30 @@ def unregisterLayer(layer_type: str) -> None:
     del CLASSES.get(layer_type, [])[-1:]
 
 
-def adapted(spec: LayerParameter) -> LayerParameter:
-    """A Python layer in place of one whose type is registered. It gets every `*_param` field in one dict."""
-    if not CLASSES.get(spec.type):
-        return spec
+def adapted(spec: LayerParameter, source: str) -> LayerParameter:
+    """What runs for this layer. As in OpenCV, a prototxt can neither import a module nor write a file."""
+    if CLASSES.get(spec.type):
+        return as_python_layer(spec)
+    kind, own = registry.kind_of(spec), LayerParameter()
+    own.CopyFrom(spec)
+    if kind.imports_module and not choose_built_in(own):
+        raise SettingError(
+            "caffe.dnn runs only the layers that are registered, and imports no module for a prototxt",
+            hint=f'Give a class to dnn.registerLayer("{spec.type}", ...), or load the net with caffe.Net.',
+            place=place_of(spec, source),
+        )
+    if kind.writes_files:
+        raise SettingError(
+            "caffe.dnn runs no layer that writes files",
+            hint="Remove the layer, or load the net with caffe.Net.",
+            place=place_of(spec, source),
+        )
+    kind.stop_saving(own)
+    return own
+
+
+def as_python_layer(spec: LayerParameter) -> LayerParameter:
+    """The registered class gets every `*_param` field in one dict."""
     blocks = [block.text for block in spec.custom_param] + [
         to_text(block)
         for field, block in spec.ListFields()

@@ -16,6 +16,9 @@ from ..formats.weights import StoredLayer
 from ..graph.deploy import deploy_form, has_weights
 from ..graph.inputs import FIRST
 from ..graph.plan import included_layers, origins_of_bottoms
+from ..layer_types import registry
+from ..layer_types.convolution import Convolution
+from ..layer_types.dense import InnerProduct
 from ..proto.caffe_pb2 import TEST, LayerParameter, NetParameter
 from .constants import DNN_TARGET_CPU
 from .conventions import as_array, opencv_errors
@@ -47,7 +50,7 @@ class Layer:
             return tuple(as_matrix(values).copy() for values in self._assigned)
         stored = self._stored.blobs if self._stored else []
         arrays = [as_matrix(blob.data).copy() for blob in stored if isinstance(blob, StoredBlob)]
-        if self.type == "InnerProduct":
+        if registry.kind_of(self._spec) is InnerProduct:
             return tuple(x.reshape(-1, x.size if index else x.shape[-1]) for index, x in enumerate(arrays))
         return tuple(arrays)
 
@@ -88,12 +91,17 @@ def as_matrix(values: Floats) -> Floats:
     return values if values.ndim > 1 else values.reshape(-1, 1)
 
 
+def is_input(spec: LayerParameter) -> bool:
+    return registry.kind_of(spec).is_input
+
+
 def inference_layers(net: NetParameter, source: str) -> list[LayerParameter]:
     """The TEST phase. A training prototxt also loses its data and loss layers."""
     net.state.phase = TEST
     specs = included_layers(net, source)
-    if specs and not any(spec.type == "Input" for spec in specs):
-        return list(deploy_form(net, source, {FIRST: (1,)}).layer)  # the shape comes with setInput
+    if specs and not any(is_input(spec) for spec in specs):
+        shapes = {FIRST: (1,)}  # the real one comes with setInput
+        return list(deploy_form(net, source, shapes, allow_python_layers=False).layer)
     origins_of_bottoms(specs, source)
     return specs
 
@@ -102,15 +110,16 @@ def numbered_layers(specs: list[LayerParameter], stored: list[StoredLayer]) -> l
     """The layers by id, with their weights. The specs get distinct names, for layers and for results."""
     weights = paired_weights(specs, stored)
     make_names_distinct(specs)
-    inputs = [name for spec in specs if spec.type == "Input" for name in spec.top]
+    inputs = [name for spec in specs if is_input(spec) for name in spec.top]
     layers, taken = [Layer(INPUT, LayerParameter(name=INPUT, top=inputs))], {spec.name for spec in specs}
     for spec, own in zip(specs, weights, strict=True):
-        if spec.type == "Convolution" and spec.top:  # OpenCV makes a layer of each top, and names it after it
+        if registry.kind_of(spec) is Convolution and spec.top:
+            # OpenCV makes a layer of each top, and names it after it.
             names = [spec.name if top in taken and not index else top for index, top in enumerate(spec.top)]
             taken.update(names)
             layers.append(Layer(names[0], spec, own))
             layers += (Layer(name, spec, first_top=index) for index, name in enumerate(names) if index)
-        elif spec.type != "Input":
+        elif not is_input(spec):
             layers.append(Layer(spec.name, spec, own))
     separate_results(specs)
     return layers
@@ -137,7 +146,7 @@ def make_names_distinct(specs: list[LayerParameter]) -> None:
     """Layers that repeat a name become name_1, name_2 and so on."""
     given, repeats = {spec.name for spec in specs}, Counter[str]()
     for spec in specs:
-        if spec.type == "Input":
+        if is_input(spec):
             spec.name = INPUT
             continue
         name = spec.name
@@ -148,13 +157,10 @@ def make_names_distinct(specs: list[LayerParameter]) -> None:
 
 
 def separate_results(specs: list[LayerParameter]) -> None:
-    """Rename the tops of in-place layers, so that every layer's result can be asked for.
-
-    A Python layer stays in place, since its code may count on that.
-    """
+    """Rename the tops of in-place layers, so that every layer's result can be asked for."""
     latest: dict[str, str] = {}
     for number, spec in enumerate(specs):
-        overwritten = set(spec.top) & set(spec.bottom) if spec.type != "Python" else ()
+        overwritten = set(spec.top) & set(spec.bottom)
         spec.bottom[:] = [latest.get(name, name) for name in spec.bottom]
         latest.update((name, f"{name} #{number}") for name in overwritten)
         spec.top[:] = [latest.get(name, name) for name in spec.top]

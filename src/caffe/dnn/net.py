@@ -19,11 +19,13 @@ from ..core.shapes import Floats, Shape, checked_shape
 from ..execution.flops import count_flops
 from ..formats.weights import StoredLayer
 from ..graph.inputs import input_layer
+from ..layer_types import registry
+from ..layer_types.detection.output import DetectionOutput
 from ..proto.caffe_pb2 import LayerParameter, NetParameter
 from .constants import DNN_BACKEND_DEFAULT, DNN_BACKEND_OPENCV, DNN_TARGET_CPU
 from .conventions import Vector, as_array, opencv_errors, per_channel, vector
 from .custom import adapted
-from .layers import Layer, as_matrix, inference_layers, numbered_layers
+from .layers import Layer, as_matrix, inference_layers, is_input, numbered_layers
 
 INPUT_TYPE = "__NetInputLayer__"
 
@@ -268,7 +270,7 @@ class Net:
 
     def _build(self, shapes: Mapping[str, Shape]) -> pycaffe.Net:
         specs = [
-            input_layer(spec, range(len(spec.top)), shapes) if spec.type == "Input" else adapted(spec)
+            input_layer(spec, range(len(spec.top)), shapes) if is_input(spec) else adapted(spec, self._source)
             for spec in self._specs
         ]
         with log.quiet():
@@ -290,7 +292,7 @@ def getAvailableTargets(be: int) -> Vector:
 
 def result_of(layer: Layer, blob: Blob, net: pycaffe.Net) -> Floats:
     """A copy. Detections go by image and then by score, with zeros up to `keep_top_k` rows for each image."""
-    if layer.type != "DetectionOutput":
+    if not issubclass(registry.kind_of(layer._spec), DetectionOutput):
         return as_matrix(blob.read()).copy()
     rows = blob.read().reshape(-1, 7)
     rows = rows[rows[:, 1] >= 0]  # Caffe's mark for nothing found

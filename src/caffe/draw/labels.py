@@ -3,23 +3,33 @@
 from collections.abc import Iterator
 from typing import Any
 
+from ..layer_types import LayerType, registry
+from ..layer_types.convolution import Convolution
+from ..layer_types.dense import InnerProduct
+from ..layer_types.feeding.base import FeedingLayer
+from ..layer_types.forks.regions import RegionPooling
+from ..layer_types.pooling import Pooling
+from ..layer_types.sources import MemoryData
 from ..proto.caffe_pb2 import LayerParameter, Phase, PoolingParameter
 
-# By a part of the type's name. The first that matches counts.
-COLORS = {
-    "Loss": "#F4B6B6",
-    "Accuracy": "#F4B6B6",
-    "Data": "#E2E2E2",
-    "Input": "#E2E2E2",
-    "onvolution": "#B7D4F4",
-    "Pooling": "#FBD9A5",
-    "InnerProduct": "#D8C4F0",
+SCORE_COLOR, SOURCE_COLOR, OTHER_COLOR = "#F4B6B6", "#E2E2E2", "#C9E8C4"
+FAMILY_COLORS: dict[type[LayerType], str] = {
+    FeedingLayer: SOURCE_COLOR,
+    MemoryData: SOURCE_COLOR,
+    Convolution: "#B7D4F4",
+    Pooling: "#FBD9A5",
+    RegionPooling: "#FBD9A5",
+    InnerProduct: "#D8C4F0",
 }
-OTHER_COLOR = "#C9E8C4"
 
 
 def choose_color_by_layertype(layertype: str) -> str:
-    return next((color for part, color in COLORS.items() if part in layertype), OTHER_COLOR)
+    kind = registry.kind_of(LayerParameter(type=layertype))
+    if kind.is_loss or kind.is_metric:
+        return SCORE_COLOR
+    if kind.is_input or kind.makes_up_data:
+        return SOURCE_COLOR
+    return next((color for family, color in FAMILY_COLORS.items() if issubclass(kind, family)), OTHER_COLOR)
 
 
 def get_pooling_types_dict() -> dict[int, str]:
@@ -52,7 +62,7 @@ def described(layer: LayerParameter, rates: bool) -> Iterator[str]:
 def settings(layer: LayerParameter) -> Iterator[str]:
     if layer.HasField("convolution_param"):
         yield from window(layer.convolution_param)
-    if layer.type == "Pooling":
+    if registry.kind_of(layer) is Pooling:
         pooling = layer.pooling_param
         yield get_pooling_types_dict()[pooling.pool]
         yield from ["global"] if pooling.global_pooling else window(pooling)

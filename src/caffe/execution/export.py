@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 
 from ..core import log
 from ..core.shapes import checked_shape
-from ..engines.onnx.export import Exported, Weight, export
+from ..engines.onnx.export import Exported, Weight, export, require_onnx_name
 from ..formats.files import FilePath
 from ..graph.deploy import deploy_form
 from ..graph.plan import make_plan
+from ..layer_types import registry
 from ..proto.caffe_pb2 import NetParameter
 from .programs import Programs, source_shapes
 from .wiring import Wiring
@@ -23,16 +24,20 @@ def export_onnx(
     outputs: Sequence[str] | None,
     dynamic: bool,
 ) -> Exported:
+    require_onnx_name(path)
     source, outputs = wiring.plan.source, [outputs] if isinstance(outputs, str) else outputs
     given = {name: checked_shape(shape) for name, shape in (input_shapes or {}).items()}
-    deployed = deploy_form(spec, source, given, outputs, known_shapes=source_shapes(wiring))
+    python = wiring.plan.allow_python_layers
+    deployed = deploy_form(spec, source, given, outputs, python, source_shapes(wiring))
     for layer in deployed.layer:
-        if layer.type == "Input" and any(x.name in ARITHMETIC for x, _ in layer.transform_param.ListFields()):
+        if registry.kind_of(layer).is_input and any(
+            x.name in ARITHMETIC for x, _ in layer.transform_param.ListFields()
+        ):
             log.logger.warning(
                 'The mean and scale of "%s" are not exported, so apply them to the input', layer.name
             )
     programs = Programs(wiring)
-    program = programs.of(make_plan(deployed, source), outputs)
+    program = programs.of(make_plan(deployed, source, python), outputs)
     shapes = [tuple(shape.dim) for layer in deployed.layer for shape in layer.input_param.shape]
     weights = [Weight(f"{found.step.name}.{found.index}", found.blob.read()) for found in programs.weights]
     return export(program, shapes, weights, spec.name, path, dynamic)

@@ -42,7 +42,7 @@ class Programs:
             steps[identity(step.planned)].append(step)
         calls = []
         for planned in plan.layers:
-            if planned.spec.type != "Input":
+            if not planned.kind.is_input:
                 with located(planned.place):
                     alike = steps[identity(planned)]
                     calls.append(self._call(planned, alike.pop() if alike else None))

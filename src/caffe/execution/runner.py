@@ -187,7 +187,7 @@ class Runner:
 
 
 def is_passive(step: Step) -> bool:
-    return step.layer.type == "Input" and not step.losses
+    return step.layer.is_input and not step.losses
 
 
 RUNNERS = repaired_after_fork(Runner.reset_lock)  # another thread may have held it

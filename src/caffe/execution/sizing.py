@@ -8,6 +8,7 @@ from ..core.errors import LimitError, ShapeError
 from ..core.shapes import Shape
 from ..formats.blobs import StoredBlob
 from ..formats.weights import StoredLayer
+from ..layer_types.dense import InnerProduct
 from .wiring import Wiring
 
 SIDES = range(1, 1025)  # of the square pictures that are tried
@@ -44,7 +45,7 @@ class Sizing:
             first = next((step for step in self._build((1,)).steps if step.layer.blobs), None)
         except ShapeError:
             return
-        if first and first.layer.type == "InnerProduct" and first.name in self._counts:
+        if first and isinstance(first.layer, InnerProduct) and first.name in self._counts:
             yield from filter(self.fits, [(self._counts[first.name] // first.layer.blobs[0].count,)])
 
     def squares(self, channels: int) -> Iterator[Shape]:

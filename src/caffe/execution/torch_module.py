@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..core.errors import CaffeError, ExportError
+from ..core.shapes import Shape
 from ..engines.torch.loading import import_torch
 from ..graph.deploy import deploy_form
 from ..graph.inputs import is_data_layer
@@ -22,7 +23,7 @@ def to_torch(spec: NetParameter, wiring: Wiring) -> Any:
 
     programs, plan, shapes = Programs(wiring), wiring.plan, source_shapes(wiring)
     if any(is_data_layer(layer.spec) for layer in plan.layers):
-        plan = make_plan(deploy_form(spec, plan.source, known_shapes=shapes, phase=plan.phase), plan.source)
+        plan = deploy_plan(spec, plan, None, shapes, plan.phase)
     own = programs.of(plan)
     if not own.outputs:
         raise ExportError("the net has no outputs", place=plan.source)
@@ -35,15 +36,19 @@ def to_torch(spec: NetParameter, wiring: Wiring) -> Any:
     return CaffeModule(train, test, list(own.inputs), weights).train(plan.phase == TRAIN)
 
 
+def deploy_plan(
+    spec: NetParameter, plan: Plan, outputs: list[str] | None, shapes: dict[str, Shape], phase: int
+) -> Plan:
+    source, python = plan.source, plan.allow_python_layers
+    return make_plan(deploy_form(spec, source, None, outputs, python, shapes, phase), source, python)
+
+
 def other_phase(own: Program, plan: Plan, spec: NetParameter, programs: Programs) -> Program:
     """That phase's own layers, if they lead from the same inputs to the same outputs. Else this phase's."""
     outputs, phase = list(own.outputs), TEST if plan.phase == TRAIN else TRAIN
     with suppress(CaffeError):
-        any_shapes = dict.fromkeys(own.inputs, ())
-        layers = deploy_form(spec, plan.source, outputs=outputs, known_shapes=any_shapes, phase=phase)
-        if (
-            program := programs.of(make_plan(layers, plan.source), outputs)
-        ).inputs.keys() <= own.inputs.keys():
+        program = programs.of(deploy_plan(spec, plan, outputs, dict.fromkeys(own.inputs, ()), phase), outputs)
+        if program.inputs.keys() <= own.inputs.keys():
             return program
     layers = NetParameter(layer=[planned.spec for planned in plan.layers])
     for layer in layers.layer:

@@ -7,18 +7,13 @@ from typing import NamedTuple
 from ..core import log
 from ..core.errors import CaffeError, SettingError, located
 from ..layer_types import LayerType
-from ..layer_types.activations import Activation
 from ..layer_types.convolution import Convolution, Deconvolution
+from ..layer_types.forks.resampling import AutoCrop
 from ..layer_types.pooling import Pooling
+from ..layer_types.routing import Concat, Slice
 from ..layer_types.shaping import Crop
 from ..layer_types.windows import per_axis
 from ..proto.caffe_pb2 import LayerParameter
-
-# Beside the activations, the types whose tops lie where their first bottom does.
-KEEP_THE_GRID = {
-    *("BN", "BatchNorm", "Bias", "Concat", "Dropout", "Eltwise", "LRN", "MVN", "Normalize", "PReLU"),
-    *("Scale", "ShuffleChannel", "Slice", "Softmax", "Split"),
-}
 
 
 class Line(NamedTuple):
@@ -50,11 +45,11 @@ def align_crops(layers: Iterable[tuple[LayerParameter, type[LayerType], str]]) -
     doubtful = []
     for number, (spec, kind, place) in enumerate(layers):
         bottoms = [grids[name] for name in spec.bottom]
-        if spec.type == "AutoCrop" and len(bottoms) == 2:
+        if issubclass(kind, AutoCrop) and len(bottoms) == 2:
             with located(place):
                 spec.crop_param.axis, spec.crop_param.offset[:] = 2, offsets(*bottoms)
         try:
-            if is_bare_crop(spec) and any(found := offsets(*bottoms)):
+            if is_bare_crop(spec, kind) and any(found := offsets(*bottoms)):
                 doubtful.append(f'"{spec.name}" by {found}')
                 lines: list[Line] | None = shifted(found)
             else:
@@ -75,12 +70,12 @@ def align_crops(layers: Iterable[tuple[LayerParameter, type[LayerType], str]]) -
         )
 
 
-def needs_alignment(spec: LayerParameter) -> bool:
-    return spec.type == "AutoCrop" or is_bare_crop(spec)
+def needs_alignment(spec: LayerParameter, kind: type[LayerType]) -> bool:
+    return issubclass(kind, AutoCrop) or is_bare_crop(spec, kind)
 
 
-def is_bare_crop(spec: LayerParameter) -> bool:
-    return spec.type == "Crop" and len(spec.bottom) == 2 and not spec.HasField("crop_param")
+def is_bare_crop(spec: LayerParameter, kind: type[LayerType]) -> bool:
+    return kind is Crop and len(spec.bottom) == 2 and not spec.HasField("crop_param")
 
 
 def offsets(x: Grid, like: Grid) -> list[int]:
@@ -102,7 +97,7 @@ def shifted(by: Iterable[int]) -> list[Line]:
 
 def placement(spec: LayerParameter, kind: type[LayerType]) -> list[Line] | None:
     """Where the layer puts its top's cells among those of its first bottom, if that is known."""
-    if spec.type in KEEP_THE_GRID or issubclass(kind, Activation):
+    if kind.keeps_positions or issubclass(kind, Concat | Slice):  # which nets apply to channels
         return SAME
     if issubclass(kind, Crop):
         given, axis = list(spec.crop_param.offset) or [0], spec.crop_param.axis % 4

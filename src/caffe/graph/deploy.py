@@ -1,16 +1,16 @@
 """The net that is left when a training prototxt loses its data and loss layers."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ..core import log
 from ..core.errors import SettingError, suggestion
 from ..core.shapes import Shape
-from ..layer_types import LayerType, MathLayer
+from ..layer_types import MathLayer, registry
 from ..proto.caffe_pb2 import TEST, LayerParameter, NetParameter
-from .inputs import as_inputs, is_data_layer, kind_of
-from .plan import Origin, included_layers, origins_of_bottoms
-
-SCORING = ("loss", "accuracy", "evaluate", "hdf5output")  # in the type of a layer that only serves training
+from .inputs import as_inputs, is_data_layer
+from .plan import Origin, included_layers, origins_of_bottoms, place_of
+from .scoring import Scoring
 
 
 def deploy_form(
@@ -24,8 +24,9 @@ def deploy_form(
 ) -> NetParameter:
     """A net, from inputs to predictions. A deploy net stays as it is.
 
-    Data layers become Input layers that keep their `transform_param`. Losses go, with all that only they
-    need, and the scores that they read become outputs. Given `outputs`, just what those blobs need is kept.
+    Data layers become Input layers that keep their `transform_param`. Losses and metrics go, with all that
+    only they need, and the blobs that they judge become outputs.
+    Given `outputs`, just what those blobs need is kept.
     In `input_shapes`, the name "" stands for the first input. `known_shapes` are those of a net that has been
     built, and serve for any input that is given none.
     """
@@ -36,17 +37,23 @@ def deploy_form(
     )
     bottoms = origins_of_bottoms(layers, source)
     kept = [(spec, list(range(len(spec.top)))) for spec in layers]
+    scoring = Scoring(layers, bottoms, {number for number, spec in enumerate(layers) if has_weights(spec)})
     if outputs:
         kept = pruned(layers, bottoms, named_blobs(layers, outputs, source))
-    elif any(is_data_layer(spec) or is_scoring(spec) for spec in layers):
-        kept = pruned(layers, bottoms, predictions(layers, bottoms)) or kept
+    elif scoring.certain or any(map(is_data_layer, layers)):
+        kept = pruned(layers, bottoms, scoring.predictions()) or kept
+        for spec in (layers[number] for number in sorted(scoring.presumed)):
+            if not any(spec is other for other, _ in kept):
+                log.warn_once(
+                    f"{place_of(spec, source)}: left out, since it is wired as a loss or a metric is. "
+                    + "To keep it, name its top among the outputs." * bool(spec.top)
+                )
     for spec in as_inputs(kept, input_shapes or {}, known_shapes or {}, source, allow_python_layers):
         spec.ClearField("include")
         spec.ClearField("exclude")
         spec.ClearField("loss_weight")
         spec.ClearField("propagate_down")
-        if spec.HasField("detection_output_param"):
-            spec.detection_output_param.ClearField("save_output_param")
+        registry.kind_of(spec).stop_saving(spec)
         deployed.layer.append(spec)
     return deployed
 
@@ -81,51 +88,9 @@ def named_blobs(layers: list[LayerParameter], names: Sequence[str], source: str)
     return {latest[name] for name in names}
 
 
-def is_scoring(spec: LayerParameter) -> bool:
-    kind = kind_of(spec)
-    is_opaque = kind is LayerType or spec.type == "Python"
-    name = (spec.python_param.layer if spec.type == "Python" else spec.type).lower()
-    return kind.is_loss or any(word in name for word in SCORING) or (is_opaque and any(spec.loss_weight))
-
-
 def has_weights(spec: LayerParameter) -> bool:
-    return getattr(kind_of(spec), "param_shapes", MathLayer.param_shapes) is not MathLayer.param_shapes
-
-
-def predictions(layers: list[LayerParameter], bottoms: list[list[Origin]]) -> set[Origin]:
-    """The net's outputs, with whatever each loss judges in its place, and without the labels."""
-    learned: set[int] = set()  # layers at or after one with weights
-    dropped: set[int] = set()
-    labels: set[Origin] = set()
-    wanted: set[Origin] = set()
-    read = {origin for origins in bottoms for origin in origins}
-    for number, (spec, origins) in enumerate(zip(layers, bottoms, strict=True)):
-        tops = [(number, index) for index in range(len(spec.top))]
-        if has_weights(spec) or any(layer in learned for layer, _ in origins):
-            learned.add(number)
-        if is_data_layer(spec):
-            labels.update(tops[1:])
-        elif origins and labels.issuperset(origins) and number not in learned:
-            labels.update(tops)
-        if any(layer in dropped for layer, _ in origins):
-            dropped.add(number)
-        elif origins and is_scoring(spec):
-            dropped.add(number)
-            wanted.update(judged(spec, origins, learned))
-        elif not is_data_layer(spec):
-            wanted.update(set(tops) - read - labels)
-    if not any(bottoms[layer] for layer, _ in wanted):  # without its losses, the net would compute nothing
-        return {
-            (number, index) for number, spec in enumerate(layers) for index in range(len(spec.top))
-        } - read
-    return wanted
-
-
-def judged(spec: LayerParameter, origins: list[Origin], learned: Collection[int]) -> list[Origin]:
-    """Which of a loss's bottoms are predictions. Some losses take the target first, and some have none."""
-    labels = kind_of(spec).label_bottoms
-    found = [origin for index, origin in enumerate(origins) if origin[0] in learned and index not in labels]
-    return found or origins[:1]
+    kind = registry.kind_of(spec)
+    return getattr(kind, "param_shapes", MathLayer.param_shapes) is not MathLayer.param_shapes
 
 
 def pruned(
@@ -138,7 +103,7 @@ def pruned(
             needed.update(bottoms[number])
             tops[number] = used
     for number, spec in enumerate(layers):
-        if spec.type == "Silence":  # it still hides the spare tops of the layers that stay
+        if registry.kind_of(spec).hides_bottoms:  # it still hides the spare tops of the layers that stay
             spec.bottom[:] = [
                 name
                 for name, (layer, index) in zip(spec.bottom, bottoms[number], strict=True)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ..layer_types import LayerType
+from .in_place import warn_of_overwriting
 from .plan import Plan, PlannedLayer
 
 
@@ -45,4 +46,6 @@ def plan_gradients(plan: Plan, built: list[LayerType]) -> list[Gradients]:
             result.append(Gradients(True, tuple(forced), (True,) * len(wish.params)))
         else:
             result.append(Gradients(needed, bottoms, wish.params))
-    return result[::-1]
+    result.reverse()
+    warn_of_overwriting(plan, built, [gradients.needed for gradients in result])
+    return result

@@ -7,7 +7,7 @@ from ..core.errors import CaffeError, SettingError, located, suggestion
 from ..core.scope import Scope
 from ..core.shapes import Shape, checked_shape
 from ..formats.blobs import read_blob_file
-from ..layer_types import HostLayer, LayerType, MathLayer, registry
+from ..layer_types import HostLayer, MathLayer, registry
 from ..layer_types.sources import one_per_top
 from ..proto.caffe_pb2 import LayerParameter
 from .plan import find_kind, place_of
@@ -41,14 +41,10 @@ def require_declared_shapes(layers: Iterable[LayerParameter], source: str) -> No
                     raise unknown_shape(spec, top, "is not declared")
 
 
-def kind_of(spec: LayerParameter) -> type[LayerType]:
-    """Imports nothing. A layer of an unknown type is no fault until it turns out to be needed."""
-    return next(reversed(registry.classes(spec.type)), LayerType)
-
-
 def is_data_layer(spec: LayerParameter) -> bool:
-    is_source = bool(spec.top) and not spec.bottom and spec.type not in ("Input", "DummyData")
-    return is_source and not issubclass(kind_of(spec), MathLayer)
+    kind = registry.kind_of(spec)
+    is_source = bool(spec.top) and not spec.bottom and not (kind.is_input or kind.makes_up_data)
+    return is_source and not issubclass(kind, MathLayer)
 
 
 def as_inputs(
@@ -59,11 +55,10 @@ def as_inputs(
     allow_python_layers: bool,
 ) -> list[LayerParameter]:
     """Each layer comes with the tops that are needed of it. Only those become inputs."""
-    fed = [spec for spec, _ in layers if spec.type == "Input" or is_data_layer(spec)]
+    fed = [spec for spec, _ in layers if registry.kind_of(spec).is_input or is_data_layer(spec)]
     # Beside real inputs, DummyData is a constant of the model.
-    fed += [
-        s for s, _ in layers if s.type == "DummyData" and (not fed or not shapes.keys().isdisjoint(s.top))
-    ]
+    made_up = [spec for spec, _ in layers if registry.kind_of(spec).makes_up_data]
+    fed += [spec for spec in made_up if not fed or not shapes.keys().isdisjoint(spec.top)]
     is_fed = set(map(id, fed)).__contains__
     with located(source):
         inputs = [spec.top[top] for spec, tops in layers if is_fed(id(spec)) for top in tops]
@@ -100,7 +95,7 @@ def input_layer(
 
 def own_shapes(spec: LayerParameter, tops: list[int], allow_python_layers: bool) -> list[Shape]:
     """The shapes of a source's tops, at least of those asked for. Its data is opened only if it must be."""
-    if spec.type == "Input":
+    if registry.kind_of(spec).is_input:
         return one_per_top(
             [tuple(shape.dim) for shape in spec.input_param.shape] or [()], len(spec.top), "shape"
         )
@@ -140,7 +135,9 @@ def picture_channels(spec: LayerParameter) -> int | None:
         return 3 if spec.image_data_param.is_color else 1
     if len(transform.mean_value) > 1:
         return len(transform.mean_value)
-    return 1 if transform.force_gray else 3 if transform.force_color or spec.type == "WindowData" else None
+    if transform.force_gray:
+        return 1
+    return 3 if transform.force_color or spec.HasField("window_data_param") else None
 
 
 def mean_shape(spec: LayerParameter) -> Shape | None:

@@ -33,6 +33,7 @@ class Plan:
     phase: int
     force_backward: bool
     debug_info: bool
+    allow_python_layers: bool  # also for the net's other phases, which an export may need
     blob_names: tuple[str, ...]  # a name that occurs twice means the later blob
     layers: tuple[PlannedLayer, ...]
     inputs: tuple[int, ...]
@@ -67,7 +68,7 @@ def make_plan(net: NetParameter, source: str, allow_python_layers: bool = True) 
             layers.append(PlannedLayer(spec, kind, bottoms, tuple(tops), loss_weights(spec, kind), place))
     if not layers:
         raise SettingError("the net has no layers" + " in this phase" * bool(net.layer), place=source)
-    if any(needs_alignment(layer.spec) for layer in layers):
+    if any(needs_alignment(layer.spec, layer.kind) for layer in layers):
         align_crops((layer.spec, layer.kind, layer.place) for layer in layers)
     if net.quantize or any(layer.spec.HasField("quantization_param") for layer in layers):
         log.logger.warning("%s: quantize and quantization_param are ignored, so it runs in float32", source)
@@ -77,21 +78,32 @@ def make_plan(net: NetParameter, source: str, allow_python_layers: bool = True) 
         phase=net.state.phase,
         force_backward=net.force_backward,
         debug_info=net.debug_info,
+        allow_python_layers=allow_python_layers,
         blob_names=tuple(names),
         layers=tuple(layers),
-        inputs=tuple(top for layer in layers if layer.spec.type == "Input" for top in layer.tops),
+        inputs=tuple(top for layer in layers if layer.kind.is_input for top in layer.tops),
         outputs=tuple(sorted(unread, key=names.__getitem__)),
     )
 
 
 def find_kind(spec: LayerParameter, allow_python_layers: bool) -> type[LayerType]:
-    if spec.type == "Python" and not allow_python_layers:
-        raise SettingError(
-            f'it would import the module "{spec.python_param.module}", and Python layers are off'
-        )
+    if not allow_python_layers:
+        confine(spec)
     if len(spec.propagate_down) not in (0, len(spec.bottom)):
         raise SettingError(f"it has {len(spec.propagate_down)} propagate_down for {len(spec.bottom)} bottoms")
     return registry.find(spec)
+
+
+def confine(spec: LayerParameter) -> None:
+    """Keeps a layer of an untrusted net from importing a module or writing a file."""
+    kind = registry.kind_of(spec)
+    if kind.imports_module:
+        module = f'the module "{spec.python_param.module}"' if spec.python_param.module else "a module"
+        raise SettingError(f"it would import {module}, and Python layers are off")
+    if kind.writes_files:
+        raise SettingError("it would write a file, which no layer may do while Python layers are off")
+    if kind.stop_saving(spec):
+        log.logger.warning('Layer "%s" saves no files while Python layers are off', spec.name)
 
 
 def loss_weights(spec: LayerParameter, kind: type[LayerType]) -> tuple[float, ...]:

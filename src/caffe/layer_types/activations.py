@@ -8,6 +8,7 @@ from ..ops import Ops, T
 from ..proto.caffe_pb2 import FillerParameter, LayerParameter
 from .base import MathLayer, filler_or, require
 from .registry import register
+from .traits import Keeps, Pass, Reads
 
 
 class Activation(MathLayer):
@@ -24,6 +25,15 @@ class Activation(MathLayer):
 class ReLU(Activation):
     """y = x if x > 0, otherwise `negative_slope` x."""
 
+    backward_reads = Reads.BOTTOM_SIGN
+
+    def __init__(self, spec: LayerParameter) -> None:
+        super().__init__(spec)
+        if (slope := spec.relu_param.negative_slope) < 0:
+            self.wrong_in_place = Pass.BACKWARD
+        else:
+            self.in_place_keeps = Keeps.SIGNS if slope else Keeps.SIGNS | Keeps.PASSING
+
     def apply(self, ops: Ops[T], x: T) -> T:
         return ops.relu(x, self.spec.relu_param.negative_slope)
 
@@ -31,6 +41,9 @@ class ReLU(Activation):
 @register("ELU")
 class ELU(Activation):
     """y = x if x > 0, otherwise `alpha` (exp x - 1)."""
+
+    backward_reads = Reads.BOTTOM_SIGN | Reads.TOP
+    in_place_keeps = Keeps.SIGNS
 
     def apply(self, ops: Ops[T], x: T) -> T:
         return ops.elu(x, self.spec.elu_param.alpha)
@@ -40,6 +53,8 @@ class ELU(Activation):
 class Sigmoid(Activation):
     """y = 1 / (1 + exp -x)."""
 
+    backward_reads = Reads.TOP
+
     def apply(self, ops: Ops[T], x: T) -> T:
         return ops.sigmoid(x)
 
@@ -47,6 +62,9 @@ class Sigmoid(Activation):
 @register("TanH")
 class TanH(Activation):
     """y = tanh x."""
+
+    backward_reads = Reads.TOP
+    in_place_keeps = Keeps.SIGNS
 
     def apply(self, ops: Ops[T], x: T) -> T:
         return ops.tanh(x)
@@ -56,6 +74,8 @@ class TanH(Activation):
 class AbsVal(Activation):
     """y = |x|."""
 
+    backward_reads = Reads.BOTTOM_SIGN
+
     def apply(self, ops: Ops[T], x: T) -> T:
         return ops.abs(x)
 
@@ -64,6 +84,9 @@ class AbsVal(Activation):
 class BNLL(Activation):
     """y = log(1 + exp x)."""
 
+    backward_reads = Reads.BOTTOM
+    wrong_in_place = Pass.BACKWARD
+
     def apply(self, ops: Ops[T], x: T) -> T:
         return ops.softplus(x)
 
@@ -71,6 +94,9 @@ class BNLL(Activation):
 @register("Swish")
 class Swish(Activation):
     """y = x sigmoid(`beta` x)."""
+
+    backward_reads = Reads.TOP
+    in_place_keeps = Keeps.SIGNS
 
     def apply(self, ops: Ops[T], x: T) -> T:
         return ops.mul(x, ops.sigmoid(ops.scale(x, self.spec.swish_param.beta)))
@@ -88,6 +114,9 @@ class Threshold(Activation):
 class Clip(Activation):
     """y = max(`min`, min(x, `max`))."""
 
+    backward_reads = Reads.BOTTOM
+    wrong_in_place = Pass.BACKWARD
+
     def apply(self, ops: Ops[T], x: T) -> T:
         low, high = self.spec.clip_param.min, self.spec.clip_param.max
         return ops.clip(x, low, max(low, high))
@@ -96,6 +125,13 @@ class Clip(Activation):
 @register("Power")
 class Power(Activation):
     """y = (`scale` x + `shift`)^`power`."""
+
+    wrong_in_place = Pass.BACKWARD
+
+    def __init__(self, spec: LayerParameter) -> None:
+        super().__init__(spec)
+        if (power := spec.power_param.power) not in (0, 1):
+            self.backward_reads = Reads.BOTTOM if power == 2 else Reads.BOTTOM | Reads.TOP
 
     def apply(self, ops: Ops[T], x: T) -> T:
         settings = self.spec.power_param
@@ -112,6 +148,8 @@ def log_of_base(base: float) -> float:
 class Exp(Activation):
     """y = `base`^(`scale` x + `shift`). A base of -1 means e."""
 
+    backward_reads = Reads.TOP
+
     def __init__(self, spec: LayerParameter) -> None:
         super().__init__(spec)
         self.log_base = log_of_base(spec.exp_param.base)
@@ -124,6 +162,9 @@ class Exp(Activation):
 @register("Log")
 class Log(Activation):
     """y = log(`scale` x + `shift`), to `base`. A base of -1 means e."""
+
+    backward_reads = Reads.BOTTOM
+    wrong_in_place = Pass.BACKWARD
 
     def __init__(self, spec: LayerParameter) -> None:
         super().__init__(spec)
@@ -139,6 +180,8 @@ class Log(Activation):
 class PReLU(MathLayer):
     """y = x if x > 0, otherwise a x. The slope a is learned for each channel, or once if `channel_shared`."""
 
+    backward_reads = Reads.BOTTOM
+    in_place_keeps = Keeps.SIGNS
     keeps_positions = True
 
     def param_shapes(self, *bottoms: Shape) -> list[Shape]:

@@ -8,6 +8,7 @@ from ..ops import KEEP, Ops, T
 from ..proto.caffe_pb2 import BiasParameter, FillerParameter, LayerParameter, ScaleParameter
 from .base import Arity, MathLayer, filler_or, require
 from .registry import register
+from .traits import Pass, Reads
 
 
 def require_equal(shapes: tuple[Shape, ...]) -> None:
@@ -33,6 +34,9 @@ class Eltwise(MathLayer):
         require(given in (0, count), f"it takes a coeff for each of its {count} bottoms, but has {given}")
         require(not given or settings.operation != settings.PROD, "a product takes no coeff")
         self.coefficients = list(settings.coeff) or [1.0] * count
+        self.wrong_in_place = Pass.BACKWARD if settings.operation == settings.PROD else Pass.FORWARD
+        if settings.operation == settings.PROD:
+            self.backward_reads = Reads.BOTTOM if settings.stable_prod_grad else Reads.BOTTOM | Reads.TOP
 
     def top_shapes(self, *bottoms: Shape) -> list[Shape]:
         require_equal(bottoms)
@@ -81,6 +85,7 @@ class Broadcast(MathLayer):
 class Scale(Broadcast):
     """y = s x, plus a learned b with `bias_term`. s is learned or a bottom, and starts at `axis`."""
 
+    backward_reads = Reads.BOTTOM
     settings: ScaleParameter
 
     def __init__(self, spec: LayerParameter) -> None:
@@ -118,11 +123,14 @@ class Bias(Broadcast):
 class Reduction(MathLayer):
     """`coeff` times the sum or mean of x, or the sum of |x| or x^2, over every axis from `axis` on."""
 
+    wrong_in_place = Pass.FORWARD
     works_in_place = False
 
     def __init__(self, spec: LayerParameter) -> None:
         super().__init__(spec)
         self.takes_empty = spec.reduction_param.operation != spec.reduction_param.MEAN
+        if spec.reduction_param.operation in (spec.reduction_param.ASUM, spec.reduction_param.SUMSQ):
+            self.backward_reads = Reads.BOTTOM
 
     def top_shapes(self, *bottoms: Shape) -> list[Shape]:
         (x,) = bottoms

@@ -12,6 +12,7 @@ from ..proto.caffe_pb2 import FillerParameter, LayerParameter
 from .arithmetic import require_equal
 from .base import Arity, MathLayer, require
 from .registry import register
+from .traits import Pass, Reads
 from .windows import gather_or_zero, patches, per_axis, tap_positions
 
 
@@ -78,6 +79,8 @@ class Im2col(Sliding):
 class Convolution(Sliding):
     """y = W * x + b, in `group` independent groups. Several bottoms share the one filter."""
 
+    backward_reads = Reads.BOTTOM
+    wrong_in_place = Pass.FORWARD
     arity = Arity(bottoms=(1, None), tops=(1, None), paired=True)
 
     def channels(self, inputs: int) -> tuple[int, int]:

@@ -8,12 +8,15 @@ from ..ops import IndexRange, Ops, T
 from ..proto.caffe_pb2 import FillerParameter, LayerParameter
 from .base import Arity, MathLayer, require
 from .registry import register
+from .traits import Pass, Reads
 
 
 @register("InnerProduct")
 class InnerProduct(MathLayer):
     """y = x W^T + b, with the axes from `axis` on taken as one. With `transpose`, W is stored transposed."""
 
+    backward_reads = Reads.BOTTOM
+    wrong_in_place = Pass.FORWARD
     works_in_place = False
 
     def __init__(self, spec: LayerParameter) -> None:

@@ -4,6 +4,7 @@ from ..ops import Ops, T
 from ..proto.caffe_pb2 import TRAIN, LayerParameter
 from .base import MathLayer, require
 from .registry import register
+from .traits import Keeps
 
 
 @register("Dropout")
@@ -27,6 +28,9 @@ class Dropout(MathLayer):
             self.gain = 1 / (1 - self.ratio) if drops else 1
         else:
             self.gain = 1 if drops else 1 - self.ratio
+        self.in_place_keeps = Keeps.SIGNS
+        if self.gain == 1:
+            self.in_place_keeps = Keeps.SIGNS | Keeps.PASSING if self.is_random else Keeps.EVERYTHING
 
     def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
         (x,) = bottoms

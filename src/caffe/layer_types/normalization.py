@@ -8,6 +8,7 @@ from ..ops import Ops, T, Window
 from ..proto.caffe_pb2 import TEST, LayerParameter
 from .base import MathLayer, require, with_axes
 from .registry import register
+from .traits import Pass, Reads
 from .windows import require_bounded
 
 
@@ -84,6 +85,9 @@ class LRN(MathLayer):
         require(span % 2, f"local_size must be odd, not {span}")
         self.square = Window((span, span), (1, 1), (span // 2, span // 2), (1, 1))
         self.gives_every_gradient = self.settings.norm_region == self.settings.ACROSS_CHANNELS
+        across = self.settings.norm_region == self.settings.ACROSS_CHANNELS
+        self.backward_reads = Reads.BOTTOM | Reads.TOP if across else Reads.BOTTOM
+        self.wrong_in_place = Pass.FORWARD if across else Pass.BACKWARD
 
     def top_shapes(self, *bottoms: Shape) -> list[Shape]:
         (x,) = bottoms
@@ -108,6 +112,11 @@ class MVN(MathLayer):
     keeps_positions = True
     gives_every_gradient = True
 
+    def __init__(self, spec: LayerParameter) -> None:
+        super().__init__(spec)
+        if spec.mvn_param.normalize_variance:
+            self.backward_reads, self.wrong_in_place = Reads.WHOLE_TOP, Pass.BACKWARD
+
     def top_shapes(self, *bottoms: Shape) -> list[Shape]:
         return [as_four_axes(bottoms[0])]
 
@@ -128,6 +137,7 @@ class MVN(MathLayer):
 class Softmax(MathLayer):
     """y = exp x / sum(exp x), along `axis`."""
 
+    backward_reads = Reads.TOP
     keeps_positions = True
     gives_every_gradient = True
 

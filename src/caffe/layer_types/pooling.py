@@ -10,6 +10,7 @@ from ..ops import KEEP, TINY, Ops, T, Window
 from ..proto.caffe_pb2 import TRAIN, LayerParameter, PoolingParameter
 from .base import Arity, MathLayer, require
 from .registry import register
+from .traits import Pass
 from .windows import patches, per_axis, require_bounded
 
 
@@ -42,6 +43,7 @@ class Pooling(MathLayer):
     expectation of that.
     """
 
+    wrong_in_place = Pass.FORWARD
     arity = Arity(tops=(1, 2))
     works_in_place = False
     block = "pooling_param"

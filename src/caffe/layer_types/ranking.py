@@ -6,7 +6,7 @@ from ..core.errors import ShapeError
 from ..core.shapes import Shape, canonical_axis, with_size
 from ..ops import KEEP, Ops, T
 from .base import Arity, MathLayer
-from .labels import Classes, class_axis, ignored_label
+from .labels import Classes, class_axis, counted, ignored_label
 from .registry import register
 
 
@@ -19,7 +19,7 @@ def require_top_k(k: int, classes: int) -> None:
 class Accuracy(MathLayer):
     """The share of labels among the `top_k` scores. A second top gives it for each class.
 
-    A label that ties with a later class ranks below it.
+    A label that ties with a later class ranks below it. One that is none of the classes is a miss.
     """
 
     is_metric = True
@@ -34,16 +34,23 @@ class Accuracy(MathLayer):
 
     def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
         settings = self.spec.accuracy_param
-        classes = Classes(ops, ops.detach(bottoms[0]), bottoms[1], settings.axis, ignored_label(settings))
+        scores, labels = map(ops.detach, bottoms)
+        count = scores.shape[canonical_axis(settings.axis, scores.shape)]
+        is_class = ops.mul(ops.greater(labels, -1.0), ops.greater(ops.scale(labels, -1), -float(count)))
+        classes = Classes(ops, scores, ops.where(is_class, labels, 0.0), settings.axis)
+        is_class, labels = (ops.reshape(x, (-1, 1, classes.scores.shape[2])) for x in (is_class, labels))
+        counts = counted(ops, labels, ignored_label(settings))
+        if counts is None:
+            counts = ops.equal(is_class, is_class)
+        can_hit = ops.mul(is_class, counts)
         own = classes.of_label(classes.scores)
         later_ties = ops.mul(ops.equal(classes.scores, own), ops.greater(classes.numbers(), classes.labels))
         ahead = ops.sum(ops.add(ops.greater(classes.scores, own), later_ties), (1,))
         # A score that is NaN equals nothing, itself included, and is never right.
         right = ops.mul(ops.scale(ops.greater(ahead, settings.top_k - 0.5), -1, 1), ops.equal(own, own))
-        counted = classes.masked(ops.equal(classes.labels, classes.labels))
-        tops = [ops.div(ops.total(classes.masked(right)), ops.maximum(ops.total(counted), 1.0))]
+        tops = [ops.div(ops.total(ops.mul(right, can_hit)), ops.maximum(ops.total(counts), 1.0))]
         if len(self.spec.top) == 2:
-            members = classes.masked(classes.one_hot())
+            members = ops.mul(classes.one_hot(), can_hit)
             hits, sizes = (ops.sum(x, (0, 2)) for x in (ops.mul(members, right), members))
             tops.append(ops.reshape(ops.div(hits, ops.maximum(sizes, 1.0)), (-1,)))
         return tops

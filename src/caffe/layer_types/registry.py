@@ -81,6 +81,13 @@ class Registry:
     def classes(self, name: str) -> list[type[LayerType]]:
         return [kind for _, kind in self._types.get(name, [])]
 
+    def kind_of(self, spec: LayerParameter) -> type[LayerType]:
+        """For asking its traits. It imports nothing, and gives a plain LayerType for an unknown type."""
+        for when, kind in self._types.get(spec.type, []):
+            if when is None or (not kind.imports_module and when(spec)):
+                return kind
+        return LayerType
+
     def find(self, spec: LayerParameter) -> type[LayerType]:
         kinds = (kind for when, kind in self._types.get(spec.type, []) if when is None or when(spec))
         if (kind := next(kinds, None)) is None:

@@ -60,7 +60,7 @@ class Feeder:
         self._blob, self._rgb, self._channels = net.blobs[net.inputs[0]], rgb, shape[1]
         self._size = size or shape[2:]
         self._batch = smallest_batch(net)
-        transform = next(spec.transform_param for spec in net._spec.layer if spec.type == "Input")
+        transform = next(x.spec.transform_param for x in net._plan.layers if x.kind.is_input)
         self._scale = self._checked("scale", np.reshape(scale or transform.scale, (-1, 1, 1)))
         if mean is not None:
             self._mean = self._checked("mean", given_mean(mean))

@@ -1,6 +1,6 @@
 """A net's output, read as classes, boxes, a segmentation or a picture."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,8 +9,15 @@ from numpy.typing import NDArray
 from ...core.errors import DataError, SettingError
 from ...core.shapes import Floats
 from ...formats import prototxt
+from ...layer_types import LayerType, registry
+from ...layer_types.activations import Sigmoid
+from ...layer_types.detection.loss import MultiBoxLoss
+from ...layer_types.detection.output import DetectionOutput
 from ...layer_types.detection.suppression import best_first
 from ...layer_types.labels import softmax
+from ...layer_types.losses import SigmoidCrossEntropyLoss, SoftmaxWithLoss
+from ...layer_types.normalization import Softmax
+from ...layer_types.ranking import ArgMax
 from ...net import Net
 from ...proto.caffe_pb2 import LayerParameter
 from .labels import Labels
@@ -38,7 +45,10 @@ def sigmoid(scores: Floats) -> Floats:
 
 
 # A training prototxt has these inside its loss, which the deploy form has lost.
-ACTIVATIONS = {"SoftmaxWithLoss": softmax, "SigmoidCrossEntropyLoss": sigmoid}
+ACTIVATIONS: dict[type[LayerType], Callable[[Floats], Floats]] = {
+    SoftmaxWithLoss: softmax,
+    SigmoidCrossEntropyLoss: sigmoid,
+}
 
 
 class Reader:
@@ -59,26 +69,27 @@ class Reader:
         if not (outputs := named[:1] if named else [name for name in makers if name in net.outputs]):
             raise SettingError("the net has no outputs", hint="Name a blob with -outputs.", place=model)
         self._name = max(reversed(outputs), key=lambda name: preference(makers[name]))
-        if makers[self._name].type == "ArgMax":  # it has thrown the scores away
+        if registry.kind_of(makers[self._name]) is ArgMax:  # it has thrown the scores away
             self._name = makers[self._name].bottom[0]
         self._maker = makers[self._name]
+        self._kind = registry.kind_of(self._maker)
         readers = [spec for spec in prototxt.read_net(model).layer if self._name in spec.bottom]
-        if not named and any(spec.type == "MultiBoxLoss" for spec in readers):
+        if not named and any(registry.kind_of(spec) is MultiBoxLoss for spec in readers):
             raise SettingError(
                 "it has no DetectionOutput layer, so it gives no boxes",
                 hint="Use SSD's deploy.prototxt or test.prototxt.",
                 place=model,
             )
-        losses = (spec.type for spec in readers if spec.bottom[0] == self._name)
+        losses = (registry.kind_of(spec) for spec in readers if spec.bottom[0] == self._name)
         self._activation = next(filter(None, map(ACTIVATIONS.get, losses)), None)
-        gives_scores = self._activation or labels.path or self._maker.type in ("Softmax", "Sigmoid")
+        gives_scores = self._activation or labels.path or issubclass(self._kind, Softmax | Sigmoid)
         # If it is still open, the first picture settles it for all.
         self._makes_pictures = False if makes_pictures is None and gives_scores else makes_pictures
 
     def read(self, height: int, width: int) -> Findings:
         """Run the net on its input, which came from a picture of this size."""
         values = self._net.forward([self._name])[self._name]
-        if self._maker.type == "DetectionOutput":
+        if issubclass(self._kind, DetectionOutput):
             return self._boxes(values.reshape(-1, 7), np.array([width, height] * 2))
         if not np.isfinite(values).all():
             raise DataError(
@@ -137,4 +148,5 @@ class Reader:
 
 
 def preference(maker: LayerParameter) -> int:
-    return {"DetectionOutput": 2, "Softmax": 1, "ArgMax": 1}.get(maker.type, 0)
+    kind = registry.kind_of(maker)
+    return 2 if issubclass(kind, DetectionOutput) else int(issubclass(kind, Softmax | ArgMax))

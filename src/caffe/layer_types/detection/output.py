@@ -11,7 +11,7 @@ from ...proto.caffe_pb2 import LayerParameter
 from ..base import Arity, HostLayer, require
 from ..registry import register
 from .coding import BoxCoding, Layout
-from .saving import Saver, saver_for
+from .saving import Saver, asks_for_files, saver_for
 from .suppression import Indices, Suppression, at_least_the_best, best_first
 
 
@@ -49,6 +49,14 @@ class DetectionOutput(HostLayer):
         self.saver: Saver | None = None
         if settings.visualize:
             warn_once("DetectionOutput draws nothing, so visualize is ignored")
+
+    @classmethod
+    def stop_saving(cls, spec: LayerParameter) -> bool:
+        if not spec.detection_output_param.HasField("save_output_param"):
+            return False
+        saves = asks_for_files(spec.detection_output_param.save_output_param)
+        spec.detection_output_param.ClearField("save_output_param")
+        return saves
 
     def setup(self, bottom: list[Blob], top: list[Blob]) -> None:
         labels = (label for label in range(self.layout.classes) if label != self.background)

@@ -107,7 +107,16 @@ class Proposal(Proposals):
             blob.reshape(self.settings.post_nms_topn, width)
 
 
+def choose_built_in(spec: LayerParameter) -> bool:
+    """Makes a layer that names `rpn.proposal_layer` ours, whatever is on the path. False for any other."""
+    if is_proposal := (spec.python_param.module, spec.python_param.layer) == PYTHON_LAYER:
+        spec.python_param.module = __name__
+    return is_proposal
+
+
 def lacks_own_module(spec: LayerParameter) -> bool:
+    if spec.python_param.module == __name__:
+        return True
     if (spec.python_param.module, spec.python_param.layer) != PYTHON_LAYER:
         return False
     try:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -12,12 +13,16 @@ from ...core.log import warn_once
 from ...core.scope import Counter
 from ...core.shapes import Floats
 from ...data.label_maps import read_label_map
-from ...formats.files import reason, writing
+from ...formats.files import reading, reason, writing
 from ...proto.caffe_pb2 import SaveOutputParameter
 from ..base import require
+from ..overwriting import require_replaceable
 from .pictures import Pictures
 
 FORMATS = "VOC", "ILSVRC", "COCO"
+# How a file of detections starts: with COCO's list, or with a line that ends in a score and four corners.
+COCO_START = rb'\s*\[\s*(\]\s*$|\{[^{}]*"score")'
+LINE = rb"[^\n]+ -?(\d[-+.e\d]*|nan|inf)( -?\d+){4}\r?\n"
 
 
 class Found(NamedTuple):
@@ -51,6 +56,8 @@ class Saver:
             if settings.output_format == "VOC" and not set(name).isdisjoint("/\\\0"):
                 raise DataError(f'the class name "{name}" cannot be part of a file\'s name', place=path)
             self.names[label] = name
+        for ending in self._files([]):  # now, and not only after a long test
+            self._require_replaceable(ending)
 
     def add(self, rows: Floats) -> None:
         """One picture's rows of DetectionOutput."""
@@ -62,7 +69,18 @@ class Saver:
         if self.pictures.advance(self.count):
             found, self.waiting = self.waiting, []
             for ending, text in self._files(found).items():
-                self._write(self.settings.output_name_prefix + ending, text)
+                self._write(ending, text)
+
+    def _path(self, ending: str) -> str:
+        return f"{self.settings.output_directory}/{self.settings.output_name_prefix}{ending}"
+
+    def _require_replaceable(self, ending: str) -> None:
+        require_replaceable(self._path(ending), "a file of detections", self._holds_detections)
+
+    def _holds_detections(self, path: str) -> bool:
+        with reading(path) as stream:
+            start = stream.read(4096)
+        return bool(re.match(COCO_START if self.settings.output_format == "COCO" else LINE, start))
 
     def _files(self, found: list[Found]) -> dict[str, str]:
         if self.settings.output_format == "ILSVRC":
@@ -79,13 +97,14 @@ class Saver:
             lines[x.label].append(f"{x.picture} {x.score:g} {x.corners()}\n")
         return {f"{name}.txt": "".join(lines[label]) for label, name in self.names.items()}
 
-    def _write(self, name: str, text: str) -> None:
+    def _write(self, ending: str, text: str) -> None:
         folder = self.settings.output_directory
         try:
             os.makedirs(folder, exist_ok=True)
         except (OSError, ValueError) as error:
             raise FileError(f"Could not create the output_directory {folder}: {reason(error)}") from error
-        with writing(f"{folder}/{name}") as stream:
+        self._require_replaceable(ending)
+        with writing(self._path(ending)) as stream:
             stream.write(text.encode(errors="surrogateescape"))
 
 
@@ -93,9 +112,13 @@ def as_id(name: str) -> int | str:
     return int(name) if name.isdecimal() else name
 
 
+def asks_for_files(settings: SaveOutputParameter) -> bool:
+    return bool(settings.output_directory and settings.output_format)
+
+
 def saver_for(settings: SaveOutputParameter, labels: Iterable[int], position: Counter) -> Saver | None:
     """Published deploy nets name files on their authors' machines. They must run without those."""
-    if not (settings.output_directory and settings.output_format):
+    if not asks_for_files(settings):
         return None
     require(
         settings.output_format in FORMATS,

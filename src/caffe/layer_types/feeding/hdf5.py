@@ -1,7 +1,7 @@
 """Batches from HDF5 files, and to one."""
 
 from ...core.blob import Blob
-from ...core.errors import ShapeError
+from ...core.errors import ParseError, ShapeError
 from ...core.log import warn_once
 from ...core.shapes import as_four_axes
 from ...data.hdf5_rows import Hdf5Rows
@@ -9,8 +9,11 @@ from ...data.share import Share
 from ...formats import hdf5
 from ...proto.caffe_pb2 import LayerParameter
 from ..base import Arity, HostLayer, require
+from ..overwriting import require_replaceable
 from ..registry import register
 from .base import Batch, FeedingLayer, concerning
+
+DATASETS = "data", "label"
 
 
 @register("HDF5Data")
@@ -40,7 +43,10 @@ class HDF5Data(FeedingLayer):
 
 @register("HDF5Output")
 class HDF5Output(HostLayer):
-    """Each forward writes its bottoms, with four axes, to `file_name` as the datasets "data" and "label"."""
+    """Each forward writes its bottoms, with four axes, to `file_name` as the datasets "data" and "label".
+
+    It replaces only a file that holds nothing else.
+    """
 
     writes_files = True
     arity = Arity(bottoms=2, tops=0)
@@ -54,9 +60,19 @@ class HDF5Output(HostLayer):
         shapes = [as_four_axes(blob.shape) if len(blob.shape) < 4 else blob.shape for blob in bottom]
         if shapes[0][0] != shapes[1][0]:
             raise ShapeError(f"its data has {shapes[0][0]} rows, but its label has {shapes[1][0]}")
+        require_replaceable(self.path, "an HDF5 file of data and labels", holds_only_a_batch)
         if self.has_written:
             warn_once(f"Each forward replaces {self.path}, so it will hold the last batch only.")
         with hdf5.create_file(self.path) as file:
-            for name, blob, shape in zip(("data", "label"), bottom, shapes, strict=True):
+            for name, blob, shape in zip(DATASETS, bottom, shapes, strict=True):
                 file[name] = blob.read().reshape(shape)
         self.has_written = True
+
+
+def holds_only_a_batch(path: str) -> bool:
+    """A file of weights also has the name "data", but for a group."""
+    try:
+        with hdf5.open_file(path) as file:
+            return all(name in DATASETS and isinstance(file[name], hdf5.h5py().Dataset) for name in file)
+    except ParseError:
+        return False

@@ -8,11 +8,15 @@ from ...ops import KEEP, LOWEST, Ops, T
 from ..activations import Activation
 from ..base import Arity, MathLayer
 from ..registry import register
+from ..traits import Keeps, Reads
 
 
 @register("ReLU6")
 class ReLU6(Activation):
     """y = min(x, 6) if x > 0, otherwise `negative_slope` x."""
+
+    backward_reads = Reads.TOP
+    in_place_keeps = Keeps.SIGNS | Keeps.PASSING
 
     def apply(self, ops: Ops[T], x: T) -> T:
         slope = self.spec.relu6_param.negative_slope
@@ -25,6 +29,8 @@ class ReLU6(Activation):
 @register("Mish")
 class Mish(Activation):
     """y = x tanh(log(1 + exp x))."""
+
+    in_place_keeps = Keeps.SIGNS
 
     def apply(self, ops: Ops[T], x: T) -> T:
         return ops.mul(x, ops.tanh(ops.softplus(x)))

@@ -11,6 +11,7 @@ from ...ops import Ops, T
 from ...proto.caffe_pb2 import TEST, FillerParameter, LayerParameter
 from ..base import Arity, MathLayer, filler_or, require, with_axes
 from ..registry import register
+from ..traits import Reads
 from .common import Ambiguous, in_shapes_of, require_axes
 
 PLAIN_EPS = 1e-6
@@ -77,6 +78,7 @@ class PlainNormalize(MathLayer):
     with `bp_norm`. The tops have 4 axes.
     """
 
+    backward_reads = Reads.WHOLE_TOP
     keeps_positions = True
     arity = Arity(tops=(1, 2))
 

@@ -52,9 +52,11 @@ def comparable(boxes: Term, pixel: int) -> Term:
 
 
 def survivors(rule: Suppression, boxes: Term, scores: Term, min_score: float, limit: int) -> Term:
-    """Rows of group, 0 and position, for boxes [group, position, 4] and scores [group, position]."""
-    settings = [limit], [min(float(rule.threshold), 1.0)], [float(min_score)]
-    return comparable(boxes, rule.pixel).apply("NonMaxSuppression", scores.apply("Unsqueeze", [1]), *settings)
+    """Rows of group, 0 and position, for boxes [group, position, 4] and falling scores [group, position]."""
+    # OpenCV takes no negative scores, so the operator is given ranks, and 0 for a box that scores too little.
+    ranks = (scores > float(min_score)).as_floats() * (scores.size(1).as_floats() - scores.positions(1))
+    settings = [limit], [min(float(rule.threshold), 1.0)], [0.5]
+    return comparable(boxes, rule.pixel).apply("NonMaxSuppression", ranks.apply("Unsqueeze", [1]), *settings)
 
 
 def surviving_scores(rule: Suppression, boxes: Term, scores: Term, min_score: float, count: int) -> Term:
@@ -128,7 +130,7 @@ def detection_output(layer: DetectionOutput, bottoms: list[Term], shapes: list[S
     columns = scores.spread(images), scores.spread(np.repeat(labels, each).astype(np.float32)), scores
     image, label, score = (column.reshape(-1, 1) for column in columns)
     rows = image.join(label, score, boxes.reshape(-1, 4)).rows_where(score > NEVER)
-    blanks_wanted = images.size(0) * (rows.size(0) <= 0).apply("Cast", to=INT64)
+    blanks_wanted = images.size(0) * (rows.size(0) <= 0).as_ints()
     return rows.join(blanks.apply("Slice", [0], blanks_wanted, [0]), axis=0).reshape(1, 1, -1, 7)
 
 

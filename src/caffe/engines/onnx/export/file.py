@@ -7,6 +7,7 @@ from typing import BinaryIO
 import numpy as np
 
 from ....core import log
+from ....core.errors import SettingError
 from ....core.shapes import Floats
 from ....formats.files import FilePath, writing
 from ....formats.wire import Chunk, nested
@@ -15,6 +16,16 @@ from ..builder import EXTERNAL, FLOAT, OnnxGraph, to_model
 
 MAX_MODEL_BYTES = 2**31 - 2**20  # protobuf reads no larger message
 PAGE = 1 << 16  # external arrays start on a multiple of this, so that a runtime can map them
+
+
+def require_onnx_name(path: FilePath) -> None:
+    """Readers choose a format by the extension. A number, as in "net-1.2", names none."""
+    stem, extension = os.path.splitext(name := os.fsdecode(path))
+    if extension.lower() not in ("", ".onnx") and not extension[1:].isdecimal():
+        raise SettingError(
+            f'an export is an ONNX file, but the "{extension}" of {name} promises another format',
+            hint=f"Name it {stem.removesuffix('.onnx')}.onnx.",
+        )
 
 
 def write_model(graph: OnnxGraph, name: str, arrays: Mapping[str, Floats], path: FilePath) -> None:

@@ -1,9 +1,9 @@
-"""The engine's lowering, with the host layers that only an export needs."""
+"""The engine's lowering, with the host layers that only an export needs, and forms that OpenCV runs too."""
 
 from collections.abc import Mapping
 
 from ....core.errors import ExportError
-from ....core.shapes import Floats
+from ....core.shapes import Floats, Shape
 from ....layer_types.detection.output import DetectionOutput
 from ....layer_types.detection.proposal import ProposalSettings
 from ....ops import along
@@ -11,6 +11,7 @@ from ...graph import Value
 from ..builder import Builder
 from ..lowering import Lowering
 from . import detection
+from .regions import roi_max_pool
 from .terms import Term
 
 
@@ -33,6 +34,20 @@ class ExportLowering(Lowering):
         if operand not in self.arrays:
             return super().lined_up(operand, axis, x)
         return self.builder.floats(self.arrays[operand].reshape(along(axis, operand.shape, len(x.shape))))
+
+    def softplus(self, x: Value) -> str:
+        """OpenCV takes the exponential as it is, which overflows."""
+        own = self.term(x)
+        return (own.apply("Relu") + own.apply("Abs").apply("Neg").apply("Softplus")).name
+
+    def put_along(self, x: Value, indices: Value, length: int) -> str:
+        """OpenCV cannot count these operators' axes from the end."""
+        own, last = self.term(x), len(x.shape) - 1
+        zeros = own.apply("Shape", end=last).join([length], axis=0).apply("ConstantOfShape")
+        return zeros.apply("ScatterElements", self.term(indices).as_ints(), own, axis=last).name
+
+    def roi_max_pool(self, x: Value, regions: Value, size: Shape, scale: float) -> str:
+        return roi_max_pool(self.term(x), self.term(regions), x.shape[1], size, scale).name
 
     def detection_output(self, layer: DetectionOutput, *bottoms: Value) -> str:
         return detection.detection_output(layer, [*map(self.term, bottoms)], [x.shape for x in bottoms]).name

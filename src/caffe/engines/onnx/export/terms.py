@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..builder import FLOAT, Builder
+from ..builder import FLOAT, INT64, Builder
 
 
 def operator(op: str) -> Any:
@@ -55,6 +55,9 @@ class Term:
 
     def as_floats(self) -> "Term":
         return self.apply("Cast", to=FLOAT)
+
+    def as_ints(self) -> "Term":
+        return self.apply("Cast", to=INT64)
 
     def size(self, axis: int) -> "Term":
         """As a list of one number."""

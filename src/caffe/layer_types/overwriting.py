@@ -1,0 +1,15 @@
+"""The rule for layers that write files: a prototxt may name any path, so they replace only their own kind."""
+
+import os
+from collections.abc import Callable
+
+from ..core.errors import FileError
+
+
+def require_replaceable(path: str, noun: str, is_own_kind: Callable[[str], bool]) -> None:
+    if not os.path.exists(path) or os.path.realpath(path) == os.devnull:
+        return
+    if not os.path.isfile(path) or (os.path.getsize(path) and not is_own_kind(path)):
+        raise FileError(
+            f"it would replace {path}, which is not {noun}", hint="Choose another name, or remove that file."
+        )
