@@ -64,3 +64,15 @@ def test_detections_without_a_confidence_threshold(run):
     found = run(text, loc=np.zeros((1, 12), np.float32), conf=scores, priors=priors)
 
     assert found[0, 0, :, 2].tolist() == [0, -1]
+
+
+@pytest.mark.parametrize("side", [0, -0.1, 1e-4])
+def test_empty_reversed_and_tiny_boxes_that_lie_apart_all_stay(run, side):
+    corners = np.float32([[0.2], [0.4], [0.6]]) + np.float32([0, 0, side, side])
+    priors = np.float32([[corners.ravel(), [1] * 12]])
+    scores = np.float32([[0, 0.75, 0, 0.5, 0, 0.25]])
+    text = layer("y", "DetectionOutput", "loc conf priors", body="detection_output_param { num_classes: 2 }")
+
+    found = run(text, loc=np.zeros((1, 12), np.float32), conf=scores, priors=priors)
+
+    assert found[0, 0, :, 2].tolist() == [0.75, 0.5, 0.25]

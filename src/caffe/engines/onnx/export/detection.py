@@ -15,6 +15,7 @@ from ..builder import BOOL, INT64, Builder, Port
 from .terms import Term
 
 NEVER = -np.inf  # the score of a box that is out of the running
+ZOOM = 1024.0  # OpenCV takes boxes with an area below 1e-7 for equal. A power of two rounds nothing.
 
 
 def low_corners(boxes: Term) -> Term:
@@ -52,24 +53,26 @@ def comparable(boxes: Term, pixel: int) -> Term:
 
 
 def survivors(rule: Suppression, boxes: Term, scores: Term, min_score: float, limit: int) -> Term:
-    """Rows of group, 0 and position, for boxes [group, position, 4] and falling scores [group, position]."""
+    """Rows of group, 0 and position, for `comparable` boxes and falling scores [group, position]."""
     # OpenCV takes no negative scores, so the operator is given ranks, and 0 for a box that scores too little.
     ranks = (scores > float(min_score)).as_floats() * (scores.size(1).as_floats() - scores.positions(1))
     settings = [limit], [min(float(rule.threshold), 1.0)], [0.5]
-    return comparable(boxes, rule.pixel).apply("NonMaxSuppression", ranks.apply("Unsqueeze", [1]), *settings)
+    return (boxes * ZOOM).apply("NonMaxSuppression", ranks.apply("Unsqueeze", [1]), *settings)
 
 
 def surviving_scores(rule: Suppression, boxes: Term, scores: Term, min_score: float, count: int) -> Term:
     """Each group has `count` boxes, best first. Those that are suppressed get the score NEVER."""
+    boxes, eligible = comparable(boxes, rule.pixel), (scores > float(min_score)).choose(scores, NEVER)
     if rule.eta < 1 and rule.threshold > 0.5:
-        eligible = (scores > float(min_score)).choose(scores, NEVER)
-        return adaptively_surviving_scores(rule, comparable(boxes, rule.pixel), eligible, count)
+        return adaptively_surviving_scores(rule, boxes, eligible, count)
     found = survivors(rule, boxes, scores, min_score, count)
     places, flat = (
         found.apply("Gather", 0, axis=1) * count + found.apply("Gather", 2, axis=1),
         scores.reshape(-1),
     )
-    return flat.spread(NEVER).apply("ScatterElements", places, flat.apply("Gather", places))
+    # A box with no area overlaps nothing, so it stays. In OpenCV it would suppress all others with none.
+    empty = (shorter_side(boxes).reshape(-1) <= 0.0).choose(eligible.reshape(-1), NEVER)
+    return empty.apply("ScatterElements", places, flat.apply("Gather", places))
 
 
 def adaptively_surviving_scores(rule: Suppression, boxes: Term, scores: Term, count: int) -> Term:
@@ -162,7 +165,8 @@ def proposals(settings: ProposalSettings, scores: Term, offsets: Term, info: Ter
     scores, best = scores.results(2, "TopK", scores.size(0).apply("Min", [settings.pre_nms_topn]))
     boxes, most = boxes.apply("Gather", best), settings.post_nms_topn
     rule = Suppression(settings.nms_threshold, pixel=1)
-    kept = survivors(rule, boxes.apply("Unsqueeze", [0]), scores.apply("Unsqueeze", [0]), LOWEST, most)
+    group = comparable(boxes, rule.pixel).apply("Unsqueeze", [0])
+    kept = survivors(rule, group, scores.apply("Unsqueeze", [0]), LOWEST, most)
     column = scores.apply("Unsqueeze", [1])
     rows = column.spread(0.0).join(boxes, column).apply("Gather", kept.apply("Gather", 2, axis=1))
     return rows.join(np.zeros((most, 6)), axis=0).part(0, most, 0) if settings.padded else rows
