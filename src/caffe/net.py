@@ -14,10 +14,11 @@ from .core.named import Named
 from .core.scope import Scope
 from .core.shapes import Floats
 from .execution.batches import Batches, fitted
+from .execution.loading import Loading
 from .execution.runner import Runner
 from .execution.tuning import Engine
 from .execution.wiring import Wiring
-from .formats import caffemodel, hdf5, legacy, prototxt
+from .formats import caffemodel, hdf5_weights, legacy, prototxt
 from .formats.files import FilePath
 from .formats.weight_files import read_weight_file
 from .formats.weights import StoredLayer
@@ -79,6 +80,7 @@ class Net:
         self._plan = plan = make_plan(spec, source, python)
         self._wiring = Wiring(plan, scope)
         self._runner = Runner(self._wiring, engine)
+        self._wiring.parameters.on_new_fork.set(self._runner.forget)
         self._blobs, self._blob_names = self._wiring.blobs, list(plan.blob_names)
         self._layer_names = [layer.spec.name for layer in plan.layers]
         self._inputs, self._outputs = list(plan.inputs), list(plan.outputs)
@@ -279,18 +281,27 @@ class Net:
 
     def copy_from(self, path: FilePath) -> None:
         """Load the layers of a weights file, binary or HDF5, that have the names of this net's."""
-        layers = read_weight_file(path)
-        with located(os.fsdecode(path)):
-            self._load(layers)
+        self._copy_from_all([path])
 
     def load_hdf5(self, path: FilePath) -> None:
         with located(os.fsdecode(path)):
-            self._load(hdf5.read_weights(path))
+            self._load(hdf5_weights.read_weights(path))
+
+    def _copy_from_all(self, paths: Iterable[FilePath]) -> None:
+        self._load_all((os.fsdecode(path), read_weight_file(path)) for path in paths)
 
     def _load(self, layers: list[StoredLayer]) -> None:
+        self._load_all([("", layers)])
+
+    def _load_all(self, files: Iterable[tuple[str, list[StoredLayer]]]) -> None:
+        """Each file's name and layers, in order. Only what none of them has is reported as missing."""
         with self._runner.lock:
-            self._wiring.parameters.load(layers)
-            self._runner.forget()  # a file may settle which fork's layer is meant
+            loading = Loading(self._wiring.parameters)
+            for name, layers in files:
+                with located(name):
+                    loading.add(layers)
+                self._runner.forget()  # what was tuned holds the old weights
+            loading.warn_of_missing()
 
     def save(self, path: FilePath, *, expand_shared: bool = False, write_diff: bool = False) -> None:
         """A shared parameter is stored once, or with `expand_shared` under every layer that has it."""
@@ -299,7 +310,7 @@ class Net:
         )
 
     def save_hdf5(self, path: FilePath, *, expand_shared: bool = False, write_diff: bool = False) -> None:
-        hdf5.write_weights(self._wiring.parameters.stored(expand_shared, write_diff), path)
+        hdf5_weights.write_weights(self._wiring.parameters.stored(expand_shared, write_diff), path)
 
     def share_with(self, other: "Net") -> None:
         """From now on, use the other net's memory for the parameters of layers with the same names."""

@@ -1,5 +1,7 @@
 """BN, NVCaffe's BatchNorm and Normalize: which fork is meant, and the weights that each saved."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -79,13 +81,50 @@ def test_nvcaffes_scale_and_bias_learn(one_layer):
         ([[1, 2], [4, 16], [8], [2, 3], [0, 1]], [0, 1, 4, 7]),
         ([[[[[2]], [[3]]]], [0, 1], [1, 2], [4, 16], [8]], [0, 1, 4, 7]),
         ([[8, 16], [32, 128], [8]], [0, 0, 2, 2]),
+        ([np.reshape(x, (1, -1, 1, 1)) for x in ([2, 3], [0, -1], [0], [1, 2], [4, 16])], [0, -1, 4, 5]),
+        ([np.reshape(x, (1, -1, 1, 1)) for x in ([1, 2], [4, 16], [1], [2, 3], [0, 1])], [0, 1, 4, 7]),
+        ([[1, 2], [4, 16], [0]], [0, 0, 2, 2]),
     ],
-    ids=["current", "older order", "stock"],
+    ids=["current", "older order", "stock", "0.14", "current with four axes", "a count of 0"],
 )
 def test_nvcaffes_batch_norm_reads_every_layout(one_layer, weights_file, engine, blobs, expected):
     net = one_layer("BatchNorm", SCALED, engine=engine, x=X)
     net.copy_from(weights_file(*blobs))
     assert_allclose(net.forward()["y"].ravel(), expected, rtol=1e-4, atol=1e-6)
+
+
+def test_five_blobs_that_fit_two_layouts_are_refused(one_layer, weights_file):
+    blobs = [np.reshape(x, (1, -1, 1, 1)) for x in ([2, 3], [1, 1], [0], [1, 2], [4, 16])]
+    with pytest.raises(caffe.WeightsError, match='"y" do not show which'):
+        one_layer("BatchNorm", SCALED, x=X).copy_from(weights_file(*blobs))
+
+
+@pytest.mark.parametrize(
+    ("blobs", "expected"), [([[1, 2], [4, 16], [0]], [0, 0, 2, 2]), ([[0, 0], [0, 0], [0]], [1, 2, 5, 10])]
+)
+def test_a_count_of_0_beside_variances_means_plain_statistics(one_layer, weights_file, blobs, expected):
+    net = one_layer("BatchNorm", "" if blobs[1][0] else "batch_norm_param { eps: 1 }", x=X)
+    net.copy_from(weights_file(*blobs))
+    assert_allclose(net.forward()["y"].ravel(), expected, rtol=1e-4, atol=1e-6)
+
+
+def with_scale(path, bottom):
+    """Adds a Scale to the file, after its BatchNorm."""
+    message = pb.NetParameter.FromString(Path(path).read_bytes())
+    message.layer[0].top.append("y")
+    blobs = [caffe.io.array_to_blobproto(np.float32(values)) for values in ([2, 3], [0, 1])]
+    message.layer.add(name="gain", type="Scale", bottom=[bottom], blobs=blobs)
+    Path(path).write_bytes(message.SerializeToString())
+    return path
+
+
+def test_nvcaffes_batch_norm_takes_the_scale_that_follows_a_stock_one(one_layer, weights_file):
+    net, stock = one_layer("BatchNorm", SCALED, x=X), ([8, 16], [32, 128], [8])
+    net.copy_from(with_scale(weights_file(*stock), "y"))
+    assert_allclose(net.forward()["y"].ravel(), [0, 1, 4, 7], rtol=1e-4, atol=1e-6)
+
+    with pytest.raises(caffe.WeightsError, match='whether they are those of "gain"'):
+        net.copy_from(with_scale(weights_file(*stock), "elsewhere"))
 
 
 @pytest.mark.parametrize(("kind", "dtype"), [(pb.DOUBLE, "<f8"), (pb.FLOAT, "<f4"), (pb.FLOAT16, "<f2")])

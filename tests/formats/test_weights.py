@@ -16,7 +16,7 @@ from caffe.proto import caffe_pb2 as pb
 
 NET = inp("x", 1, 3) + fc("first", "x", 2) + fc("second", "first", 1)
 VALUES = {"first": [[[1, 2, 3], [4, 5, 6]], [7, 8]], "second": [[[9, 10]], [11]]}
-FIXTURES = Path(__file__).parents[1] / "fixtures/format-1/weights"
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
 def values_of(net):
@@ -125,11 +125,15 @@ WRONG = {
     ),
     "too few values": (
         lambda: caffemodel(encode=lambda _: pb.BlobProto(shape={"dim": [40000, 40000]}, data=[1])),
-        r"shape \(40000, 40000\) holds 1 values",
+        r'layer "first".*shape \(40000, 40000\) holds 1 values',
+    ),
+    "a shape and no values": (
+        lambda: caffemodel(encode=lambda values: pb.BlobProto(shape={"dim": np.shape(values)})),
+        'layer "first".*holds 0 values',
     ),
     "a later format": (
-        lambda: caffemodel() + pb.NetParameter(format_version=2).SerializeToString(),
-        "version 2",
+        lambda: caffemodel() + pb.NetParameter(format_version=3).SerializeToString(),
+        "version 3",
     ),
 }
 
@@ -146,6 +150,30 @@ def test_a_wrong_file_is_named_and_changes_nothing(net, kind):
 def test_a_file_cut_between_layers_loads_and_names_those_left_out(net, warnings_logged):
     load(net, caffemodel({"first": VALUES["first"]}))
     assert values_of(net)["first"] == VALUES["first"]
+    assert warnings_logged == ["The file has no weights for these layers: second"]
+
+
+def test_a_later_checkpoint_that_lacks_a_layer_is_reported(net, warnings_logged):
+    load(net, caffemodel())
+    load(net, caffemodel({"first": VALUES["first"]}))
+    assert warnings_logged == ["The file has no weights for these layers: second"]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "test -model net.prototxt -weights first,second -iterations 1",
+        "summary -model net.prototxt -weights first,second",
+        "train -solver solver.prototxt -weights first,second",
+    ],
+)
+def test_files_that_cover_the_net_between_them_give_no_warning(net, command, warnings_logged, words):
+    for name, blobs in VALUES.items():
+        Path(name).write_bytes(caffemodel({name: blobs}))
+    Path("solver.prototxt").write_text('net: "net.prototxt" lr_policy: "fixed" test_iter: 1 test_interval: 1')
+
+    assert command(*words.split())[0] == 0 and not warnings_logged
+    assert command(*words.replace(",second", "").split())[0] == 0
     assert warnings_logged == ["The file has no weights for these layers: second"]
 
 
@@ -234,8 +262,10 @@ def test_a_layer_name_that_hdf5_cannot_hold_leaves_no_file(build_net):
 
 @pytest.mark.parametrize("name", ["once.caffemodel", "expanded.caffemodel", "once.h5", "expanded.h5"])
 @pytest.mark.parametrize("prototxt", ["whole.prototxt", "branch.prototxt"])
-def test_files_of_format_1_still_load(name, prototxt):
-    shutil.copytree(FIXTURES, ".", dirs_exist_ok=True)
+@pytest.mark.parametrize("version", [1, 2])
+def test_files_of_every_format_load(name, prototxt, version):
+    for folder in "format-1", f"format-{version}":  # later formats are of the same nets
+        shutil.copytree(FIXTURES / folder / "weights", ".", dirs_exist_ok=True)
     expected = {
         "left": [[[1, 2, 3], [4, 5, 6]], [7, 8]],
         "right": [[[1, 2, 3], [4, 5, 6]], [7, 8]],

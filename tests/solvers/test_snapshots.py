@@ -15,7 +15,7 @@ import caffe
 from caffe.proto.caffe_pb2 import NetParameter, SolverState
 
 FORMATS = {"BINARYPROTO": "", "HDF5": ".h5"}
-FIXTURES = Path(__file__).parents[1] / "fixtures" / "format-1" / "snapshots"
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 PLATEAU = 'lr_policy: "plateau" gamma: 0.5 plateau_winsize: [1, 2, 1] average_loss: 3'
 
 
@@ -82,8 +82,10 @@ def test_random_seed_makes_two_runs_equal_and_another_seed_does_not():
 
 
 @pytest.mark.parametrize("suffix", FORMATS.values())
-def test_the_snapshots_of_format_1_resume_to_the_weights_of_the_run_that_wrote_them(suffix):
-    shutil.copytree(FIXTURES, ".", dirs_exist_ok=True)
+@pytest.mark.parametrize("version", [1, 2])
+def test_the_snapshots_of_every_format_resume_to_the_weights_of_the_run_that_wrote_them(suffix, version):
+    for folder in "format-1", f"format-{version}":  # later formats hold the same run
+        shutil.copytree(FIXTURES / folder / "snapshots", ".", dirs_exist_ok=True)
 
     solver = resumed("solver.prototxt", f"solver_iter_4.solverstate{suffix}")
     solver.step(3)
@@ -175,9 +177,9 @@ def test_another_solvers_state_is_refused_and_changes_nothing(other, message):
 def test_a_state_from_a_later_release_is_refused():
     fitting("max_iter: 1").solve()
     with open("solver_iter_1.solverstate", "ab") as stream:
-        stream.write(SolverState(format_version=2).SerializeToString())
+        stream.write(SolverState(format_version=3).SerializeToString())
 
-    with pytest.raises(caffe.CaffeError, match="format version 2"):
+    with pytest.raises(caffe.CaffeError, match="format version 3"):
         fitting().restore("solver_iter_1.solverstate")
 
 

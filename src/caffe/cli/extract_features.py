@@ -12,6 +12,7 @@ from ..core.log import logger
 from ..core.shapes import as_four_axes
 from ..data.databases import WRITERS, create_database
 from ..data.datums import float_record
+from ..formats.weight_files import listed_files
 from ..net import Net
 from ..proto.caffe_pb2 import TEST
 from .device_flags import use_device
@@ -21,7 +22,7 @@ from .progress import progress_bar
 
 
 def add_arguments(parser: Parser) -> None:
-    parser.add_argument("weights", metavar="WEIGHTS")
+    parser.add_argument("weights", metavar="WEIGHTS", help="one file, or several parted by commas")
     parser.add_argument("model", metavar="NET")
     parser.add_argument("blobs", metavar="BLOBS", type=comma_list, help="their names, parted by commas")
     parser.add_argument("databases", metavar="DBS", type=comma_list, help="a new folder for each blob")
@@ -38,14 +39,8 @@ def run(args: argparse.Namespace) -> None:
     if not len(args.blobs) == len(args.databases) == len(set(args.databases)) > 0:
         raise SettingError(f"each blob needs a database of its own, but {args.blobs} has {args.databases}")
     use_device(args.device if args.mode == "GPU" else None, None)
-    net = Net(
-        args.model,
-        TEST,
-        level=args.level or 0,
-        stages=args.stage,
-        weights=args.weights,
-        allow_python_layers=args.allow_python_layers,
-    )
+    net = Net(args.model, TEST, args.level or 0, args.stage, allow_python_layers=args.allow_python_layers)
+    net._copy_from_all(listed_files(args.weights) or [""])
     for name in args.blobs:
         if name not in net.blobs:
             raise SettingError(

@@ -16,7 +16,12 @@ def input_shape(text: str) -> tuple[str, Shape]:
 
 def add_model_flags(parser: Parser, needs_weights: bool = False) -> None:
     parser.flag("model", "the prototxt, for deployment or for training", required=True, metavar="FILE")
-    parser.flag("weights", "the caffemodel or HDF5 weights", required=needs_weights, metavar="FILE")
+    parser.flag(
+        "weights",
+        "the caffemodel or HDF5 weights, or several parted by commas",
+        required=needs_weights,
+        metavar="FILE",
+    )
     parser.flag(
         "input_shape",
         "such as 1,3,224,224; with several inputs, repeat it as NAME=1,3,224,224",

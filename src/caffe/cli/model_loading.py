@@ -6,12 +6,12 @@ from contextlib import suppress
 from itertools import chain
 
 from ..core import log
-from ..core.errors import CaffeError, SettingError, ShapeError, located
+from ..core.errors import CaffeError, SettingError, ShapeError
 from ..core.scope import Scope
 from ..core.shapes import Shape
 from ..execution.sizing import Sizing
 from ..formats import prototxt
-from ..formats.weight_files import read_weight_file
+from ..formats.weight_files import listed_files, read_weight_file
 from ..formats.weights import StoredLayer
 from ..graph.deploy import deploy_form
 from ..graph.inputs import UnknownShapeError, require_declared_shapes
@@ -32,7 +32,8 @@ def load_model(args: argparse.Namespace, picture_size: Callable[[], Shape] | Non
     spec.state.stage.extend(args.stage)
     if args.level is not None:
         spec.state.level = args.level
-    stored = read_weight_file(args.weights) if args.weights else []
+    files = [(path, read_weight_file(path)) for path in listed_files(args.weights or "")]
+    stored = [layer for _, layers in files for layer in layers]
 
     def built(more_shapes: Mapping[str, Shape], phase: int = TEST) -> Net:
         python = args.allow_python_layers
@@ -58,8 +59,7 @@ def load_model(args: argparse.Namespace, picture_size: Callable[[], Shape] | Non
         )
         net = built({unknown.name: shape})
     if args.weights:
-        with located(args.weights):
-            net._load(stored)
+        net._load_all(files)
     return net
 
 

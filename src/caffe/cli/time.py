@@ -52,8 +52,8 @@ def run(args: argparse.Namespace) -> None:
 
 def build(args: argparse.Namespace, phase: int) -> Net:
     net = Net(args.model, phase, args.level or 0, args.stage, allow_python_layers=args.allow_python_layers)
-    for path in args.weights or ():
-        net.copy_from(path)
+    if args.weights:
+        net._copy_from_all(args.weights)
     return net
 
 

@@ -96,7 +96,7 @@ class Hdf5Rows:
                 raise DataError(
                     f"it had {self.counts[index]} rows when the net was built, and now has {count}"
                 )
-            datasets = [file[name] for name in self.names]
+            datasets = [hdf5.member(file, name) for name in self.names]
             # A compressed chunk is unpacked whole, so a piece is no shorter than one.
             chunk = max((dataset.chunks or [1])[0] for dataset in datasets)
             fitting = PIECE_VALUES // max(1, sum(map(prod, self.item_shapes)))

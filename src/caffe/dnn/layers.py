@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from ..core.errors import WeightsError
 from ..core.shapes import Floats, Shape
-from ..execution.parameters import no_match
+from ..execution.loading import no_match
 from ..formats.blobs import StoredBlob
 from ..formats.weights import StoredLayer
 from ..graph.deploy import deploy_form, has_weights

@@ -3,7 +3,7 @@
 from ..core.blob import Blob
 from ..core.log import printable
 from .eager import Record
-from .parameters import all_finite
+from .loading import all_finite
 from .runner import Runner
 from .step import Step
 

@@ -1,17 +1,17 @@
-"""A net's parameters: who owns each, and moving them to and from files."""
+"""A net's parameters: who owns each, who shares it, and what a file must hold of them."""
 
 from collections import defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from weakref import WeakMethod
 
-import numpy as np
-
-from ..core import log
 from ..core.blob import Blob
 from ..core.errors import SettingError, ShapeError, WeightsError
 from ..core.fillers import Filling
 from ..formats.blobs import StoredBlob
 from ..formats.weights import Shared, StoredLayer
 from ..proto.caffe_pb2 import LayerParameter, ParamSpec
+from .forks import Fork
 from .step import Step
 
 
@@ -30,6 +30,19 @@ class Parameter:
         return self.spec.name or str(self.index)
 
 
+class Listener:
+    """Calls a method for as long as its object lives. A cycle would keep a dropped net's weights."""
+
+    _method: WeakMethod[Callable[[], None]] | None = None
+
+    def set(self, method: Callable[[], None]) -> None:
+        self._method = WeakMethod(method)
+
+    def __call__(self) -> None:
+        if self._method and (method := self._method()):
+            method()
+
+
 class Parameters:
     """Ownership is known here alone. Blobs and layers do not know whether they share."""
 
@@ -37,10 +50,16 @@ class Parameters:
         self.owned: list[Parameter] = []
         self._of_step: dict[Step, list[Parameter]] = {}
         self._by_name: dict[str, Parameter] = {}
+        self._forks: dict[Step, Fork] = {}
+        self.on_new_fork = Listener()  # the weights may have been loaded into another net
+
+    @property
+    def steps(self) -> Iterable[Step]:
+        return self._of_step.keys()
 
     def add(self, step: Step) -> None:
         specs = step.planned.spec.param
-        self._of_step[step] = []
+        self._of_step[step], self._forks[step] = [], Fork(step, self.on_new_fork)
         for index, blob in enumerate(step.layer.blobs):
             spec = ParamSpec()
             if index < len(specs):
@@ -49,6 +68,8 @@ class Parameters:
                 spec.lr_mult = spec.decay_mult = 0
             if owner := self._by_name.get(spec.name):
                 share(blob, spec, owner)
+                if len(step.layer.blobs) == len(owner.step.layer.blobs):
+                    self._forks[step].follow(self._forks[owner.step])
             else:
                 self.owned.append(owner := Parameter(step, index, blob, spec))
                 if spec.name:
@@ -58,6 +79,9 @@ class Parameters:
     def of(self, step: Step) -> list[Parameter]:
         """For each of the layer's blobs, the parameter that it is, which may belong to another layer."""
         return self._of_step[step]
+
+    def fork_of(self, step: Step) -> Fork:
+        return self._forks[step]
 
     def require_known_fillers(self) -> None:
         for parameter in self.owned:
@@ -72,102 +96,54 @@ class Parameters:
         for step, parameters in self._of_step.items():
             layers.append(layer := StoredLayer(step.name, [], saved_spec(step.planned.spec)))
             for blob, owner in zip(step.layer.blobs, parameters[: step.layer.saved_blobs], strict=False):
-                if owner.blob is blob or expand_shared:
+                if owner.blob is blob or expand_shared or owner.index >= self._forks[owner.step].blob_count:
                     layer.blobs.append(
                         StoredBlob(blob.read(), blob.diff_memory.read(blob.shape) if diffs else None)
                     )
                 else:
                     layer.blobs.append(Shared(owner.step.name, owner.index, blob.shape))
-                    log.warn_once(
-                        "Shared weights are stored once. OpenCV cannot read that, nor Caffe a layer that "
-                        "shares only some. To store every copy, use expand_shared=True or "
-                        "snapshot_expand_shared."
-                    )
         return layers
 
-    def load(self, layers: list[StoredLayer]) -> None:
-        """Layers match by name. Nothing changes unless all of them fit."""
-        matches = self._matches(layers)
-        if self.owned and not matches:
-            raise no_match([layer.name for layer in layers if layer.blobs], [p.step.name for p in self.owned])
-        self.assign([pair for step, layer in matches for pair in self.fitted(step, layer)])
-        if missing := list(dict.fromkeys(p.step.name for p in self.owned if not p.loaded)):
-            log.logger.warning("The file has no weights for these layers: %s", ", ".join(missing))
-
-    def _matches(self, layers: list[StoredLayer]) -> list[tuple[Step, StoredLayer]]:
-        """Where a name occurs twice, the layers that have blobs pair up in order."""
-        steps, stored = defaultdict(list), defaultdict(list)
-        for step in self._of_step:
-            steps[step.name].append(step)
-        for layer in layers:
-            stored[layer.name].append(layer)
-        matches = []
-        for name, theirs in stored.items():
-            if name not in steps:
-                log.logger.info("Ignoring source layer %s", name)
-                continue
-            ours = [step for step in steps[name] if step.layer.blobs] or steps[name][:1]
-            pairs = zip(ours, [layer for layer in theirs if layer.blobs] or theirs[:1], strict=False)
-            matches += [(step, layer) for step, layer in pairs if step.layer.blobs or layer.blobs]
-        return matches
-
-    def fitted(self, step: Step, layer: StoredLayer) -> list[tuple[Parameter, StoredBlob]]:
-        blobs, parameters, stored = step.layer.blobs, self._of_step[step], layer.blobs
-        if all(isinstance(blob, StoredBlob) for blob in stored):
-            stored = [*step.layer.adapt_weights(stored)]  # type: ignore[arg-type]
-        if len(stored) > len(blobs) or (layer.complete and len(stored) < len(blobs)):
-            raise WeightsError(
-                f'layer "{step.name}" has {len(blobs)} blobs, but {len(stored)} are stored for it'
-            )
-        pairs = []
-        for index, (blob, parameter) in enumerate(zip(blobs, parameters, strict=True)):
-            source = stored[index] if index < len(stored) else None
-            if not isinstance(source, StoredBlob):
-                if parameter.blob is blob:
-                    raise WeightsError(
-                        f'layer "{step.name}" has {len(blobs)} blobs, but blob {index} is not stored'
-                    )
-            elif source.fits(blob.shape) or source.data.size == blob.count == 1:
-                pairs.append((parameter, source))
-            else:
-                raise WeightsError(
-                    f'blob {index} of layer "{step.name}" has shape {blob.shape}, '
-                    f"but the one stored for it has {source.data.shape}",
-                    hint="To train this layer afresh, give it a new name.",
-                )
-        return pairs
-
-    def assign(self, pairs: list[tuple[Parameter, StoredBlob]]) -> None:
-        taken: set[int] = set()  # one stored array may serve several parameters, which must not alias
-        for parameter, source in pairs:
-            if not all_finite(source.data):
-                log.logger.warning("The weights of layer %s contain NaN or infinity", parameter.step.name)
-            blob, parameter.loaded = parameter.blob, True
-            for memory, values in (blob.data_memory, source.data), (blob.diff_memory, source.diff):
-                if values is not None:
-                    (memory.write if values.ctypes.data in taken else memory.take)(values)
-                    taken.add(values.ctypes.data)
-
     def share_with(self, other: "Parameters") -> None:
-        """Use the other net's memory, for every layer with the same name."""
-        theirs = defaultdict(list)
-        for step in other._of_step:
-            theirs[step.name].append(step.layer.blobs)
+        """Use the other net's memory, and its choice of fork, for every layer with the same name."""
+        pairs = self._namesakes(other)
         sources: dict[Parameter, Blob] = {}
-        for step, parameters in self._of_step.items():
-            if parameters and (found := [blobs for blobs in theirs[step.name] if blobs]):
-                theirs[step.name] = found[1:]
-                own, given = ([blob.shape for blob in blobs] for blobs in (step.layer.blobs, found[0]))
-                if own != given:
-                    raise WeightsError(
-                        f"its blobs of shapes {own} cannot share those of {given}", place=step.place
-                    )
-                sources.update(zip(parameters, found[0], strict=True))
+        for step, source in pairs:
+            blobs = source.layer.blobs
+            given = [blob.shape for blob in blobs[: source.layer.saved_blobs]]
+            own = [blob.shape for blob in step.layer.blobs[: step.layer.settled_by(len(given))]]
+            if own != given:
+                raise WeightsError(
+                    f"its blobs of shapes {own} cannot share those of {given}", place=step.place
+                )
+            # Also those that only another fork has, since later weights may be that fork's.
+            sources.update(
+                (p, x) for p, x in zip(self._of_step[step], blobs, strict=False) if p.blob.count == x.count
+            )
         for step, parameters in self._of_step.items():
             for blob, parameter in zip(step.layer.blobs, parameters, strict=False):
                 if parameter in sources:
                     blob.share_data(sources[parameter])
-                    parameter.loaded = True
+        for step, source in pairs:
+            self._forks[step].follow(other._forks[source])
+            for parameter in self._of_step[step]:
+                parameter.loaded = True
+
+    def _namesakes(self, other: "Parameters") -> list[tuple[Step, Step]]:
+        """Each layer that has blobs, with the other net's. Several of one name pair up in order."""
+        theirs = defaultdict(list)
+        for step in reversed(other._of_step):
+            theirs[step.name].append(step)
+        pairs = []
+        for step in filter(self._of_step.get, self._of_step):
+            alike = theirs[step.name]
+            found = [x for x in alike if x.layer.blobs]
+            if not found and step.layer.settled_by(0) == 0:
+                found = [x for x in alike if x.layer.type == step.layer.type]
+            if found:
+                alike.remove(found[-1])
+                pairs.append((step, found[-1]))
+        return pairs
 
 
 def share(blob: Blob, spec: ParamSpec, owner: Parameter) -> None:
@@ -191,23 +167,3 @@ def saved_spec(spec: LayerParameter) -> LayerParameter:
     copy.CopyFrom(spec)
     del copy.blobs[:]
     return copy
-
-
-def all_finite(values: np.ndarray) -> bool:
-    with np.errstate(all="ignore"):  # a finite sum proves it without a mask as large as the weights
-        return bool(np.isfinite(values.sum()) or np.isfinite(values).all())
-
-
-def no_match(theirs: list[str], ours: list[str]) -> WeightsError:
-    return WeightsError(
-        f"none of its layers is in the net: it has {listed(theirs)}, and the net has {listed(ours)}",
-        hint="Weights match by layer name. Check that this file was made for this prototxt.",
-    )
-
-
-def listed(names: list[str]) -> str:
-    distinct = list(dict.fromkeys(names))
-    return (
-        ", ".join(f'"{log.printable(name)}"' for name in distinct[:4]) + ", ..." * (len(distinct) > 4)
-        or "none"
-    )

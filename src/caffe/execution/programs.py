@@ -64,6 +64,8 @@ class Programs:
         if parameters and issubclass(planned.kind, HostLayer):
             raise ExportError("it has weights and works on arrays in Python, which cannot be exported")
         layer = own_layer(planned, step)
+        if source := step or next((p.step for p in parameters if p.step.planned.kind is planned.kind), None):
+            layer.saved_blobs = source.layer.saved_blobs
         layer.scope = Scope()
         layer.blobs = BlobVec(Blob(*parameter.blob.shape) for parameter in parameters)
         numbers = tuple(self.weights.setdefault(parameter, len(self.weights)) for parameter in parameters)
@@ -92,6 +94,4 @@ def own_layer(planned: PlannedLayer, step: Step | None) -> LayerType:
     is_alike = step and (step.planned.spec.phase == planned.spec.phase or planned.kind.is_loss)
     if step and is_alike and isinstance(step.layer, MathLayer):
         return copy.copy(step.layer)
-    layer = planned.kind(planned.spec)
-    layer.saved_blobs = step.layer.saved_blobs if step else None
-    return layer
+    return planned.kind(planned.spec)

@@ -10,10 +10,11 @@ from ..core.fillers import Filling
 from ..core.random import draw_seed
 from ..core.scope import Scope
 from ..formats.blobs import decode_blob
-from ..formats.weights import StoredLayer
+from ..formats.weights import Neighbours, StoredLayer
 from ..graph.gradients import plan_gradients
 from ..graph.plan import Plan, PlannedLayer
 from ..layer_types import MathLayer
+from .loading import Loading
 from .parameters import Parameters
 from .step import HostStep, MathStep, Step
 
@@ -58,7 +59,8 @@ class Wiring:
                 given = StoredLayer(
                     step.name, [decode_blob(blob.SerializeToString()) for blob in planned.spec.blobs]
                 )
-                self.parameters.assign(self.parameters.fitted(step, given))
+                loading = Loading(self.parameters, self.parameters.of(step))
+                loading.assign([loading.fit(step, given, Neighbours())])
         if log.setup.isEnabledFor(logging.INFO):
             self._describe_step(step)
         return step

@@ -19,10 +19,11 @@ from .files import FilePath, reading, refuse_stand_ins, writing
 
 M = TypeVar("M", bound=Message)
 
-SHAPE, DATA, DIFF = 7, 5, 6
-# By field number: whether it holds data or diff, and its type. NVCaffe's raw bytes name theirs in a field.
-ARRAYS = {DATA: ("data", "<f4"), DIFF: ("diff", "<f4"), 8: ("data", "<f8"), 9: ("diff", "<f8")}
-RAW = {12: ("data", 10), 13: ("diff", 11)}
+SHAPE, DATA, DIFF, DOUBLE_DATA, DOUBLE_DIFF = 7, 5, 6, 8, 9
+RAW_DATA_TYPE, RAW_DIFF_TYPE, RAW_DATA, RAW_DIFF = range(10, 14)  # NVCaffe's
+LEGACY_AXES = range(1, 5)
+FLOATS, DOUBLES = ("<f4", wire.FIXED32), ("<f8", wire.FIXED64)  # with the kind of a value that is not packed
+ARRAYS = {DATA: FLOATS, DIFF: FLOATS, DOUBLE_DATA: DOUBLES, DOUBLE_DIFF: DOUBLES}
 RAW_TYPES: dict[int, str] = {pb.DOUBLE: "<f8", pb.FLOAT: "<f4", pb.FLOAT16: "<f2"}
 
 
@@ -36,35 +37,55 @@ class StoredBlob:
         return self.data.shape == ((1,) * (4 - len(shape)) + shape if self.legacy else shape)
 
 
+class CountError(ParseError):
+    """A blob has another number of values than its shape."""
+
+    def __init__(self, shape: Shape, count: int) -> None:
+        super().__init__(f"a blob of shape {shape} holds {count} values")
+        self.count = count
+
+
 def read_blob(reader: wire.Reader, length: int) -> StoredBlob:
-    """The BlobProto in the next `length` bytes."""
+    """The BlobProto in the next `length` bytes. As in protobuf, a field of the wrong kind is ignored."""
     numbers: dict[int, int] = {}
-    shape = pb.BlobShape()
-    parts: dict[str, list[NDArray]] = {"data": [], "diff": []}
-    raw = []
+    dims: list[int] = []
+    parts: dict[int, list[NDArray]] = {number: [] for number in ARRAYS}
+    raw: dict[int, bytes] = {}
+    end = reader.stream.tell() + length
     for number, kind, value in reader.fields(length):
         if kind == wire.VARINT:
-            numbers[number] = value
-        elif number == SHAPE:
-            shape = parsed(reader.read(value), pb.BlobShape)
+            numbers[number] = (value + 2**31) % 2**32 - 2**31  # all are int32
         elif number in ARRAYS:
-            parts[ARRAYS[number][0]].append(reader.array(value, ARRAYS[number][1]))
-        elif number in RAW:
-            raw.append((*RAW[number], reader.read(value)))
-    for part, type_field, data in raw:
-        if (dtype := RAW_TYPES.get(numbers.get(type_field, -1))) is None:
-            raise ParseError("a blob's raw values are of none of the types double, float and half")
-        parts[part] = [wire.Reader(io.BytesIO(data)).array(len(data), dtype)]
-    legacy = any(number in numbers for number in range(1, 5))
-    sizes = checked_shape([numbers.get(number, 0) for number in range(1, 5)] if legacy else shape.dim)
-    diff = joined(parts["diff"], sizes) if any(map(len, parts["diff"])) else None
-    return StoredBlob(joined(parts["data"], sizes), diff, legacy)
+            dtype, single = ARRAYS[number]
+            if kind == single:
+                parts[number].append(reader.unpacked(8 * number + kind, dtype, end))
+            elif kind == wire.BYTES and value:
+                parts[number].append(reader.array(value, dtype))
+        elif (number, kind) == (SHAPE, wire.BYTES):
+            dims += parsed(reader.read(value), pb.BlobShape).dim
+        elif number in (RAW_DATA, RAW_DIFF) and kind == wire.BYTES:
+            raw[number] = reader.read(value)
+    data, diff = parts[DOUBLE_DATA] or parts[DATA], parts[DOUBLE_DIFF] or parts[DIFF]
+    if not data:  # beside ordinary values, these numbers are some other fork's
+        data = raw_values(raw.get(RAW_DATA), numbers.get(RAW_DATA_TYPE))
+        diff = diff or raw_values(raw.get(RAW_DIFF), numbers.get(RAW_DIFF_TYPE))
+    legacy = any(number in numbers for number in LEGACY_AXES)
+    shape = checked_shape([numbers.get(number, 0) for number in LEGACY_AXES] if legacy else dims)
+    return StoredBlob(joined(data, shape), joined(diff, shape) if diff else None, legacy)
+
+
+def raw_values(data: bytes | None, kind: int | None) -> list[NDArray]:
+    if not data:
+        return []
+    if kind is None or kind not in RAW_TYPES:
+        raise ParseError("a blob's raw values are of none of the types double, float and half")
+    return [wire.Reader(io.BytesIO(data)).array(len(data), RAW_TYPES[kind])]
 
 
 def joined(parts: list[NDArray], shape: Shape) -> Floats:
     values = parts[0] if len(parts) == 1 else np.concatenate(parts or [np.empty(0)])
     if values.size != prod(shape):
-        raise ParseError(f"a blob of shape {shape} holds {values.size} values")
+        raise CountError(shape, values.size)
     with np.errstate(all="ignore"):
         return values.astype(np.float32, copy=False).reshape(shape)
 

@@ -3,7 +3,7 @@
 import os
 
 from ..core.errors import located
-from . import caffemodel, hdf5
+from . import caffemodel, hdf5, hdf5_weights
 from .files import FilePath, reading
 from .weights import StoredLayer
 
@@ -11,6 +11,11 @@ from .weights import StoredLayer
 def read_weight_file(path: FilePath) -> list[StoredLayer]:
     if hdf5.is_hdf5(path):
         with located(os.fsdecode(path)):
-            return hdf5.read_weights(path)
+            return hdf5_weights.read_weights(path)
     with reading(path) as stream:
         return caffemodel.read_caffemodel(stream)
+
+
+def listed_files(names: str) -> list[str]:
+    """Commas part several files, unless there is one of that very name."""
+    return [names] if os.path.exists(names) else [name.strip() for name in names.split(",") if name.strip()]

@@ -1,14 +1,16 @@
 """A net's stored parameters, in either format."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from math import prod
+from typing import NamedTuple
 
 from ..core.errors import ParseError
 from ..core.shapes import Shape, checked_shape
 from ..proto import caffe_pb2 as pb
 from .blobs import StoredBlob
 
-FORMAT_VERSION = 1  # of what we add to Caffe's weights and solver states
+FORMAT_VERSION = 2  # of what we add to Caffe's weights and solver states
 
 
 @dataclass(frozen=True)
@@ -20,12 +22,24 @@ class Shared:
     shape: Shape
 
 
-@dataclass
+@dataclass(eq=False)
 class StoredLayer:
     name: str
     blobs: list[StoredBlob | Shared | None]  # None: left out, by a writer that did not name the owner
-    spec: pb.LayerParameter = field(default_factory=pb.LayerParameter)  # written, but never read back
+    spec: pb.LayerParameter = field(default_factory=pb.LayerParameter)  # read back: its type and wires
     complete: bool = True  # if not, further blobs may have been left out too
+
+    @property
+    def values(self) -> list[StoredBlob]:
+        """The blobs that are stored with it."""
+        return [blob for blob in self.blobs if isinstance(blob, StoredBlob)]
+
+
+class Neighbours(NamedTuple):
+    """What else a file holds, as seen from one of its layers."""
+
+    following: StoredLayer | None = None
+    unclaimed: Sequence[StoredLayer] = ()  # those that have blobs, and that the net lacks
 
 
 def solverstate_instead() -> ParseError:
@@ -59,21 +73,26 @@ def references(layers: list[StoredLayer]) -> pb.NetParameter:
     return note
 
 
-def with_shared(owned: list[tuple[str, list[StoredBlob]]], note: pb.NetParameter) -> list[StoredLayer]:
+def with_shared(layers: list[StoredLayer], note: pb.NetParameter) -> list[StoredLayer]:
     """The layers that were read, with the parameters that they share put back in their places."""
     require_known_version(note.format_version)
-    layers = [StoredLayer(name, [*blobs]) for name, blobs in owned]
     by_name = {layer.name: layer for layer in layers}
     # An owner always comes before the layers that share from it, so it is complete by the time it is needed.
     for shared in note.shared_blob:
         owner = by_name.get(shared.owner)
-        if shared.layer not in by_name:
-            layers.append(by_name.setdefault(shared.layer, StoredLayer(shared.layer, [])))
+        if note.format_version < 2:  # it kept no place for a shared parameter, nor for a layer of those alone
+            if shared.layer not in by_name:
+                layers.append(by_name.setdefault(shared.layer, StoredLayer(shared.layer, [])))
+            by_name[shared.layer].blobs.insert(shared.index, None)
+        elif shared.layer not in by_name:  # a script has removed it
+            continue
         blobs = by_name[shared.layer].blobs
+        if note.format_version >= 2 and any(blobs[shared.index : shared.index + 1]):
+            continue  # a script has given it values of its own
         blob = owner.blobs[shared.owner_index] if owner and shared.owner_index < len(owner.blobs) else None
         shape = checked_shape(shared.shape.dim)
-        if not isinstance(blob, StoredBlob) or blob.data.size != prod(shape) or shared.index > len(blobs):
+        if not isinstance(blob, StoredBlob) or blob.data.size != prod(shape) or shared.index >= len(blobs):
             raise ParseError(f'the file lacks what "{shared.layer}" shares from "{shared.owner}"')
         diff = None if blob.diff is None else blob.diff.reshape(shape)
-        blobs.insert(shared.index, StoredBlob(blob.data.reshape(shape), diff))
+        blobs[shared.index] = StoredBlob(blob.data.reshape(shape), diff)
     return layers

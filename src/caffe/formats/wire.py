@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 
 from ..core.errors import ParseError
 
-VARINT, FIXED64, BYTES, FIXED32 = 0, 1, 2, 5
+VARINT, FIXED64, BYTES, GROUP_START, GROUP_END, FIXED32 = range(6)
 FIXED_SIZES = {FIXED64: 8, FIXED32: 4}
+RUN_LENGTH = 1024  # of unpacked values that are read at once
 
 Chunk = bytes | memoryview
 
@@ -27,20 +28,28 @@ class Reader:
     def fields(self, length: int) -> Iterator[tuple[int, int, int]]:
         """Each field in the next `length` bytes: its number, its kind, and a varint's value or else a length.
 
-        The caller may read the payload, or leave it to be skipped.
+        The caller may read the payload, or leave it to be skipped. Groups are skipped: the schema has none.
         """
         position = self.stream.tell()
         end = position + length
+        groups: list[int] = []
         while position < end:
             number, kind = divmod(self.varint(), 8)
-            if not number or kind not in (VARINT, BYTES, *FIXED_SIZES):
+            if not number or kind > FIXED32 or (kind == GROUP_END and groups[-1:] != [number]):
                 raise self.damaged()
-            value = FIXED_SIZES.get(kind) or self.varint()
+            value = 0 if kind in (GROUP_START, GROUP_END) else FIXED_SIZES.get(kind) or self.varint()
             position = self.stream.tell() + (0 if kind == VARINT else value)
             if position > end:
                 raise self.truncated() if end == self.size else self.damaged()
-            yield number, kind, value
-            self.stream.seek(position)
+            if kind == GROUP_START:
+                groups.append(number)
+            elif kind == GROUP_END:
+                groups.pop()
+            elif not groups:
+                yield number, kind, value
+            position = self.stream.seek(max(position, self.stream.tell()))
+        if groups:
+            raise self.damaged()
 
     def varint(self) -> int:
         value = 0
@@ -63,6 +72,15 @@ class Reader:
         if self.stream.readinto(values.data) != length:  # type: ignore[attr-defined]
             raise self.truncated()
         return values
+
+    def unpacked(self, tag: int, dtype: str, end: int) -> NDArray:
+        """The value that is next, and those right after it that have the same one-byte tag."""
+        record, start = np.dtype([("tag", "u1"), ("value", dtype)]), self.stream.tell()
+        data = bytes([tag]) + self.read(min(end - start, RUN_LENGTH * record.itemsize))
+        records = np.frombuffer(data, record, len(data) // record.itemsize)
+        count = int((records["tag"] != tag).argmax()) or len(records)
+        self.stream.seek(start - 1 + count * record.itemsize)
+        return records["value"][:count].copy()
 
     def truncated(self) -> ParseError:
         return ParseError(f"the file is truncated: it ends after {self.size} bytes", hint="Get it again.")

@@ -10,6 +10,7 @@ from ..core.scope import Scope
 from ..core.shapes import Shape
 from ..formats.blobs import StoredBlob
 from ..formats.prototxt import plain_values, to_text
+from ..formats.weights import Neighbours, StoredLayer
 from ..ops import KEEP, Ops, T
 from ..proto.caffe_pb2 import FillerParameter, LayerParameter
 from .traits import Traits
@@ -66,11 +67,16 @@ class LayerType(Traits):
         texts += [to_text(block) for field, block in self.spec.ListFields() if field.name == name]
         return plain_values(" ".join(texts))
 
-    def adapt_weights(self, stored: list[StoredBlob]) -> list[StoredBlob]:
-        """This layer's blobs from a weights file, in the form that its parameters have.
+    def settled_by(self, stored: int) -> int | None:
+        """The `saved_blobs` that so many stored blobs imply, if they tell which fork's layer is meant."""
+        return None
 
-        They may also settle which fork's layer is meant: the net traces anew after loading.
-        """
+    def gather_weights(self, own: StoredLayer, neighbours: Neighbours) -> list[StoredBlob]:
+        """The blobs for `adapt_weights`. A file may split this layer's work between several."""
+        return own.values
+
+    def adapt_weights(self, stored: list[StoredBlob]) -> list[StoredBlob]:
+        """A file's blobs for this layer, in the form that its parameters have. It changes nothing."""
         return stored
 
 

@@ -2,8 +2,11 @@
 
 from math import prod
 
-from ..core.errors import ShapeError
+import numpy as np
+
+from ..core.errors import ShapeError, WeightsError
 from ..core.shapes import Shape, as_four_axes, canonical_axis
+from ..formats.blobs import StoredBlob
 from ..ops import Ops, T, Window
 from ..proto.caffe_pb2 import TEST, LayerParameter
 from .base import MathLayer, require, with_axes
@@ -22,12 +25,26 @@ def standardized(
     return ops.affine(x, gain, shift if bias is None else ops.add(shift, bias), 1)
 
 
+def is_variance(blob: StoredBlob) -> bool:
+    """Whether training could have left these values as one."""
+    return bool(blob.data.any() and not (blob.data < 0).any())
+
+
+def with_true_weight(stored: list[StoredBlob]) -> list[StoredBlob]:
+    """NVCaffe 0.16 stores plain statistics beside a weight of 0. Caffe's is 0 only while its sums are."""
+    means, variances, weight = stored
+    if weight.data.size == 1 and not weight.data.any() and is_variance(variances):
+        weight = StoredBlob(np.ones_like(weight.data), weight.diff, weight.legacy)
+    return [means, variances, weight]
+
+
 @register("BatchNorm")
 class BatchNorm(MathLayer):
     """y = (x - mean) / sqrt(variance + `eps`) for each channel, with no scale or bias.
 
     The statistics are the batch's, or with `use_global_stats` (the default in TEST) the stored ones. The
-    blobs are running sums of the mean and the unbiased variance, and the weight of those sums.
+    blobs are running sums of the mean and the unbiased variance, and the weight of those sums. In a file,
+    variances beside a weight of 0 are NVCaffe's plain statistics, and load with a weight of 1.
     """
 
     keeps_positions = True
@@ -47,6 +64,14 @@ class BatchNorm(MathLayer):
         if not x:
             raise ShapeError("it needs a bottom with at least one axis")
         return [x[1:2] or (1,)] * 2 + [(1,)]
+
+    def adapt_weights(self, stored: list[StoredBlob]) -> list[StoredBlob]:
+        if len(stored) == 5:
+            raise WeightsError(
+                f'layer "{self.spec.name}" has 3 blobs, but 5 are stored for it',
+                hint="NVCaffe's BatchNorm has five. For that, set scale_bias: true in its batch_norm_param.",
+            )
+        return with_true_weight(stored) if len(stored) == 3 else stored
 
     def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
         (x,) = bottoms

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from ..core import log
 from ..core.errors import FileError, ParseError
-from ..formats import caffemodel, hdf5, solverstate
+from ..formats import caffemodel, hdf5_weights, solverstate
 from ..formats.files import FilePath, reading, reason
 from ..formats.solverstate import StoredState
 from ..formats.weight_files import read_weight_file
@@ -54,11 +54,12 @@ def write(net: Net, state: StoredState, param: SolverParameter, prefix: str) -> 
     stem = f"{prefix}_iter_{state.message.iter}"
     state.learned_net, path = f"{stem}.caffemodel{suffix}", f"{stem}.solverstate{suffix}"
     prepare_folder(prefix)
-    # Log readers expect these two lines together, so the weights are gathered, with any warning, before them.
     layers = net._wiring.parameters.stored(param.snapshot_expand_shared, param.snapshot_diff)
+    if not in_hdf5:
+        caffemodel.warn_of_shared(layers)  # now, since log readers expect the next two lines together
     log.logger.info("Snapshotting to %s file %s", kind, state.learned_net)
     if in_hdf5:
-        hdf5.write_weights(layers, state.learned_net)
+        hdf5_weights.write_weights(layers, state.learned_net)
     else:
         caffemodel.write_caffemodel(net._plan.name, layers, state.learned_net)
     state.message.learned_net_sha256 = digest(state.learned_net)

@@ -1,5 +1,6 @@
 """The training loop."""
 
+import os
 import signal
 from collections.abc import Callable
 from math import isfinite
@@ -11,10 +12,11 @@ from ..core.random import set_random_seed
 from ..core.workers import workers
 from ..engines.torch.loading import keep_freed_memory
 from ..execution import divergence
+from ..execution.loading import Loading
 from ..execution.mode import mode, torch_device
 from ..formats import prototxt
 from ..formats.files import FilePath
-from ..formats.weight_files import read_weight_file
+from ..formats.weight_files import listed_files, read_weight_file
 from ..net import Net
 from . import settings, snapshots, variables
 from .reports import Reports
@@ -62,15 +64,29 @@ class Solver:
             Net._from_spec(spec, source, self.scope.new_scope(f"test {index}"), "torch", python)
             for index, (spec, source) in enumerate(settings.test_nets(self.param, self._source))
         ]
-        paths = [path.strip() for entry in self.param.weights for path in entry.split(",") if path.strip()]
-        for path in paths:
-            self._reports.line("Finetuning from %s", path)
-            self.net.copy_from(path)
-        for net in self.test_nets:
-            self.share_weights(net)
-            load_unshared(net, paths)
+        self._load_weights(
+            [path for entry in self.param.weights for path in listed_files(os.fsdecode(entry))]
+        )
         for net in self.net, *self.test_nets:
             net._runner.debug_info = self.param.debug_info
+
+    def _load_weights(self, paths: list[str]) -> None:
+        """A test net takes from the files only the layers that it does not share."""
+        nets = [self.net, *self.test_nets]
+        names = {name for net in nets for name in net.params}
+        for path in paths:
+            self._reports.line("Finetuning from %s", path)
+        for net in nets:
+            owned = net._wiring.parameters.owned
+            if net is not self.net:
+                self.share_weights(net)
+                owned = [parameter for parameter in owned if not parameter.loaded]
+            if paths and (owned or net is self.net):
+                loading = Loading(net._wiring.parameters, owned)
+                for path in paths:
+                    with located(path):
+                        loading.add(read_weight_file(path), of_other_nets=names)
+                loading.warn_of_missing()
 
     def __repr__(self) -> str:
         return (
@@ -289,15 +305,6 @@ class Solver:
                 self.net._load(snapshot.weights)
         restore()
         self._reports.start_clock(self.iter)
-
-
-def load_unshared(net: Net, paths: list[str]) -> None:
-    """The layers that a test net alone has. A file need not hold any of them."""
-    names = {parameter.step.name for parameter in net._wiring.parameters.owned if not parameter.loaded}
-    for path in paths if names else ():
-        with located(path):
-            if layers := [layer for layer in read_weight_file(path) if layer.name in names]:
-                net._load(layers)
 
 
 class SGDSolver(Solver):

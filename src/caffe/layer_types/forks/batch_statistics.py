@@ -7,11 +7,13 @@ import numpy as np
 from ...core import limits
 from ...core.shapes import Shape, as_four_axes
 from ...formats.blobs import StoredBlob
+from ...formats.weights import Neighbours, StoredLayer
 from ...ops import Ops, T
 from ...proto.caffe_pb2 import TEST, FillerParameter, LayerParameter
 from ..base import Arity, MathLayer, filler_or, require, with_axes
 from ..normalization import standardized
 from ..registry import register
+from .batch_norm_files import from_stock, in_latest_layout, separate_scale
 from .common import in_shapes_of, require_axes
 
 SEGNET_FIELDS = {"bn_mode", "scale_filler", "shift_filler"}
@@ -67,10 +69,12 @@ class RunningBN(BN):
         settings = self.settings
         return [settings.slope_filler, settings.bias_filler, ZEROS, ONES if settings.frozen else ZEROS]
 
+    def settled_by(self, stored: int) -> int | None:
+        return 2 if stored == 2 and not bn_fields(self.spec) else None
+
     def adapt_weights(self, stored: list[StoredBlob]) -> list[StoredBlob]:
-        self.saved_blobs = 2 if len(stored) == 2 and not bn_fields(self.spec) else None
         unused = [StoredBlob(np.zeros(blob.shape, np.float32)) for blob in self.blobs[2:]]
-        return super().adapt_weights(stored + unused if self.saved_blobs else stored)
+        return super().adapt_weights(stored + unused if self.settled_by(len(stored)) else stored)
 
     def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
         (x,), settings = bottoms, self.settings
@@ -137,6 +141,7 @@ class ScaledBatchNorm(MathLayer):
 
     The blobs are the mean, the variance, an unused count, a and b. TEST uses the stored statistics. TRAIN
     uses the batch's, stores them twice, and from then on keeps the share `moving_average_fraction`.
+    Weights load in the order of any version, or from a stock BatchNorm and the Scale that follows it.
     """
 
     keeps_positions = True
@@ -157,16 +162,13 @@ class ScaledBatchNorm(MathLayer):
     def state_shapes(self, *bottoms: Shape) -> list[Shape]:
         return [] if self.spec.phase == TEST else [(1,)]  # the number of forwards
 
+    def gather_weights(self, own: StoredLayer, neighbours: Neighbours) -> list[StoredBlob]:
+        if len(own.values) != 3:
+            return own.values
+        return from_stock(own.values) + separate_scale(own, neighbours, self.blobs[0].count)
+
     def adapt_weights(self, stored: list[StoredBlob]) -> list[StoredBlob]:
-        sizes = [blob.data.size for blob in stored]
-        if len(stored) == 5 and sizes[4] == 1 < sizes[2]:  # older versions put a and b first
-            stored = stored[2:] + stored[:2]
-        elif len(stored) == 3 and sizes[2] == 1:  # stock Caffe's sums, and their weight
-            weight = stored[2].data.item()
-            statistics = [blob.data * np.float32(1 / weight if weight else 0) for blob in stored[:2]]
-            kept = [blob.read().copy() for blob in self.blobs[3:]]
-            stored = [*map(StoredBlob, [*statistics, np.ones(1, np.float32), *kept])]
-        return in_shapes_of(self.blobs, stored)
+        return in_shapes_of(self.blobs, in_latest_layout(self.spec.name, stored))
 
     def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
         (x,), (means, variances, _, scale, bias, *states) = bottoms, params

@@ -48,10 +48,12 @@ class Normalize(Ambiguous):
     def param_fillers(self) -> list[FillerParameter]:
         return [filler_or(self.spec.norm_param, "scale_filler", 1)]
 
+    def settled_by(self, stored: int) -> int | None:
+        return None if stored or self.spec.HasField("norm_param") else 0
+
     def adapt_weights(self, stored: list[StoredBlob]) -> list[StoredBlob]:
-        if not self.spec.HasField("norm_param"):
-            self.saved_blobs = None if stored else 0
-            stored = stored or [StoredBlob(np.ones((), np.float32))]
+        if self.settled_by(len(stored)) == 0:
+            return [StoredBlob(np.ones((), np.float32))]
         return in_shapes_of(self.blobs, stored)
 
     def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
