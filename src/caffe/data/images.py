@@ -3,7 +3,7 @@
 import io
 import struct
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING, BinaryIO, Literal
 
@@ -13,9 +13,11 @@ from numpy.typing import NDArray
 from ..core import limits
 from ..core.errors import CaffeError, DataError, LimitError, SettingError
 from ..formats.files import FilePath, reading, refuse_stand_ins
+from .netpbm import unstretched
 
 if TYPE_CHECKING:
     from PIL.Image import Image
+    from PIL.ImageFile import ImageFile
 
 Pixels = NDArray[np.uint8]
 Colors = Literal["color", "gray", "stored"]  # 3 channels, 1, or the file's own 1, 3 or 4
@@ -39,24 +41,45 @@ TURNS = {
     7: "TRANSVERSE",
     8: "ROTATE_90",
 }
+ORIENTATION, TIFF_HEIGHT, TIFF_WIDTH = 274, 257, 256  # tags
+JPEG_START, JPEG_END = b"\xff\xd8", b"\xff\xd9"
 WEIGHT_BITS = 11  # of OpenCV's fixed-point interpolation
 BAND_VALUES = 24_000  # resized at a time. Three times as fast as all at once, as they stay in the cache.
 
 
 def read_image(path: FilePath, colors: Colors = "color") -> Pixels:
     """As `cv2.imread`, except that a grey picture keeps a channel axis."""
-    with reading(path) as stream, opened(stream) as image:
-        return pixels_of(image, colors)
+    with reading(path) as stream:
+        return decoded(stream, colors)
 
 
 def decode_image(data: bytes, colors: Colors = "color") -> Pixels:
     """As `cv2.imdecode`, except that a grey picture keeps a channel axis."""
-    with opened(io.BytesIO(data)) as image:
-        return pixels_of(image, colors)
+    return decoded(io.BytesIO(data), colors)
+
+
+def decoded(stream: BinaryIO, colors: Colors) -> Pixels:
+    try:
+        return pixels_of(stream, colors)
+    except DataError:
+        if stream.seekable() and (pixels := jpeg_without_end(stream, colors)) is not None:
+            return pixels
+        raise
+
+
+def jpeg_without_end(stream: BinaryIO, colors: Colors) -> Pixels | None:
+    """Some cameras leave out the end marker. Nothing else is missing if filler before it changes no pixel."""
+    stream.seek(0)
+    if stream.read(2) == JPEG_START:
+        data = JPEG_START + stream.read(limits.LIST_BYTES).removesuffix(JPEG_END[:1])
+        with suppress(DataError):
+            plain, filled = (pixels_of(io.BytesIO(data + x + JPEG_END), colors) for x in (b"", b"\xa5" * 256))
+            return plain if np.array_equal(plain, filled) else None
+    return None
 
 
 @contextmanager
-def opened(stream: BinaryIO) -> Iterator["Image"]:
+def opened(stream: BinaryIO) -> Iterator["ImageFile"]:
     """A picture of an allowed size, not yet decoded. Errors in the block are taken for damage to it."""
     from PIL import Image, UnidentifiedImageError
 
@@ -67,6 +90,7 @@ def opened(stream: BinaryIO) -> Iterator["Image"]:
     try:
         with Image.open(stream, formats=FORMATS) as image:
             check_size(image.height, image.width)
+            image.info.pop("xmp", None)  # or Pillow would turn a TIFF by it
             yield image
     except (CaffeError, MemoryError):
         raise
@@ -80,13 +104,21 @@ def opened(stream: BinaryIO) -> Iterator["Image"]:
 
 def upright_size(image: "Image") -> tuple[int, int]:
     """The height and width after any EXIF rotation, without decoding."""
-    return image.size if orientation(image) in (5, 6, 7, 8) else (image.height, image.width)
+    tags = getattr(image, "tag_v2", {})  # some versions of Pillow give a TIFF's size already turned
+    height, width = tags.get(TIFF_HEIGHT, image.height), tags.get(TIFF_WIDTH, image.width)
+    return (width, height) if orientation(image) in (5, 6, 7, 8) else (height, width)
 
 
 def orientation(image: "Image") -> int:
-    """EXIF's code, in which 1 is upright."""
+    """EXIF's code, in which 1 is upright. Pillow's own answer may come from XMP, which OpenCV ignores."""
+    from PIL import Image
+
+    if hasattr(image, "tag_v2"):
+        return image.tag_v2.get(ORIENTATION, 1)
     try:
-        return image.getexif().get(0x0112, 1)
+        image.getexif()  # finds the tags of a PNG that has them after its pixels
+        (tags := Image.Exif()).load(image.info.get("exif", b""))
+        return tags.get(ORIENTATION, 1)
     except (SyntaxError, ValueError, OSError, struct.error):  # many sound photographs have broken tags
         return 1
 
@@ -96,7 +128,12 @@ def check_size(height: int, width: int) -> None:
         raise LimitError(f"an image of {height} x {width} is over the limit of {limits.IMAGE_PIXELS} pixels")
 
 
-def pixels_of(image: "Image", colors: Colors) -> Pixels:
+def pixels_of(stream: BinaryIO, colors: Colors) -> Pixels:
+    with opened(stream) as image:
+        return as_pixels(unstretched(image) if image.format == "PPM" else image, colors)
+
+
+def as_pixels(image: "Image", colors: Colors) -> Pixels:
     from PIL import Image
 
     if colors == "gray" and image.format == "JPEG":
