@@ -69,6 +69,16 @@ WHOLE_SET = {
     "annotations": [ENTRY | {"category_id": 90}, ENTRY | {"image_id": 8}],
     "categories": [{"id": 90, "name": "bar"}],
 }
+ROTATION = "<attributes><attribute><name>rotation</name><value>90.0</value></attribute></attributes>"
+
+
+def coco(*images, entries=(ENTRY,), **more):
+    """Each image is given by how it differs from PICTURE."""
+    return json.dumps({"images": [PICTURE | x for x in images or [{}]], "annotations": entries, **more})
+
+
+def coco_box(**changes):
+    return coco(entries=[ENTRY | changes])
 
 
 @pytest.mark.parametrize(
@@ -79,12 +89,64 @@ WHOLE_SET = {
         ("xml", voc(size="<size><width>0</width><height>0</height></size>")),
         ("json", json.dumps({"image": PICTURE, "annotation": [ENTRY]})),
         ("json", json.dumps(WHOLE_SET)),
+        ("xml", voc(corners=(10, 15, 4, 2))),
+        ("xml", '\n<?xml version="1.0"?>' + voc().replace("<annotation>", '<annotation xmlns="urn:voc">')),
+        ("xml", voc().replace("<object>", "<objects><Object>").replace("</object>", "</Object></objects>")),
+        ("xml", voc(corners=(0.5, 5.5, 13.5, 11.5)).replace("</object>", f"{ROTATION}</object>")),
+        ("json", json.dumps({"image": PICTURE, "annotations": [ENTRY]})),
+        ("json", coco_box(image_id="7", iscrowd=None)),
+        ("json", coco_box(bbox=[10, 15, -6, -13])),
+        ("json", coco_box(bbox=[], segmentation=[[4, 9, 6, 2, 7, 7], [10, 9, 8, 15, 8, 9]])),
+        ("json", coco_box(bbox=[0.5, 5.5, 13, 6], attributes={"rotation": 270})),
+        ("json", coco(entries=[ENTRY | {"category_id": 3.0}], categories=[{"id": "3", "name": "bar"}])),
+        ("json", coco({"id": "007", "height": None, "width": None})),
+        ("json", coco({"id": 1}, {}, {"id": 9})),
+        ("json", coco({"file_name": "my set\\a b.png"})),
+        ("json", coco({"file_name": "./my set/a b.png"}, {"id": 8, "file_name": "other/a b.png"})),
+        ("json", coco({"file_name": "all/my set/a b.png"}, {"id": 8})),
+        ("json", coco({"file_name": "..\\..\\upload\\4\\a b.png"})),
+        ("json", coco({"file_name": "/home/me/pictures/a b.png"})),
         ("txt", "1 4 2 10 15\n"),
+        ("txt", "1.0 4.0 2.0 10.0 15.0\n"),
+        ("yolo", "0 0.175 0.425 0.15 0.65\n"),
+        ("yolo", "bar 0.175 0.425 0.15 0.65 0.93\n"),
+        ("yolo", "0 0.1 0.5 0.2 0.1 0.25 0.75\n"),
     ],
 )
 def test_each_kind_of_annotation_gives_the_same_box(convert, kind, annotation):
     assert convert(annotation, "-label_type", kind)[0] == 0
     assert_allclose(boxes(only_record()), [[1, 0.1, 0.1, 0.25, 0.75, 0]])
+
+
+@pytest.mark.parametrize(
+    ("word", "expected"), [("1.0", 1), (" True ", 1), ("yes", 1), ("false", 0), ("Unspecified", 0), ("", 0)]
+)
+def test_difficult_is_read_as_tools_spell_it(convert, word, expected):
+    convert(voc().replace("</object>", f"<difficult>{word}</difficult></object>"))
+    assert boxes(only_record())[0][-1] == expected
+
+
+@pytest.mark.parametrize(
+    ("items", "label"),
+    [({}, 2), ({"background": 0, "cat": 5, "dog": 9}, 9), ({"cat": 0, "dog": 1}, 1)],
+)
+def test_yolos_second_class_is_the_second_after_the_background(convert, items, label):
+    Path("map").write_text("".join(f'item {{ name: "{x}" label: {n} }}' for x, n in items.items()))
+    convert("1 0.5 0.5 1 1", "-label_type=yolo", "-label_map_file=" + "map" * bool(items))
+    assert boxes(only_record()) == [[label, 0, 0, 1, 1, False]]
+
+
+def test_a_conversion_ends_with_a_count_of_pictures_and_boxes(convert):
+    Path("empty").touch()
+    Path("list.txt").write_text(Path("list.txt").read_text() * 2 + "gone.png empty\nmy set/a b.png empty")
+    log = convert("1 4 2 10 15\n2 5 5 9 9", "-label_type=txt")[1]
+    assert log.endswith("Pictures stored: 3. Boxes: 4. Pictures without a box: 1.\n")
+
+
+def test_boxes_of_images_that_were_deleted_from_a_set_are_counted(convert):
+    status, log = convert(coco(entries=[ENTRY, ENTRY | {"image_id": 8}]), "-label_type=json")
+    assert (status, len(boxes(only_record()))) == (0, 1)
+    assert "1 of its 2 boxes have an unknown image_id, such as 8" in log
 
 
 def test_a_crowd_is_difficult(convert):
@@ -121,7 +183,7 @@ def test_a_turned_photo_is_stored_upright(convert):
     ("annotation", "warning"),
     [
         (voc(corners=(50, 2, 60, 15)), ": the box (50, 2, 60, 15) covers nothing"),
-        (voc(corners=(10, 2, 4, 15)), ": the box (10, 2, 4, 15) covers nothing"),
+        (voc(corners=(4, 2, 4, 15)), ": the box (4, 2, 4, 15) covers nothing"),
         (voc().replace("40", "80"), " is for 20 x 80 pixels, but my set/a b.png has 20 x 40"),
     ],
 )
@@ -144,7 +206,31 @@ def test_a_doubtful_annotation_is_kept_with_a_warning(convert, annotation, warni
         ("json", "[1]", "not a COCO annotation"),
         ("json", json.dumps({"image": PICTURE, "annotation": [{}]}), "'bbox' is missing"),
         ("json", '{"images": []}', "none of its images has the file_name a b.png"),
+        ("xml", voc().replace("object>", "item>"), "<bndbox> that is in no <object>"),
+        ("xml", voc().replace("bndbox>", "robndbox>"), 'the object "bar" has no <bndbox>'),
+        ("xml", voc().replace("</object>", "<difficult>very</difficult></object>"), '<difficult> is "very"'),
+        ("xml", voc(size="<size><width>20</width><height>40</height></size>"), "the other way round"),
+        ("xml", voc(corners=(0.1, 0.1, 0.25, 0.75)), "in fractions of the picture"),
+        ("json", coco_box(bbox=[0.1, 0.1, 0.15, 0.65]), "in fractions of the picture"),
+        ("json", coco_box(bbox=[4, 2, 6, 13, 45]), "and not [x, y, width, height]"),
+        ("json", coco_box(image_id="a b"), "1 of its 1 boxes have an unknown image_id"),
+        ("json", coco(entries=[], objects=[ENTRY]), 'its boxes are not under "annotations"'),
+        ("json", '{"shapes": []}', 'it has no "images"'),
+        ("json", coco({}, {"file_name": "c.png"}), "a b.png and c.png both have the id 7"),
+        ("json", coco(categories=[{"id": 1, "name": x} for x in "ab"]), '"a" and "b" both have the id 1'),
+        ("json", coco({"file_name": "other/a b.png"}), "The nearest is other/a b.png"),
+        ("json", coco({"file_name": "/x/a b.png"}, {"id": 8, "file_name": "/y/a b.png"}), "may both be"),
+        (
+            "json",
+            coco({}, {"id": 8}, entries=[ENTRY, ENTRY | {"image_id": 8, "bbox": [1, 1, 5, 5]}]),
+            "may both be",
+        ),
         ("txt", "1 2 3\n", "line 1: expected a class"),
+        ("txt", "1 0.3 0.45 0.5 0.2\n", "use -label_type yolo"),
+        ("txt", "1 20 2 6 13\n", 'line 1: the box "20 2 6 13" ends before it starts'),
+        ("yolo", "0 4 2 10 15\n", "line 1: YOLO's coordinates are fractions"),
+        ("yolo", "0 0.5 0.5 0.1\n", "line 1: expected a class"),
+        ("yolo", "80 0.5 0.5 0.1 0.1\n", "it has the class 80"),
     ],
 )
 def test_a_faulty_annotation_is_named_and_leaves_no_database(convert, kind, annotation, message):

@@ -12,11 +12,12 @@ from functools import partial
 
 from ..core import limits
 from ..core.errors import CaffeError, SettingError, located
+from ..core.log import logger
 from ..core.shapes import Shape
-from ..data.annotation_files import LABEL_TYPES, AnnotationReader
 from ..data.annotations import grouped
 from ..data.images import opened, orientation, upright_size
 from ..data.label_maps import read_label_map
+from ..data.labelling.reader import LABEL_TYPES, AnnotationReader
 from ..data.lists import Annotated, Listed, read_annotated_list, read_image_list, under_root
 from ..formats.files import read_bytes
 from ..proto.caffe_pb2 import AnnotatedDatum
@@ -31,7 +32,12 @@ def add_arguments(parser: Parser) -> None:
     parser.flag(
         "anno_type", "whether lines end in a label (default) or a file", choices=kinds, default=kinds[0]
     )
-    parser.flag("label_type", "VOC's (default), COCO's, or plain lines", choices=LABEL_TYPES, default="xml")
+    parser.flag(
+        "label_type",
+        "VOC's (default), COCO's, lines of corners, or YOLO's",
+        choices=LABEL_TYPES,
+        default="xml",
+    )
     parser.flag("label_map_file", "the number of each class, as create_label_map writes", metavar="FILE")
     parser.switch("check_label", "fail if the label map lists a name twice")
     parser.flag(
@@ -43,11 +49,19 @@ def add_arguments(parser: Parser) -> None:
 def run(args: Namespace) -> None:
     if args.anno_type == "classification":
         return convert_imageset.convert(args, read_image_list(args.list), partial(with_label, args))
-    if not args.label_map_file and args.label_type != "txt":
+    if not args.label_map_file and args.label_type in ("xml", "json"):
         raise SettingError("-anno_type detection needs a -label_map_file", hint="create_label_map makes one.")
     labels = read_label_map(args.label_map_file, args.check_label) if args.label_map_file else {}
-    reader = AnnotationReader(args.label_type, labels)
-    convert_imageset.convert(args, read_annotated_list(args.list), partial(with_boxes, args, reader))
+    reader = AnnotationReader(args.label_type, labels, args.root)
+    counts: list[int] = []  # of each stored picture's boxes
+    convert_imageset.convert(args, read_annotated_list(args.list), partial(with_boxes, args, reader, counts))
+    report = logger.info if any(counts) else logger.warning
+    report(
+        "Pictures stored: %d. Boxes: %d. Pictures without a box: %d.",
+        len(counts),
+        sum(counts),
+        counts.count(0),
+    )
 
 
 def with_label(args: Namespace, image: Listed) -> Outcome:
@@ -58,13 +72,14 @@ def with_label(args: Namespace, image: Listed) -> Outcome:
     return record.SerializeToString(), shape
 
 
-def with_boxes(args: Namespace, reader: AnnotationReader, image: Annotated) -> Outcome:
+def with_boxes(args: Namespace, reader: AnnotationReader, counts: list[int], image: Annotated) -> Outcome:
     try:
         record, shape, size = picture_record(args, image.name, -1)
     except CaffeError as error:
         return error
     record.type = record.BBOX
-    truths = reader.truths(under_root(args.root, image.annotation), image.name, size)
+    truths = reader.truths(image, size)
+    counts.append(len(truths))
     record.annotation_group.extend(grouped(truths))
     return record.SerializeToString(), shape
 
