@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from prototxt import FILLERS, layer
+from prototxt import FILLERS, fc, inp, layer, rand
 from training import FIT, MOMENTUM, classifier, fitting, weights_of, write_solver
 
 import caffe
@@ -70,6 +70,57 @@ def test_a_recurrent_layers_state_is_resumed():
     solver.step(1)
 
     assert_array_equal(weights_of(solver.net), weights_of(unbroken.net))
+
+
+@pytest.mark.parametrize("arrays_come_first", [True, False])
+def test_memory_data_resumes_where_it_was_and_new_arrays_start_afresh(arrays_come_first):
+    settings = "memory_data_param { batch_size: 2 channels: 1 height: 1 width: 1 }"
+    path = write_solver(layer("data", "MemoryData", tops="x y", body=settings) + fc("out", "x", 1))
+    x = np.arange(8, dtype=np.float32).reshape(8, 1, 1, 1)
+    first, solver = caffe.get_solver(path), caffe.get_solver(path)
+    first.net.set_input_arrays(x, x)
+    first.step(7)
+    first.snapshot()
+
+    actions = [lambda: solver.restore("solver_iter_7.solverstate"), lambda: solver.net.set_input_arrays(x, x)]
+    for action in reversed(actions) if arrays_come_first else actions:
+        action()
+    solver.step(1)
+    assert solver.net.blobs["x"].data.ravel().tolist() == [6, 7]
+    solver.step(1)
+    solver.net.set_input_arrays(x + 10, x)
+    solver.step(1)
+    assert solver.net.blobs["x"].data.ravel().tolist() == [10, 11]
+
+
+LSTM = inp("cont", 2, 3) + layer(
+    "mid", "LSTM", "x cont", body=f"recurrent_param {{ num_output: 4 {FILLERS} }}"
+)
+
+
+@pytest.mark.parametrize(
+    ("middle", "settings", "value", "spoilt"),
+    [
+        (layer("mid", "BatchNorm", "x"), "", np.nan, 'statistics of layer "mid"'),
+        (LSTM, "", np.nan, 'states of layer "mid"'),
+        (layer("mid", "ReLU", "x"), "snapshot_diff: true", np.inf, 'diffs of layer "out"'),
+        (layer("mid", "ReLU", "x"), 'type: "AdaGrad"', 1e25, 'histories of layer "out"'),
+    ],
+    ids=["statistics", "states", "diffs", "histories"],
+)
+def test_a_snapshot_never_stores_what_is_not_finite(middle, settings, value, spoilt):
+    net = inp("x", 2, 3, 4) + middle + fc("out", "mid", 1, "loss_weight: 1")
+    solver = caffe.get_solver(write_solver(net, f"snapshot: 1 {settings}"))
+    solver.net.blobs["x"].data[...] = rand(2, 3, 4)
+    solver.step(1)
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    solver.net.blobs["x"].data[...] = value
+
+    with pytest.raises(caffe.DivergenceError):
+        solver.step(1)
+    with pytest.raises(caffe.DivergenceError, match=f"the {spoilt}.* no snapshot"):
+        solver.snapshot()
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
 def test_random_seed_makes_two_runs_equal_and_another_seed_does_not():

@@ -105,6 +105,7 @@ def work(uid, rank):
 if __name__ == "__main__":
     assert caffe.has_nccl()
     uid = caffe.NCCL.new_uid()
+    assert isinstance(uid, bytes)
     for rank in range(2):
         multiprocessing.Process(target=work, args=(uid, rank)).start()
 """)

@@ -6,6 +6,7 @@ from ..core.blob import Blob
 from ..core.errors import DataError, LimitError, ShapeError
 from ..core.fillers import Filling
 from ..core.random import RandomStream, generator
+from ..core.scope import Counter
 from ..core.shapes import Shape, checked_shape
 from ..core.workers import workers
 from ..proto.caffe_pb2 import FillerParameter, LayerParameter
@@ -99,9 +100,9 @@ class MemoryData(HostLayer):
         self.shape = checked_shape((settings.batch_size, settings.channels, settings.height, settings.width))
         require(all(self.shape), "batch_size, channels, height and width must all be positive")
         self.arrays: tuple[NDArray, ...] = ()
-        self.position = 0  # not in the scope: a snapshot does not hold the arrays that it counts in
 
     def setup(self, bottom: list[Blob], top: list[Blob]) -> None:
+        self.batches = self.scope.var("batches").get_mutable(Counter)  # served from the present arrays
         top[0].reshape(*self.shape)
         top[1].reshape(self.shape[0])
 
@@ -117,13 +118,16 @@ class MemoryData(HostLayer):
             )
         if not len(data) or len(data) % batch:
             raise ShapeError(f"first dimensions of input arrays must be a multiple of batch size {batch}")
-        self.arrays, self.position = (data, labels), 0
+        if self.arrays:  # the first arrays may come after a restore, whose position is in them
+            self.batches.value = 0
+        self.arrays = data, labels
 
     def forward(self, bottom: list[Blob], top: list[Blob]) -> None:
         if not self.arrays:
             raise DataError("it has no data yet", hint="Call net.set_input_arrays(data, labels) first.")
-        (data, labels), start = self.arrays, self.position
+        data, labels = self.arrays
+        start = self.batches.value * self.shape[0] % len(data)
         stop = start + self.shape[0]
         top[0].write(data[start:stop])
         top[1].write(labels[start:stop].reshape(-1, 1, 1, 1))
-        self.position = stop % len(data)
+        self.batches.value = stop % len(data) // self.shape[0]

@@ -62,14 +62,15 @@ class NCCL(Team):
 
     reads_no_activations = True  # so as a callback it keeps no layers from being fused
 
-    def __init__(self, solver: Solver, uid: str | None = None, *, timeout: float = TIMEOUT) -> None:
+    def __init__(self, solver: Solver, uid: bytes | str | None = None, *, timeout: float = TIMEOUT) -> None:
         from ..engines.torch.distributed import Group
         from ..engines.torch.pieces import groups
 
         if workers.rank >= workers.count:
             raise SettingError(f"there is no rank {workers.rank} among {workers.count} solvers")
         self._solver, self._device = solver, torch_device("Training with several workers")
-        self._group = Group(self._device, workers.rank, workers.count, uid, timeout)
+        store = None if uid is None else os.fsdecode(uid)
+        self._group = Group(self._device, workers.rank, workers.count, store, timeout)
         # A backward finishes the last layers first, and a shared parameter at its owner.
         wiring = solver.net._wiring
         learning = [parameter for parameter in wiring.parameters.owned if gets_gradient(parameter)][::-1]
@@ -79,9 +80,9 @@ class NCCL(Team):
         self._may_start = False
 
     @staticmethod
-    def new_uid() -> str:
+    def new_uid() -> bytes:
         """Names a file, in a private folder, where workers can meet."""
-        return os.path.join(tempfile.mkdtemp(prefix="caffe-"), "store")
+        return os.fsencode(os.path.join(tempfile.mkdtemp(prefix="caffe-"), "store"))
 
     def close(self) -> None:
         self._group.close()

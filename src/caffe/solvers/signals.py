@@ -14,9 +14,11 @@ class Request(IntFlag):
     SNAPSHOT = 1
     STOP = 2
     TERMINATE = 4  # the process is to end as SIGTERM ends it
+    INTERRUPT = 8  # the caller is to get a KeyboardInterrupt
 
 
 ON_SIGTERM = Request.SNAPSHOT | Request.STOP | Request.TERMINATE
+ON_CTRL_C = Request.STOP | Request.INTERRUPT
 
 
 class Requests:
@@ -33,21 +35,32 @@ class Requests:
         owner = os.getpid()
 
         def handle(number: int, frame: FrameType | None) -> None:
-            if os.getpid() == owner:
-                self.waiting |= effects[signal.Signals(number)]
-            else:  # a child that a Python layer forked, which has no solver to ask
+            effect = effects[signal.Signals(number)]
+            if effect & Request.INTERRUPT:  # a second Ctrl-C does not wait for an iteration that hangs
+                signal.signal(number, before[signal.Signals(number)])
+            elif os.getpid() != owner:
                 signal.signal(number, signal.SIG_DFL)
+            if os.getpid() == owner:
+                self.waiting |= effect
+            else:  # a child that a Python layer forked, which has no solver to ask
                 signal.raise_signal(number)
 
-        before = {number: signal.signal(number, handle) for number in effects}
+        before = {number: signal.getsignal(number) for number in effects}
         try:
+            for number in effects:
+                signal.signal(number, handle)
             yield
         finally:
             for number, handler in before.items():
                 signal.signal(number, handler)
 
 
-def sigterm_is_unclaimed() -> bool:
+def unclaimed_signals() -> dict[signal.Signals, Request]:
     """A script's own handler is left alone, and only the main thread may set one."""
-    in_main = threading.current_thread() is threading.main_thread()
-    return in_main and signal.getsignal(signal.SIGTERM) is signal.SIG_DFL
+    effects = {}
+    if threading.current_thread() is threading.main_thread():
+        if signal.getsignal(signal.SIGTERM) is signal.SIG_DFL:
+            effects[signal.SIGTERM] = ON_SIGTERM
+        if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+            effects[signal.SIGINT] = ON_CTRL_C
+    return effects

@@ -6,9 +6,13 @@ import re
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import cycle
 
 from ..core import log
+from ..core.blob import Blob
 from ..core.errors import FileError, ParseError
+from ..execution.divergence import described
+from ..execution.loading import all_finite
 from ..formats import caffemodel, hdf5_weights, solverstate
 from ..formats.files import FilePath, reading, reason
 from ..formats.solverstate import StoredState
@@ -16,6 +20,7 @@ from ..formats.weight_files import read_weight_file
 from ..formats.weights import StoredLayer
 from ..net import Net
 from ..proto.caffe_pb2 import SolverParameter
+from . import variables
 
 
 @dataclass
@@ -30,7 +35,7 @@ class Snapshot:
 
 
 def prefix_of(param: SolverParameter, solver_file: str) -> str:
-    stem, prefix = os.path.splitext(solver_file)[0], param.snapshot_prefix
+    stem, prefix = os.path.splitext(solver_file)[0], os.fsdecode(param.snapshot_prefix)
     if prefix.endswith(("/", os.sep)) or os.path.isdir(prefix):
         return os.path.join(prefix, os.path.basename(stem))
     return prefix or stem
@@ -46,6 +51,24 @@ def prepare_folder(prefix: str) -> None:
             f"Could not write snapshots to the folder {folder}: {reason(error)}",
             hint="Change snapshot_prefix.",
         ) from error
+
+
+def first_not_finite(net: Net, history: list[Blob], diffs: bool) -> str:
+    """The first thing with NaN or infinity that a snapshot would store, in words. Empty if there is none."""
+    owned = net._wiring.parameters.owned
+    parts = []
+    for parameter in owned:
+        noun = "statistics" if parameter.index in parameter.step.layer.fixed_params else "weights"
+        parts.append((noun, parameter.step, parameter.blob.data_memory))
+    parts += [("histories", p.step, blob.data_memory) for p, blob in zip(cycle(owned), history)]
+    parts += [("diffs", p.step, p.blob.diff_memory) for p in owned if diffs]
+    for step in net._wiring.steps:
+        held = (variable for _, variable in variables.walk(step.layer.scope) if variable.is_type(Blob))
+        parts += [("states", step, variable.get(Blob).data_memory) for variable in held]
+    for noun, step, memory in parts:
+        if not memory.is_clear and not all_finite(memory.read((memory.count,))):
+            return f"{noun} of layer {described(step)}"
+    return ""
 
 
 def write(net: Net, state: StoredState, param: SolverParameter, prefix: str) -> None:

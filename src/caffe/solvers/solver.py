@@ -23,7 +23,7 @@ from .reports import Reports
 from .rules import rule_named
 from .scores import outputs_of, scores_of, test_scores
 from .settings import SolverSource
-from .signals import ON_SIGTERM, Request, Requests, sigterm_is_unclaimed
+from .signals import Request, Requests, unclaimed_signals
 from .state import TRAIN_NET, TrainingState
 from .team import Team
 from .update import Updater
@@ -147,14 +147,19 @@ class Solver:
         self._state.iteration.value += 1
 
     def _guarded(self, train: Callable[[], Request]) -> None:
-        """SIGTERM still ends the process, but only after a snapshot."""
-        if not sigterm_is_unclaimed():
-            train()
-            return
-        with self._requests.from_signals({signal.SIGTERM: ON_SIGTERM}):
-            met = train()
-        if (met | self._requests.take()) & Request.TERMINATE:
+        """Ctrl-C still raises, but between iterations. SIGTERM still ends the process, after a snapshot."""
+        try:
+            with self._requests.from_signals(unclaimed_signals()):
+                met = train()
+        except BaseException:
+            if not self._requests.waiting & Request.TERMINATE:
+                self._requests.take()  # the error has stopped this run, and the next must not stop too
+            raise
+        met |= self._requests.take()
+        if met & Request.TERMINATE:
             signal.raise_signal(signal.SIGTERM)
+        if met & Request.INTERRUPT:
+            raise KeyboardInterrupt
 
     def _solve(self) -> Request:
         param, report = self.param, self._reports.line
@@ -279,13 +284,12 @@ class Solver:
         self._snapshot(Team())
 
     def _snapshot(self, team: Team) -> None:
-        for parameter in self.net._wiring.parameters.owned:
-            if parameter.spec.lr_mult and not divergence.is_finite(parameter.blob):
-                raise DivergenceError(
-                    f"at iteration {self.iter} the weights of layer {divergence.described(parameter.step)} "
-                    "are not finite, so no snapshot is written",
-                    place=self._source,
-                )
+        if spoilt := snapshots.first_not_finite(self.net, self._updater.history, self.param.snapshot_diff):
+            raise DivergenceError(
+                f"at iteration {self.iter} the {spoilt} are not finite, so no snapshot is written",
+                hint="Earlier snapshots are intact.",
+                place=self._source,
+            )
         state = self._state.stored(self._updater.history, team)
         if not workers.rank:
             snapshots.write(self.net, state, self.param, self._prefix)
