@@ -15,6 +15,7 @@ from ..core.errors import FileError, SettingError
 from ..core.threads import get_num_threads, set_num_threads
 from ..core.workers import workers
 from ..execution import mode
+from ..formats.path_fields import put_path
 from ..proto.caffe_pb2 import SolverParameter
 from ..solvers import Solver, get_solver, parallel, settings, snapshots
 from ..solvers.signals import ON_SIGTERM, Request
@@ -89,7 +90,9 @@ def train(args: argparse.Namespace, gpus: list[int], place: Place) -> int:
     if args.level is not None:
         param.train_state.level = args.level
     if args.weights or args.snapshot not in (None, "", "latest"):
-        param.weights[:] = args.weights or []
+        del param.weights[:]
+        for path in args.weights or ():
+            put_path(param, "weights", os.fsencode(path))
     use_device(gpu_for(place, gpus, param), args.precision)
     solver = get_solver(solver_file, allow_python_layers=args.allow_python_layers)
     check_folder(solver)

@@ -1,5 +1,6 @@
 """`transform_param`: crop, subtract the mean, mirror and scale."""
 
+import os
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -27,7 +28,7 @@ class Transform:
         self.scale, self.mirror = np.float32(settings.scale), settings.mirror
         self.crop = (settings.crop_size or settings.crop_h, settings.crop_size or settings.crop_w)
         self.crop_wanders = training and any(self.crop)
-        self.mean_file = settings.mean_file if settings.HasField("mean_file") else None
+        self.mean_file = os.fsdecode(settings.mean_file) if settings.HasField("mean_file") else None
         if self.mean_file is None:
             self.mean = np.array(settings.mean_value or [0], np.float32).reshape(-1, 1, 1)
         else:

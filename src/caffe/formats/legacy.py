@@ -4,6 +4,7 @@ from typing import Any
 
 from ..core.errors import ParseError
 from ..proto import caffe_pb2 as pb
+from .path_fields import put_path
 
 V1 = pb.V1LayerParameter
 
@@ -84,7 +85,9 @@ def upgrade_solver(solver: pb.SolverParameter) -> pb.SolverParameter:
 def put(message: Any, name: str, value: Any) -> None:
     """Set a field of any kind. A single value is added to a repeated field."""
     target = getattr(message, name)
-    if hasattr(target, "append"):
+    if isinstance(value, bytes):
+        put_path(message, name, value)
+    elif hasattr(target, "append"):
         target.extend(value if hasattr(value, "append") else [value])
     elif hasattr(target, "CopyFrom"):
         target.CopyFrom(value)

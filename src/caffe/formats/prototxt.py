@@ -16,6 +16,7 @@ from ..core.errors import LimitError, ParseError, located, suggestion
 from ..proto import caffe_pb2 as pb
 from . import legacy
 from .files import FilePath, decode, read_bytes, reading, refuse_stand_ins, writing
+from .path_fields import PATH_FIELDS, put_path
 from .text_syntax import Entry, Text, shortened, spelled
 
 M = TypeVar("M", bound=Message)
@@ -115,7 +116,9 @@ def fill(message: Any, entries: list[Entry], text: Text) -> None:
                 raise ParseError(f'"{name}" needs {" and ".join(missing)}', place=text.place(start))
             continue
         try:
-            if repeated:
+            if name in PATH_FIELDS and field.type == field.TYPE_STRING and isinstance(value, bytes):
+                put_path(message, name, value)
+            elif repeated:
                 target.append(scalar(field, value))
             else:
                 setattr(message, name, scalar(field, value))

@@ -4,13 +4,14 @@
 quadratic time on some strings, and quotes whole lines in its errors.
 """
 
-import codecs
 import re
 from collections.abc import Iterator
 from typing import NamedTuple, NoReturn
 
 from ..core import limits
 from ..core.errors import LimitError, ParseError
+from .escapes import unescaped
+from .path_fields import PATH_FIELDS
 
 TOKEN = re.compile(
     r"""(?:[ \t\n\f\v]++|\#[^\n]*+)*+
@@ -21,7 +22,6 @@ TOKEN = re.compile(
       | (?P<stray>.))""",
     re.VERBOSE | re.ASCII,
 )
-ESCAPE = re.compile(rb"\\(?:[0-3][0-7]{2}|[0-7]{1,2}|x[0-9a-fA-F]{1,2}|u[0-9a-fA-F]{4}|.)", re.DOTALL)
 CLOSERS = {"{": "}", "<": ">"}
 
 
@@ -83,18 +83,18 @@ class Text:
         elif self._token not in ("{", "<", "["):
             self._fail(f'":" or "{{" after "{shortened(name)}"')
         if self._token != "[":
-            yield self._value(depth)
+            yield self._value(name, depth)
             return
         self._advance()
         while self._token != "]":
-            yield self._value(depth)
+            yield self._value(name, depth)
             if self._token == ",":
                 self._advance()
             elif self._token != "]":
                 self._fail('"," or "]"')
         self._advance()
 
-    def _value(self, depth: int) -> "str | bytes | list[Entry]":
+    def _value(self, name: str, depth: int) -> "str | bytes | list[Entry]":
         if self._kind == "word":
             word = self._advance()
             return word + self._advance() if word == "-" and self._kind == "word" else word
@@ -106,7 +106,8 @@ class Text:
             self._fail("a value")
         parts = []
         while self._kind == "string":
-            parts.append(ESCAPE.sub(unescaped, self._advance()[1:-1].encode("utf-8", "surrogateescape")))
+            quoted = self._advance()[1:-1].encode("utf-8", "surrogateescape")
+            parts.append(unescaped(quoted, name in PATH_FIELDS))
         return b"".join(parts)
 
     def _fail(self, expected: str) -> NoReturn:
@@ -114,24 +115,14 @@ class Text:
         found = f'"{shortened(token)}"' if token else "the end of the file"
         if token in ('"', "'"):
             found = "a string that is not closed on its line"
+            if "\\" + token in self.text[self._start :].partition("\n")[0]:
+                hint = "A backslash before a quote escapes it. End a folder with / instead."
         elif token == "\0" or "\udc80" <= token <= "\udcff":
             found, hint = "a byte that is not UTF-8 text", "If the file is in UTF-16, save it as UTF-8."
         elif self._kind == "stray":
             found = f"the character {token!r} (U+{ord(token):04X})"
             hint = "Use straight quotes." if token in "\u2018\u2019\u201c\u201d" else ""
         raise ParseError(f"expected {expected}, but found {found}", hint=hint, place=self.place(self._start))
-
-
-def unescaped(match: re.Match[bytes]) -> bytes:
-    """An escape that means nothing, as in a Windows path, stays as it is."""
-    escape = match[0]
-    letter = escape[1:2]
-    if len(escape) > 2 and letter in b"xu":
-        number = int(escape[2:], 16)
-        return bytes([number]) if letter == b"x" else chr(number).encode("utf-8", "replace")
-    if letter in b"01234567abfnrtv\\'\"":
-        return codecs.decode(escape, "unicode_escape").encode("latin-1")
-    return letter if letter == b"?" else escape
 
 
 def shortened(text: str) -> str:

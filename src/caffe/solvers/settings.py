@@ -102,8 +102,9 @@ def test_nets(param: SolverParameter, source: str) -> Iterator[NetSource]:
 
 def in_state(net: NetParameter | str, source: str, state: NetState, override: NetState) -> NetSource:
     """The net's own state overrides the default, and the solver's overrides both. Stages add up."""
-    if isinstance(net, str):
-        spec, source = prototxt.read_net(net), net
+    if isinstance(net, str | bytes):
+        source = os.fsdecode(net)
+        spec = prototxt.read_net(source)
     else:
         spec = NetParameter()
         spec.CopyFrom(net)

@@ -1,6 +1,7 @@
 """From a picture to a net's input, and back."""
 
 import argparse
+import os
 import re
 
 import numpy as np
@@ -65,7 +66,7 @@ class Feeder:
         if mean is not None:
             self._mean = self._checked("mean", given_mean(mean))
         elif transform.HasField("mean_file"):
-            self._mean = self._checked("mean", data_layers_mean(transform.mean_file))
+            self._mean = self._checked("mean", data_layers_mean(os.fsdecode(transform.mean_file)))
         else:
             self._mean = self._checked("mean", np.reshape(list(transform.mean_value) or 0, (-1, 1, 1)))
 

@@ -1,5 +1,7 @@
 """Marking detections right or wrong."""
 
+import os
+
 import numpy as np
 
 from ...core.blob import Blob
@@ -38,7 +40,7 @@ class DetectionEvaluate(HostLayer):
         self.pictures: Pictures | None = None
 
     def setup(self, bottom: list[Blob], top: list[Blob]) -> None:
-        if path := self.settings.name_size_file:
+        if path := os.fsdecode(self.settings.name_size_file):
             position = self.scope.var("picture").get_mutable(Counter)
             self.pictures = Pictures(path, self.settings.resize_param, position)
 

@@ -41,12 +41,14 @@ class Saver:
 
     def __init__(self, settings: SaveOutputParameter, labels: Iterable[int], position: Counter) -> None:
         self.settings, self.waiting = settings, list[Found]()
-        self.pictures = Pictures(settings.name_size_file, settings.resize_param, position)
-        listed, path = len(self.pictures.lines), settings.label_map_file
+        sizes, path = os.fsdecode(settings.name_size_file), os.fsdecode(settings.label_map_file)
+        self.folder = os.fsdecode(settings.output_directory)
+        self.pictures = Pictures(sizes, settings.resize_param, position)
+        listed = len(self.pictures.lines)
         self.count = settings.num_test_image or listed
         require(
             self.count <= listed,
-            f"num_test_image is {self.count}, but {settings.name_size_file} lists {listed} images",
+            f"num_test_image is {self.count}, but {sizes} lists {listed} images",
         )
         known = {label: name for name, label in read_label_map(path).items()}
         self.names: dict[int, str] = {}
@@ -72,7 +74,7 @@ class Saver:
                 self._write(ending, text)
 
     def _path(self, ending: str) -> str:
-        return f"{self.settings.output_directory}/{self.settings.output_name_prefix}{ending}"
+        return f"{self.folder}/{os.fsdecode(self.settings.output_name_prefix)}{ending}"
 
     def _require_replaceable(self, ending: str) -> None:
         require_replaceable(self._path(ending), "a file of detections", self._holds_detections)
@@ -98,7 +100,7 @@ class Saver:
         return {f"{name}.txt": "".join(lines[label]) for label, name in self.names.items()}
 
     def _write(self, ending: str, text: str) -> None:
-        folder = self.settings.output_directory
+        folder = self.folder
         try:
             os.makedirs(folder, exist_ok=True)
         except (OSError, ValueError) as error:

@@ -1,5 +1,6 @@
 """What all layers that read batches from files share."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -32,7 +33,7 @@ class FeedingLayer(HostLayer):
         super().__init__(spec)
         require(source, "it needs a source")
         require(batch_size, "it needs a batch_size of at least 1")
-        self.source, self.batch_size, self.training = source, batch_size, spec.phase == TRAIN
+        self.source, self.batch_size, self.training = os.fsdecode(source), batch_size, spec.phase == TRAIN
 
     def open(self) -> None:
         raise NotImplementedError

@@ -1,5 +1,7 @@
 """Batches from HDF5 files, and to one."""
 
+import os
+
 from ...core.blob import Blob
 from ...core.errors import ParseError, ShapeError
 from ...core.log import warn_once
@@ -53,7 +55,7 @@ class HDF5Output(HostLayer):
 
     def __init__(self, spec: LayerParameter) -> None:
         super().__init__(spec)
-        self.path, self.has_written = spec.hdf5_output_param.file_name, False
+        self.path, self.has_written = os.fsdecode(spec.hdf5_output_param.file_name), False
         require(self.path, "it needs a file_name")
 
     def forward(self, bottom: list[Blob], top: list[Blob]) -> None:

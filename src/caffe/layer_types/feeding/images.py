@@ -55,5 +55,7 @@ class ImageData(FeedingLayer):
 
     def _read(self, name: str) -> NDArray:
         with concerning(f"an image of the list {self.source}"):
-            pixels = read_image(under_root(self.settings.root_folder, name, self.folder), self.colors)
+            pixels = read_image(
+                under_root(os.fsdecode(self.settings.root_folder), name, self.folder), self.colors
+            )
         return (resize(pixels, *self.size) if all(self.size) else pixels).transpose(2, 0, 1)

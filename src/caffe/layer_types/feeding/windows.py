@@ -93,7 +93,7 @@ class WindowData(FeedingLayer):
         return data, np.array([window.label for window, _, _ in chosen], np.float32)
 
     def _image(self, name: str) -> Pixels:
-        path = under_root(self.settings.root_folder, name, self.folder)
+        path = under_root(os.fsdecode(self.settings.root_folder), name, self.folder)
         if not self.settings.cache_images:
             return read_image(path)
         if name not in self.files:
