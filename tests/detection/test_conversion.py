@@ -136,6 +136,12 @@ def test_yolos_second_class_is_the_second_after_the_background(convert, items, l
     assert boxes(only_record()) == [[label, 0, 0, 1, 1, False]]
 
 
+def test_a_class_is_found_by_a_name_that_looks_the_same(convert):
+    Path("map").write_bytes('item { name: "th\u00e9" label: 4 }'.encode())
+    convert(coco_box(category_id="the\u0301 "), "-label_type=json", "-label_map_file=map")
+    assert boxes(only_record())[0][0] == 4
+
+
 def test_a_conversion_ends_with_a_count_of_pictures_and_boxes(convert):
     Path("empty").touch()
     Path("list.txt").write_text(Path("list.txt").read_text() * 2 + "gone.png empty\nmy set/a b.png empty")

@@ -1,6 +1,7 @@
 """From a picture's annotation file to the boxes and labels that a database stores."""
 
 import threading
+import unicodedata
 
 from ...core.cache import Recent
 from ...core.errors import DataError, located, suggestion
@@ -20,6 +21,7 @@ SLACK = 0.01  # pixels, by which rounded fractions may miss the border
 class AnnotationReader:
     def __init__(self, label_type: str, labels: dict[str, int], root: str) -> None:
         self.label_type, self.labels, self.root = label_type, labels, root
+        self._by_spelling = {spelling(name): label for name, label in labels.items()}
         self._parsed: Recent[CocoFile] = Recent(4)
         self._parsing = threading.Lock()  # one JSON file may describe a whole data set
 
@@ -61,6 +63,8 @@ class AnnotationReader:
         for name in names:
             if name in self.labels:
                 return self.labels[name]
+            if spelling(name) in self._by_spelling:
+                return self._by_spelling[spelling(name)]
         if self.label_type in ("xml", "json"):
             raise DataError(
                 f'the class "{names[0]}" is not in the label map', hint=suggestion(names[0], self.labels)
@@ -79,6 +83,11 @@ class AnnotationReader:
                 f"it has the class {index}, but YOLO's numbers for the label map end at {len(classes) - 1}"
             )
         return classes[index]
+
+
+def spelling(name: str) -> str:
+    """Names that look the same are one. macOS writes an accent apart from its letter."""
+    return unicodedata.normalize("NFC", name.strip())
 
 
 def check_units(scene: Scene, picture: str, size: tuple[int, int]) -> None:
