@@ -56,7 +56,7 @@ def test_both_tools_read_our_log(command):
     assert train["loss"][1] == pytest.approx(train["loss"][0] / 16, rel=1e-4)
 
     assert command("plot", "ours.log", REAL, "-output", "both.svg")[0] == 0
-    assert {"Loss", "Scores", "Learning rate", "train (total), ours.log", "test loss, ours.log"} <= texts(
+    assert {"Loss", "Scores", "Learning rate", "train loss, ours.log", "test loss, ours.log"} <= texts(
         "both.svg"
     )
 
@@ -151,3 +151,9 @@ def test_plot_names_each_training_output_of_a_net_with_many(command):
     write_log("Iteration 0, loss = 66", *terms, "    Train net output #12: accuracy = 0.5")
     assert command("plot", "a.log", "-output", "a.svg")[0] == 0
     assert {"Scores", "train accuracy", *(f"train term{n}" for n in range(12))} <= texts("a.svg")
+
+
+def test_a_loss_that_equals_the_total_is_drawn_once(command):
+    write_log("Iteration 0, loss = 2", "    Train net output #0: only = 2 (* 1 = 2 loss)")
+    command("plot", "a.log", "-output", "a.svg")
+    assert {text for text in texts("a.svg") if text and text.startswith("train")} == {"train only"}

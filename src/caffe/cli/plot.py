@@ -54,15 +54,21 @@ def run(args: Namespace) -> None:
 
 
 def curves(found: TrainingLog) -> Iterator[Curve]:
-    if found.losses:
+    outputs = list(output_curves(found))
+    # The total would lie under a lone loss. The last line of a run gives the total alone.
+    if found.losses and not any(curve.points in (found.losses, found.losses[:-1]) for curve in outputs):
         yield Curve("Loss", "train (total)", found.losses)
+    yield from outputs
+    if found.rates:
+        yield Curve("Learning rate", "rate", found.rates)
+
+
+def output_curves(found: TrainingLog) -> Iterator[Curve]:
     for phase, rows in ("train", found.train), ("test", found.test):
         for name in dict.fromkeys(name for row in rows for name in row.values):
             points = [(row.iteration, row.values[name]) for row in rows if name in row.values]
             panel = "Loss" if name in found.loss_names else "Scores"
             yield Curve(panel, f"{phase} {name}", points, phase == "test")
-    if found.rates:
-        yield Curve("Learning rate", "rate", found.rates)
 
 
 def figure(runs: dict[str, list[Curve]]) -> Any:
