@@ -4,6 +4,8 @@ from itertools import product
 
 import numpy as np
 
+LOWEST = np.finfo(np.float32).min
+
 
 def per_channel(values, x):
     return 0 if values is None else np.reshape(values, (-1,) + (1,) * (x.ndim - 2))
@@ -56,9 +58,11 @@ def mean_pool(x, window, count_pad):
 
 def resize(x, size):
     for axis, length in enumerate(size, 2):
-        old = np.arange(x.shape[axis])
-        blend = [np.interp(np.linspace(0, old[-1], length), old, cell == old) for cell in old]
-        x = np.moveaxis(np.moveaxis(x, axis, -1) @ blend, -1, axis)
+        last = x.shape[axis] - 1
+        share, before = np.modf(np.linspace(0, last, length))
+        first, second = (x.take(np.minimum(before + i, last).astype(int), axis) for i in (0, 1))
+        share = share.reshape(-1, *[1] * (3 - axis))
+        x = first * (1 - share) + second * share
     return x
 
 
@@ -92,7 +96,7 @@ OPERATIONS = {
     "div": np.divide,
     "greater": lambda a, b: 1.0 * (a > b),
     "equal": lambda a, b: 1.0 * (a == b),
-    "maximum": np.maximum,
+    "maximum": lambda a, b: np.where(a < b, b, a),
     "where": lambda condition, a, b: np.where(condition != 0, a, b),
     "pow": np.power,
     "exp": np.exp,
@@ -124,7 +128,9 @@ OPERATIONS = {
     "linear": lambda x, w, bias, transposed: x @ (w if transposed else w.T) + (0 if bias is None else bias),
     "conv": conv,
     "deconv": deconv,
-    "max_pool": lambda x, window: pool(x, window, lambda part, area: part.max((2, 3))),
+    "max_pool": lambda x, window: pool(
+        x, window, lambda part, area: np.fmax.reduce(part, (2, 3), initial=LOWEST)
+    ),
     "mean_pool": mean_pool,
     "resize": resize,
     "lrn": lrn,

@@ -253,3 +253,29 @@ class RandomGraph(Recording):
         outputs, transposed = self.pick(*CHANNELS[:9]), self.pick(False, True)
         weights = self.param(*(outputs, rows.shape[1])[:: -1 if transposed else 1], fan_in=rows.shape[1])
         return self.apply("linear", rows, weights, self.pick(None, self.param(outputs)), transposed)
+
+
+class SpottedConvolution(RandomGraph):
+    """One step that convolves a map, a few of whose values are `spot`."""
+
+    def __init__(self, seed, spot):
+        Recording.__init__(self)
+        self.random = np.random.default_rng(seed)
+        step = [self.wide, self.wide, self.grouped, self.strided, self.deconv, self.conv][seed % 6]
+        channels = 3 if step == self.strided else self.pick(24, 32, 48)
+        values = self.noise(2, channels, *self.pair(19, 24, 33))
+        for _ in range(self.pick(1, 1, 6)):
+            place = [self.random.integers(size) for size in values.shape]
+            values[place[0], self.pick(place[1], slice(None)), *place[2:]] = spot
+        self.graph = Graph([step(self.source("input", values))])
+
+    def wide(self, x):
+        kernel, dilation = self.pick((3, 3), (3, 3), (5, 5), (1, 7), (2, 4)), self.pick(ONES, ONES, (2, 2))
+        return self.convolve(x, self.pick(17, 64, 130), kernel, ONES, self.pair(0, 1), dilation)
+
+    def grouped(self, x):
+        groups = self.pick(2, 8)
+        return self.convolve(x, groups * self.pick(3, 21), self.pick(ONES, (3, 3)), groups=groups)
+
+    def strided(self, x):
+        return self.convolve(x, 64, *self.pick(((7, 7), (2, 2)), ((11, 11), (4, 4))), self.pair(0, 3))

@@ -13,14 +13,15 @@ from caffe.engines.native.functions import FUNCTIONS
 from caffe.engines.native.graph import sliding
 from caffe.engines.native.plan import Weights
 from caffe.engines.native.program import Program, Resources
-from caffe.engines.native.session import shared_library
+from caffe.engines.native.session import NativeEngine, shared_library
 from caffe.engines.native.support import has_kernel
 from caffe.engines.native.target import NEON, SSE2, host_targets
 from caffe.engines.native.team import Team
 from caffe.engines.native.translation import translate
+from caffe.engines.onnx.session import OnnxEngine
 
 from .guards import GuardedArena
-from .random_graphs import RandomGraph, Recording
+from .random_graphs import RandomGraph, Recording, SpottedConvolution
 
 SEEDS = int(os.environ.get("RECAFFE_KERNEL_SEEDS", "14"))  # for each target
 # NEON's tiles in x86 code: they spill, but they must give the right answers.
@@ -30,7 +31,7 @@ TARGETS = host_targets() + [NEON_TILES] * (SSE2 in host_targets())
 every_target = pytest.mark.parametrize("target", TARGETS, ids=lambda t: f"{t.lanes}x{t.registers}")
 
 
-def run_guarded(case, graph, library, threads=1, at_start=False):
+def run_guarded(case, graph, library, threads=1, at_start=False, may_alarm=True):
     arenas = [GuardedArena(at_start) for _ in range(3)]
     inputs = [x for x in graph.inputs if x in case.inputs]
     assert all(has_kernel(node, case.weights) for node in graph.nodes)
@@ -43,7 +44,7 @@ def run_guarded(case, graph, library, threads=1, at_start=False):
     program(arrays)
     for x, array in zip(inputs, arrays, strict=False):
         array[...] = case.inputs[x]
-    program(arrays)
+    assert program(arrays) or may_alarm
     assert all(arena.intact() for arena in arenas)
     return arrays[len(inputs) :]
 
@@ -60,6 +61,29 @@ def test_random_graphs_match_numpy_in_bounds_and_alike_on_any_team(target, seed)
         expected = case.values[y]
         assert_allclose(first, expected, rtol=0, atol=2e-4 * max(1, np.abs(expected).max()), err_msg=y.op)
         assert_array_equal(first, second, err_msg=y.op)
+
+
+@pytest.mark.parametrize("seed", range(6))
+@every_target
+def test_ordinary_values_raise_no_alarm(target, seed):
+    case = SpottedConvolution(seed, 5.0)
+    run_guarded(case, case.graph, shared_library(target), may_alarm=False)
+
+
+@pytest.mark.parametrize("seed", range(SEEDS))
+@pytest.mark.parametrize("limit", host_targets(), ids=lambda limit: limit.cpu)
+def test_an_odd_value_reaches_only_the_outputs_that_see_it(monkeypatch, limit, seed):
+    monkeypatch.setattr("caffe.engines.native.target._most_lanes", limit.lanes)
+    marked = SpottedConvolution(seed, np.nan)
+    reached = np.isnan(marked.values[marked.graph.outputs[0]])
+    for spot in -9999.0, 1e6, 1e10, -1e30, np.inf, np.nan:
+        case = SpottedConvolution(seed, spot)
+        expected = case.values[case.graph.outputs[0]]
+
+        (found,) = NativeEngine(OnnxEngine(tuned=True)).session(case.graph, case.weights)(case.inputs)
+
+        assert_allclose(found[~reached], expected[~reached], rtol=0, atol=1e-3, err_msg=str(spot))
+        assert_allclose(found[reached], expected[reached], atol=1e-4 * abs(spot) if np.isfinite(spot) else 0)
 
 
 SETTINGS = {
@@ -84,12 +108,11 @@ def test_every_function_is_accurate_over_the_whole_range_of_floats(target):
     for result, found in zip(results, run_guarded(case, Graph(results), shared_library(target)), strict=True):
         with np.errstate(over="ignore"):
             expected = case.values[result].astype(np.float32)
-        defined = numbers != -np.inf if result.op == "pow" else ...  # C has a rule of its own for that
+        if result.op == "pow" and result.args[1] % 1:  # NumPy takes a square root for some, unlike C
+            expected[numbers == -np.inf] = expected[numbers == np.inf]
         rtol = 2e-5 if result.op == "pow" else 1e-6
         atol = 2e-7 if result.op in ("softplus", "elu") else 1e-37  # these add 1, as Caffe does
-        assert_allclose(
-            found[defined], expected[defined], rtol, atol, err_msg=f"{result.op} {result.args[1:]}"
-        )
+        assert_allclose(found, expected, rtol, atol, err_msg=f"{result.op} {result.args[1:]}")
 
 
 def test_the_random_graphs_reach_every_kernel_and_each_compiles_for_aarch64():
@@ -107,7 +130,7 @@ def test_the_random_graphs_reach_every_kernel_and_each_compiles_for_aarch64():
 
     assert code.keys() == {
         *("convolve", "transform_input", "multiply", "transform_output", "depthwise", "pool", "resize"),
-        *("lrn", "softmax", "channel_sum", "formula", "copy", "take_part"),
+        *("lrn", "softmax", "channel_sum", "formula", "copy", "take_part", "transform_weights"),
     }
     assert "fmla" in code["convolve"] and "fpcr" in code["take_part"].lower()
 

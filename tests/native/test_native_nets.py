@@ -89,8 +89,33 @@ def test_an_item_that_is_not_finite_harms_no_other(build_net, block, value):
     clean, spoilt = forward(net, x), x.copy()
     spoilt[0] = value
 
-    assert_array_equal(forward(net, spoilt)[1], clean[1])
+    assert_allclose(forward(net, spoilt)[1], clean[1], atol=1e-5)
     assert_array_equal(forward(net, x), clean)
+
+
+@pytest.mark.parametrize("reader", [0, 70, 129])
+def test_an_outlier_that_only_one_filter_reads_stays_in_its_receptive_field(build_net, reader):
+    text = with_input((1, 16, 24, 24), convolution("x", "y", "num_output: 130 kernel_size: 3 pad: 1"))
+    net, x, far = build_net(text, engine="native"), noise(1, 16, 24, 24), np.ones((24, 24), bool)
+    net.params["y"][0].data[np.arange(130) != reader, 5] = 0
+    clean = forward(net, x)
+    x[0, 5, 10, 10], far[9:12, 9:12] = 1e10, False
+
+    assert_allclose(forward(net, x)[..., far], clean[..., far], atol=1e-4)
+
+
+def test_the_kernels_take_over_again_after_a_run_of_odd_inputs(build_net):
+    text = with_input((1, 16, 24, 24), convolution("x", "y", "num_output: 16 kernel_size: 3"))
+    net, x = build_net(text, engine="native"), noise(1, 16, 24, 24)
+    clean, spoilt = forward(net, x), x.copy()
+    spoilt[0, 0, 10, 10] = np.nan
+    for _ in range(40):
+        assert np.isnan(forward(net, spoilt)).sum() == 16 * 9
+
+    later = [forward(net, x) for _ in range(30)]
+
+    assert_allclose(later[0], clean, atol=1e-4)
+    assert_array_equal(later[-1], clean)  # only Winograd's method rounds just so
 
 
 def test_an_operation_without_a_kernel_runs_between_the_others(build_net):

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -33,6 +34,21 @@ def test_the_engines_agree_on_every_blob(seed):
         for name, blob in reference.blobs.items():
             assert_close(net.blobs[name].data, blob.data, 1e-4, what=f"{name} in\n{plan.text}")
             assert_close(net.blobs[name].diff, blob.diff, 1e-4, what=f"the diff of {name} in\n{plan.text}")
+
+
+@pytest.mark.parametrize("seed", range(200, 245))
+def test_the_engines_agree_on_outliers_and_values_that_are_not_finite(seed):
+    plan, random, spot = RandomNet(seed), np.random.default_rng(seed), (np.nan, np.inf, 1e10)[seed % 3]
+    reference, *others = nets = [filled(plan, engine, seed) for engine in ("torch", "onnx", "native")]
+    for name in (name for name, limit in plan.inputs.items() if limit is None):
+        spots = random.random(reference.blobs[name].shape) < 0.05
+        for net in nets:
+            net.blobs[name].data[spots] = spot
+    for net in nets:
+        net.forward()
+    for net, (name, blob) in product(others, reference.blobs.items()):
+        found, what = net.blobs[name].data, f"{name} in\n{plan.text}"
+        np.testing.assert_allclose(found, blob.data, 1e-3, 1e-3, err_msg=what)
 
 
 @pytest.mark.parametrize("seed", range(100, 160))

@@ -1,6 +1,7 @@
 """How many threads the engines use."""
 
 import os
+import sys
 from contextlib import suppress
 from functools import cache
 from math import ceil
@@ -12,7 +13,7 @@ _requested: int | None = None
 
 
 def set_num_threads(count: int | None) -> None:
-    """Use this many threads from the next forward on. None means every core that this process may use."""
+    """Use this many threads from the next forward on. None restores the default."""
     global _requested
     if count is not None and count < 1:
         raise SettingError(f"the number of threads must be at least 1, not {count}")
@@ -20,13 +21,19 @@ def set_num_threads(count: int | None) -> None:
 
 
 def get_num_threads() -> int:
-    return _requested or usable_cores()
+    """By default, as many as the cores that this process may use now, or OMP_NUM_THREADS if that is fewer."""
+    if _requested:
+        return _requested
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores, most_threads(os.environ.get("OMP_NUM_THREADS", "")))
 
 
 @cache
-def usable_cores() -> int:
-    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min([allowed, *quotas(Path("/sys/fs/cgroup"), Path("/proc/self/cgroup"))])
+def most_threads(omp_num_threads: str) -> int:
+    """OpenMP lists a count for each level of nesting. Anything but a positive number sets no limit."""
+    outermost = omp_num_threads.partition(",")[0].strip()
+    asked = int(outermost) if outermost.isdecimal() else 0
+    return min([asked or sys.maxsize, *quotas(Path("/sys/fs/cgroup"), Path("/proc/self/cgroup"))])
 
 
 def quotas(root: Path, membership: Path) -> list[int]:

@@ -3,10 +3,13 @@
 import platform
 import sys
 from contextlib import suppress
+from math import prod
 from typing import TYPE_CHECKING, Literal, NamedTuple
 from weakref import WeakKeyDictionary
 
 from ..core.cache import Recent
+from ..core.forking import BUILD_LOCK
+from ..core.room import has_room
 from ..core.threads import get_num_threads
 from ..engines.graph import Arrays, Graph, Session
 from ..engines.native.work import pays_for_planning
@@ -23,6 +26,7 @@ Slots = tuple[int, ...]
 NATIVE_BY_DEFAULT = sys.platform == "linux" and platform.machine() == "x86_64"  # where the tests have run it
 FIRST_PATIENCE = 3  # forwards with unchanged parameters
 SURPLUS_PATIENCE = 16  # times that, before blobs that nobody reads any more are left out again
+LLVM_BYTES = 256 << 20  # of address space
 
 
 class Choice(NamedTuple):
@@ -33,6 +37,15 @@ class Choice(NamedTuple):
 
 def choice(trace: Trace, produced: Slots, run: Fed) -> Choice:
     return Choice(run, produced, tuple(sorted(trace.results.keys() - produced)))
+
+
+def working_bytes(graph: Graph) -> int:
+    """Roughly what an untuned forward needs: four values of the largest size."""
+    return 16 * max((prod(node.shape) for node in graph.nodes), default=0)
+
+
+def bytes_for_tuning(graph: Graph, weights: Arrays) -> int:
+    return LLVM_BYTES + 2 * working_bytes(graph) + 2 * sum(array.nbytes for array in weights.values())
 
 
 class Tuned:
@@ -47,11 +60,16 @@ class Tuned:
         self._seen: Recent[bool] = Recent(64)
 
     def choose(self, trace: Trace) -> Choice | None:
-        """None for a graph that has not come before: shapes that never repeat must not compile each time."""
+        """None for a graph that has not come before: shapes that never repeat must not compile each time.
+
+        Also None while the address space has no room for tuning.
+        """
         if found := self._final.get(trace):
             return found
         produced = tuple(slot for slot in self.produced if slot in trace.results)
         graph, weights = trace.graph(produced), self._weights.of(trace)
+        if not has_room(bytes_for_tuning(graph, weights)):
+            return None
         final = self._engine == "native" or trace.forwards >= FIRST_PATIENCE
         if self._may_be_native and (final or pays_for_planning(graph.nodes)):
             final, native = True, self._native_session(graph, weights)
@@ -66,13 +84,17 @@ class Tuned:
         return found if known and key else None
 
     def _native_session(self, graph: Graph, weights: Arrays) -> Session | None:
-        """None if the kernels do not serve this machine, or a value is too large for them."""
-        from ..engines.native.graph import UnsupportedError
-        from ..engines.native.session import NativeEngine
+        """None if the kernels do not serve this machine, a value is too large, or memory is short."""
+        with BUILD_LOCK, suppress(MemoryError, OSError):  # the latter if LLVM cannot be loaded
+            from ..engines.native.graph import UnsupportedError
+            from ..engines.native.session import NativeEngine
 
-        with suppress(UnsupportedError, MemoryError):
-            self._native = self._native or NativeEngine(self._onnx)
-            return self._native.session(graph, {**weights, **constants(graph.inputs)})
+            with suppress(UnsupportedError):
+                engine = self._native or NativeEngine(self._onnx)
+                session = engine.session(graph, {**weights, **constants(graph.inputs)})
+                if has_room(working_bytes(graph)):
+                    self._native = engine  # only now, so that a failure gives its memory back
+                    return session
         return None
 
 

@@ -25,11 +25,16 @@ class Filters(NamedTuple):
     bias: Floats | float
     window: Window
     groups: int = 1
+    filled: bool = False
 
     @property
     def cell_kernel(self) -> Pair:
         (height, width), (down, across) = self.window.kernel, self.window.stride
         return -(-height // down), -(-width // across)
+
+    @property
+    def has_partial_cells(self) -> bool:
+        return any(map(int.__mod__, self.window.kernel, self.window.stride))
 
     def by_cells(self) -> Floats:
         """The weights, filled up with zeros, as [:, :, rows, rows of a cell, columns, columns of a cell]."""
@@ -39,7 +44,7 @@ class Filters(NamedTuple):
 
     def apply(self, layouts: Layouts, view: View, x: Shape, y: Shape) -> View:
         taps = self.weights.reshape(y.channels, x.channels // self.groups, -1)
-        settings = taps, self.origin, self.window, self.groups, 1.0, self.bias
+        settings = taps, self.origin, self.window, self.groups, 1.0, self.bias, self.filled
         return layouts.add(Conv, [layouts.stored(view, x)], y, *settings)
 
 
@@ -54,9 +59,8 @@ def convolve(layouts: Layouts, view: View, filters: Filters, x: Shape, y: Shape)
     padded = layouts.padded(layouts.aligned(view, x), whole, (0, 0, *window.pad))
     view = split_up(padded, (*x[:2], rows, down, columns, across)).transposed((0, 3, 5, 1, 2, 4))
     weights = filters.by_cells().transpose(0, 3, 5, 1, 2, 4)
-    plain = Filters(
-        weights, (filters.origin, "gathering", window), filters.bias, sliding(filters.cell_kernel)
-    )
+    origin = filters.origin, "gathering", window
+    plain = Filters(weights, origin, filters.bias, sliding(filters.cell_kernel), 1, filters.has_partial_cells)
     return plain.apply(layouts, view, cells, y)
 
 
@@ -76,7 +80,8 @@ def deconvolve(layouts: Layouts, view: View, filters: Filters, x: Shape, y: Shap
     weights = weights.reshape(groups, -1, *weights.shape[1:]).transpose(0, 4, 6, 2, 1, 3, 5)[..., ::-1, ::-1]
     bias = np.broadcast_to(filters.bias, y.channels).reshape(groups, 1, -1).repeat(down * across, axis=1)
     window = sliding(kernel, pad=tuple(taps - 1 for taps in kernel))
-    plain = Filters(weights, (filters.origin, "spreading", filters.window), bias.ravel(), window, groups)
+    origin = filters.origin, "spreading", filters.window
+    plain = Filters(weights, origin, bias.ravel(), window, groups, filters.has_partial_cells)
     rows, columns = window.output_size(x.size)
     cells = plain.apply(layouts, view, x, Shape(y.batch, bias.size, rows, columns))
     cells = split_up(cells, (y.batch, groups, down, across, y.channels // groups, rows, columns))

@@ -4,6 +4,7 @@ from dataclasses import replace
 from math import prod
 from typing import NamedTuple
 
+from ..sums import LONG_SUM
 from .arena import Address, Arena
 from .compiler import Call
 from .epilogue import CONSTANTS, Epilogue, by_vector, pack_constants, scaled_weights
@@ -12,6 +13,7 @@ from .ir import Builder, Int, Pointer, Variable, Vector
 from .memory import Tensor
 from .plan import MIN_ITEM_WORDS, Plan
 from .target import Target
+from .totals import Total
 from .window import tap_address, tap_addresses
 
 MAX_STRIP = 8  # its sums fit the registers, beside a row of weights
@@ -88,9 +90,11 @@ def depthwise(
             if pixels:
                 accumulate(f, strip, sums, pixels, channel, own_weights)
             else:
+                whole = Total(bias, long=taps > LONG_SUM)
                 with f.loop(taps) as tap:
                     x = f.load(tap_address(f, source, entries + tap, zeros) + channel)
-                    sums[0].value = f.fma(x, f.load(own_weights + tap * f.lanes), sums[0].value)
+                    whole.add(x * f.load(own_weights + tap * f.lanes))
+                sums[0].value = whole.value
             for total, output, addend in zip(sums, outputs, addends, strict=True):
                 f.store(output + channel, epilogue.apply(f, total.value, own_constants, addend + channel))
 

@@ -1,4 +1,4 @@
-"""Functions of vectors, lane by lane. None calls a library, and all pass a NaN on as NumPy's do."""
+"""Functions of vectors, lane by lane. None calls a library, and all treat a NaN as Caffe's do."""
 
 from collections.abc import Callable, Sequence
 from functools import reduce
@@ -51,6 +51,8 @@ def log(f: Builder, x: Vector) -> Vector:
 
 def power(f: Builder, x: Vector, exponent: float) -> Vector:
     size = abs(exponent)
+    if size % 1:  # C gives both infinities the same fractional powers
+        x = f.select(x.equals(-inf), f.constant(inf), x)
     if size == 0.5:
         y = f.sqrt(x)
     elif size == 0.75:  # LRN's
@@ -85,10 +87,6 @@ def relu(f: Builder, x: Vector, slope: Vector | float) -> Vector:
     return f.maximum(x, 0.0) if slope == 0 else f.select(x < 0.0, x * slope, x)
 
 
-def maximum(f: Builder, a: Vector, b: Vector | float) -> Vector:
-    return f.select(f.vector(b).equals(b), f.maximum(a, b), f.vector(b))
-
-
 # By the names of `Ops`. Any operand but the first may be a number.
 FUNCTIONS: dict[str, Callable[..., Vector]] = {
     "add": lambda f, a, b: a + b,
@@ -101,7 +99,7 @@ FUNCTIONS: dict[str, Callable[..., Vector]] = {
     "elu": lambda f, x, alpha: f.select(x > 0.0, x, (exp(f, x) - 1.0) * alpha),
     "abs": Builder.abs,
     "sqrt": Builder.sqrt,
-    "maximum": maximum,
+    "maximum": Builder.maximum,
     "pow": power,
     "exp": exp,
     "log": log,

@@ -77,14 +77,17 @@ class Program:
             planner(graph, node)(plan, node)
             memory.retire(node)
         scratch = [Address.of(workspace.empty(plan.scratch_words + 1)) for _ in range(threads)]
+        self._alarm = plan.alarm
         self._schedule = Schedule(plan.stages, scratch, library, arena, [workspace, weights.arena])
 
-    def __call__(self, arrays: Sequence[Floats]) -> None:
-        """The arrays are the graph's inputs and then its outputs."""
+    def __call__(self, arrays: Sequence[Floats]) -> bool:
+        """The arrays are the graph's inputs and then its outputs, which hold only if this returns True."""
         for array, size in zip(arrays, self._sizes, strict=True):
             if array.size != size or array.dtype != np.float32 or not array.flags.c_contiguous:
                 raise ValueError(f"expected {size} adjacent floats, not {array.dtype} of shape {array.shape}")
         with self._team.lock:
             for index, array in enumerate(arrays):
                 self._slots[index] = array.ctypes.data
+            self._alarm[0] = 0
             self._team.run(self._schedule)
+            return not self._alarm[0]

@@ -1,6 +1,6 @@
 """Sessions that run a traced graph on our kernels, and on ONNX Runtime wherever there is no kernel."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from mmap import mmap
 from weakref import WeakSet
@@ -10,7 +10,7 @@ import numpy as np
 from ...core.shapes import Floats
 from ...core.threads import get_num_threads
 from ..graph import Arrays, Graph, Pipeline, Session, Value
-from ..onnx.session import UNTUNED, OnnxEngine
+from ..onnx.session import UNTUNED, Fallback, OnnxEngine
 from .arena import Arena, Workspace
 from .compiler import Library
 from .division import Division
@@ -22,17 +22,45 @@ from .team import Team
 from .translation import translate
 from .work import useful_threads
 
+LONGEST_REST = 25  # forwards
+
 shared_library = cache(Library)
 
 
 class NativeSession:
-    def __init__(self, program: Program, inputs: list[Value], outputs: list[Value], layers: set[str]) -> None:
-        self._program, self.inputs, self.outputs, self._layers = program, inputs, outputs, layers
+    """A forward that raises the program's alarm is computed again by ONNX Runtime.
 
-    def __call__(self, arrays: Arrays) -> list[Floats]:
-        results = [np.empty(y.shape, np.float32) for y in self.outputs]
-        self._program([arrays[x] for x in self.inputs] + results)
-        return results
+    While alarms keep coming, the program rests for more and more forwards, since its work would be wasted.
+    """
+
+    def __init__(
+        self,
+        program: Program,
+        part: list[Value],
+        inputs: list[Value],
+        outputs: list[Value],
+        fixed: Arrays,
+        fallback: OnnxEngine,
+    ) -> None:
+        self._program, self.inputs, self.outputs = program, inputs, outputs
+        self._layers = {value.layer for value in part}
+        read = {x for node in part for x in node.operands}.difference(part)
+        self._shapes_only = read.difference(inputs, fixed)  # such as what a crop is sized by
+        self._direct = Fallback(fallback, outputs, read, {x: fixed[x] for x in read if x in fixed})
+        self._alarms = 0  # in a row
+        self._rest = 0
+
+    def __call__(self, arrays: Arrays) -> Sequence[Floats]:
+        if self._rest:
+            self._rest -= 1
+        else:
+            results = [np.empty(y.shape, np.float32) for y in self.outputs]
+            if self._program([arrays[x] for x in self.inputs] + results):
+                self._alarms = 0
+                return results
+            self._rest = min(self._alarms**2, LONGEST_REST)
+            self._alarms += 1
+        return self._direct({**arrays, **{x: np.empty(x.shape, np.float32) for x in self._shapes_only}})
 
     def engines(self) -> dict[str, set[str]]:
         return {"native": self._layers}
@@ -84,7 +112,7 @@ class NativeEngine:
     def _native(self, part: list[Value], inputs: list[Value], outputs: list[Value], fixed: Arrays) -> Session:
         graph, threads = translate(part, inputs, outputs, fixed), min(get_num_threads(), useful_threads(part))
         program = Program(graph, threads, self._shared, Arena(), Workspace(self._pages))
-        return NativeSession(program, inputs, outputs, {value.layer for value in part})
+        return NativeSession(program, part, inputs, outputs, fixed, self._fallback)
 
 
 def evaluated(values: Iterable[Value], weights: Arrays) -> Arrays:

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from ...ops import Window
 from .graph import Shape
 from .ir import Builder, Vector
+from .totals import MAX_DEPTH
 
 # By a line's side. Among short binary fractions, these points amplify rounding errors least.
 POINTS = {4: (1.0,), 6: (0.625, 1.5), 8: (0.5, 1.0, 2.0), 10: (0.375, 0.875, 1.25, 2.5)}
@@ -106,8 +107,10 @@ def cost(form: Form, inputs: int, groups: int, window: Window, y: Shape) -> floa
 
 @lru_cache(maxsize=1024)
 def best_form(inputs: int, groups: int, window: Window, y: Shape) -> Form | None:
-    """None if the plain product is the cheapest."""
+    """None if the plain product is the cheapest, or the only one that is accurate."""
     if max(window.stride) > 1 or max(window.kernel) == 1 or min(inputs, y.channels // groups) < MIN_CHANNELS:
+        return None
+    if inputs > MAX_DEPTH:
         return None
     choices = (
         [Line(side, kernel) for side in POINTS if 1 < side - kernel + 1 <= MAX_STEP]

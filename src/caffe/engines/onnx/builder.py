@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import model_pb2 as pb
 
 OPSET, IR_VERSION = 17, 8
-FLOAT, INT64, BOOL = 1, 7, 9
+FLOAT, INT64, BOOL, DOUBLE = 1, 7, 9, 11
 DATA_TYPES = {"float32": FLOAT, "int64": INT64, "bool": BOOL}
 EXTERNAL = 1
 

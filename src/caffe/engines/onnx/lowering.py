@@ -159,15 +159,19 @@ class Lowering:
     def deconv(self, x: Value, weights: Value, bias: Value | None, window: Window, groups: int) -> str:
         return self.emit("ConvTranspose", x, weights, bias, group=groups, **sliding(window))
 
+    def contenders(self, x: Value) -> str:
+        """The values among which pooling looks for a maximum."""
+        return self.name(x)
+
     def max_pool(self, x: Value, window: Window | None) -> str:
         if window is None:
-            return self.emit("GlobalMaxPool", x)
+            return self.emit("GlobalMaxPool", self.contenders(x))
         settings, empty = pooling(window, x.shape[2:], window.output_size(x.shape[2:]), window.pad)
-        return self.with_empty_windows(self.emit("MaxPool", x, **settings), empty, LOWEST)
+        return self.with_empty_windows(self.emit("MaxPool", self.contenders(x), **settings), empty, LOWEST)
 
     def max_pool_indices(self, x: Value, window: Window) -> str:
         settings, empty = pooling(window, x.shape[2:], window.output_size(x.shape[2:]), window.pad)
-        _, in_batch = self.builder.node_with_results(2, "MaxPool", self.name(x), **settings)
+        _, in_batch = self.builder.node_with_results(2, "MaxPool", self.contenders(x), **settings)
         plane = self.emit("ReduceProd", self.emit("Shape", x, start=2))
         return self.with_empty_windows(self.cast(self.emit("Mod", in_batch, plane), FLOAT), empty, -1.0)
 
@@ -185,8 +189,11 @@ class Lowering:
             )
             pad, count_pad = (0,) * len(pad), False
         settings, empty = pooling(window, size, output, pad)
-        mean = self.emit("AveragePool", source, count_include_pad=int(count_pad), **settings)
+        mean = self.average(source, count_include_pad=int(count_pad), **settings)
         return self.with_empty_windows(mean, empty, 0.0)
+
+    def average(self, x: str, **settings: Any) -> str:
+        return self.emit("AveragePool", x, **settings)
 
     def framed(self, x: str, shape: Shape, pad: Shape) -> str:
         ints = self.builder.ints
@@ -210,7 +217,9 @@ class Lowering:
         rows = self.emit(
             "Concat", self.emit("Where", usable, item, 0.0), self.slice(regions, 1, 1, 5), axis=1
         )
-        return self.emit("MaxRoiPool", x, rows, pooled_shape=size, spatial_scale=float(scale))
+        return self.emit(
+            "MaxRoiPool", self.contenders(x), rows, pooled_shape=size, spatial_scale=float(scale)
+        )
 
     def resize(self, x: Value, to: Shape | Zoom | Value) -> str:
         ints = self.builder.ints
@@ -239,6 +248,9 @@ class Lowering:
             self.builder.floats([k] * channels),
         )
         base = self.emit("Conv", self.emit("Mul", x, x), weights, bias, kernel_shape=(1, 1))
+        return self.divided_by_power(x, base, beta)
+
+    def divided_by_power(self, x: Value, base: str, beta: float) -> str:
         if beta != 0.75:
             return self.emit("Mul", x, self.emit("Pow", base, -beta))
         root = self.emit("Sqrt", base)

@@ -8,7 +8,8 @@ from types import ModuleType
 from typing import Any
 
 from ...core.errors import CaffeError
-from ...core.forking import repaired_after_fork
+from ...core.forking import BUILD_LOCK, repaired_after_fork
+from ...core.room import THREAD_BYTES, has_room
 from ...core.shapes import Floats
 from .builder import OnnxGraph, to_model
 
@@ -16,7 +17,8 @@ from .builder import OnnxGraph, to_model
 @cache
 def onnxruntime() -> ModuleType:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # it is read once, at the import
-    import onnxruntime
+    with BUILD_LOCK:
+        import onnxruntime
 
     return onnxruntime
 
@@ -33,7 +35,9 @@ class Runtime:
 
     def run(self, feeds: dict[str, Floats]) -> list[Floats]:
         try:
-            self._session = self._session or self._build()
+            if self._session is None:
+                with BUILD_LOCK:
+                    self._session = self._session or self._build()
             return self._session.run(self._outputs, feeds, self._run_options(feeds))
         except Exception as error:
             if not type(error).__module__.startswith("onnxruntime"):
@@ -56,7 +60,8 @@ class Runtime:
         ort = onnxruntime()
         options = ort.SessionOptions()
         options.log_severity_level = 4  # errors reach the caller as exceptions
-        options.intra_op_num_threads = self._threads  # by default it ignores affinity and quotas
+        # By default it ignores affinity and quotas. It does not survive a thread that fails to start.
+        options.intra_op_num_threads = self._threads if has_room(self._threads * THREAD_BYTES) else 1
         options.enable_mem_pattern = False  # it keeps a pattern for every input shape that it has seen
         options.add_session_config_entry("session.force_spinning_stop", "1")
         if self._weights:
@@ -67,7 +72,10 @@ class Runtime:
             options.enable_cpu_mem_arena = False
             options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         model = to_model(self._graph, "segment", self._weights).SerializeToString()
-        return ort.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+        return ort.InferenceSession(model, options, providers=["CPUExecutionProvider"], enable_fallback=False)
+
+    def release(self) -> None:
+        self._session = None
 
     def abandon(self) -> None:
         """A forked child lacks the session's threads, so it may neither run it nor free it."""

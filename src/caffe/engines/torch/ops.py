@@ -1,7 +1,7 @@
 """`Ops` on tensors."""
 
 from collections.abc import Callable, Sequence
-from math import prod
+from math import inf, prod
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,15 @@ from torch.nn import functional
 
 from ...core.shapes import Shape
 from ...ops import LOWEST, IndexRange, NewShape, Ops, Window, Zoom, along, resized, resolved
+from ..sums import (
+    LONG_PRODUCT,
+    LONG_SUM,
+    conv_in_halves,
+    has_long_filters,
+    linear_in_halves,
+    matmul_in_halves,
+)
+from .batch_norm import BlockedBatchNorm, needs_blocks
 from .regions import roi_max_pool
 
 Noise = Callable[[Shape], Tensor]
@@ -58,6 +67,21 @@ def torch_can_pool(window: Window, size: Shape) -> bool:
     )
 
 
+def is_known_finite(x: Tensor) -> bool:
+    """False also where a branch on values is not possible: without any, or while torch records a graph."""
+    return not (x.is_meta or torch.compiler.is_compiling()) and bool(x.detach().sum().isfinite())
+
+
+def contenders(x: Tensor) -> Tensor:
+    """As in Caffe, a maximum starts from the lowest float, and a NaN never wins."""
+    return torch.where(x > LOWEST, x, LOWEST)
+
+
+def accumulating(function: Callable[[Tensor], Tensor], terms: int, x: Tensor) -> Tensor:
+    """For functions whose kernels for the CPU add their terms one by one."""
+    return function(x.double()).to(x.dtype) if terms > LONG_SUM and x.is_cpu else function(x)
+
+
 class TorchOps(Ops[Tensor]):
     """Serves one `compute`. Afterwards `assigned` holds its effects."""
 
@@ -95,7 +119,6 @@ class TorchOps(Ops[Tensor]):
     sub: Any = staticmethod(torch.sub)
     mul: Any = staticmethod(torch.mul)
     div: Any = staticmethod(torch.div)
-    pow: Any = staticmethod(torch.pow)
     exp: Any = staticmethod(torch.exp)
     log: Any = staticmethod(torch.log)
     sqrt: Any = staticmethod(torch.sqrt)
@@ -109,10 +132,22 @@ class TorchOps(Ops[Tensor]):
     clip: Any = staticmethod(torch.clamp)
     transpose: Any = staticmethod(torch.permute)
     concat: Any = staticmethod(torch.cat)
-    matmul: Any = staticmethod(torch.matmul)
-    roi_max_pool: Any = staticmethod(roi_max_pool)
-    softmax: Any = staticmethod(torch.softmax)
-    log_softmax: Any = staticmethod(torch.log_softmax)
+
+    def pow(self, x: Tensor, power: float) -> Tensor:
+        # Torch takes a square root for these, where C gives both infinities the same power.
+        return (x.masked_fill(x == -inf, inf) if abs(power) == 0.5 else x).pow(power)
+
+    def softmax(self, x: Tensor, axis: int) -> Tensor:
+        return accumulating(lambda x: x.softmax(axis), x.shape[axis], x)
+
+    def log_softmax(self, x: Tensor, axis: int) -> Tensor:
+        return accumulating(lambda x: x.log_softmax(axis), x.shape[axis], x)
+
+    def matmul(self, a: Tensor, b: Tensor) -> Tensor:
+        return matmul_in_halves(self, a, b) if a.shape[-1] > LONG_PRODUCT else a @ b
+
+    def roi_max_pool(self, x: Tensor, regions: Tensor, size: Shape, scale: float) -> Tensor:
+        return roi_max_pool(contenders(x), regions, size, scale)
 
     def greater(self, a: Tensor, b: Tensor | float) -> Tensor:
         return (a > b).to(a.dtype)
@@ -180,9 +215,13 @@ class TorchOps(Ops[Tensor]):
         return (x.shape[axis] - 1 - best.narrow(axis, 0, k)).to(x.dtype)
 
     def linear(self, x: Tensor, weights: Tensor, bias: Tensor | None, transposed: bool = False) -> Tensor:
+        if x.shape[1] > LONG_PRODUCT:
+            return linear_in_halves(self, x, weights, bias, transposed)
         return functional.linear(x, weights.T if transposed else weights, bias)
 
     def conv(self, x: Tensor, weights: Tensor, bias: Tensor | None, window: Window, groups: int) -> Tensor:
+        if has_long_filters(weights):
+            return conv_in_halves(self, x, weights, bias, window, groups)
         return by_axes("conv", window)(x, weights, bias, window.stride, window.pad, window.dilation, groups)
 
     def deconv(self, x: Tensor, weights: Tensor, bias: Tensor | None, window: Window, groups: int) -> Tensor:
@@ -191,17 +230,20 @@ class TorchOps(Ops[Tensor]):
 
     def max_pool(self, x: Tensor, window: Window | None) -> Tensor:
         if window is None:
-            return x.flatten(2).max(2).values.reshape(along(0, tuple(x.shape[:2]), x.dim()))
-        return self._max_pool(x, window)[0]
+            return contenders(x).flatten(2).max(2).values.reshape(along(0, tuple(x.shape[:2]), x.dim()))
+        # Torch lets a NaN win, so the small result shows it. A GPU would have to stop for the question.
+        if x.is_cpu and is_known_finite(y := self._max_pool(x, window)[0]):
+            return y
+        return self._max_pool(contenders(x), window)[0]
 
     def max_pool_indices(self, x: Tensor, window: Window) -> Tensor:
-        size, (_, found) = tuple(x.shape[2:]), self._max_pool(x.detach(), window)
+        size, (peaks, found) = tuple(x.shape[2:]), self._max_pool(contenders(x.detach()), window)
         if not torch_can_pool(window, size):
             numbers = torch.arange(prod(size), device=self.place).reshape(size)
             found = functional.pad(numbers, pad_list(window.pad, window.pad_after(size)), value=-1).take(
                 found
             )
-        return found.to(x.dtype)
+        return found.masked_fill(peaks == LOWEST, -1).to(x.dtype)
 
     def _max_pool(self, x: Tensor, window: Window) -> tuple[Tensor, Tensor]:
         size, pool = tuple(x.shape[2:]), by_axes("max_pool", window)
@@ -213,6 +255,9 @@ class TorchOps(Ops[Tensor]):
     def mean_pool(self, x: Tensor, window: Window | None, count_pad: bool = True) -> Tensor:
         if window is None:
             return self.mean(x, range(2, x.dim()))
+        return accumulating(lambda x: self._mean_pool(x, window, count_pad), prod(window.kernel), x)
+
+    def _mean_pool(self, x: Tensor, window: Window, count_pad: bool) -> Tensor:
         size, pool = tuple(x.shape[2:]), by_axes("avg_pool", window)
         if torch_can_pool(window, size):
             return pool(x, window.kernel, window.stride, window.pad, window.rounding != "down", count_pad)
@@ -228,12 +273,14 @@ class TorchOps(Ops[Tensor]):
         return functional.interpolate(x, (x.shape[2] * factor, x.shape[3] * factor), mode="nearest-exact")
 
     def lrn(self, x: Tensor, span: int, alpha: float, beta: float, k: float) -> Tensor:
-        if x.shape[1] > MAX_BANDED_CHANNELS:
+        squares = x * x
+        # The band's zeros would carry an infinity or a NaN to every channel.
+        if x.shape[1] > MAX_BANDED_CHANNELS or not is_known_finite(squares):
             return functional.local_response_norm(x, span, alpha, beta, k)
         # With the channels last, a product with a banded matrix is far faster than torch's own LRN.
         channels = torch.arange(x.shape[1], device=self.place)
         band = ((channels[:, None] - channels).abs() <= span // 2).to(x.dtype) * (alpha / span)
-        base = functional.linear((x * x).movedim(1, -1), band, band.new_full(channels.shape, k)).movedim(
+        base = functional.linear(squares.movedim(1, -1), band, band.new_full(channels.shape, k)).movedim(
             -1, 1
         )
         if beta != 0.75:
@@ -261,6 +308,8 @@ class TorchOps(Ops[Tensor]):
         samples = x.numel() // x.shape[1]
         if samples == 1 or eps <= 0:
             return super().batch_norm(x, eps, scale, bias)
+        if needs_blocks(x):
+            return BlockedBatchNorm.apply(x, scale, bias, eps)
         mean, variance = x.new_zeros(x.shape[1]), x.new_zeros(x.shape[1])
         y = functional.batch_norm(x, mean, variance, scale, bias, training=True, momentum=1.0, eps=eps)
         return y, mean, variance * ((samples - 1) / samples)

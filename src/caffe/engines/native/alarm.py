@@ -1,0 +1,65 @@
+"""Kernels that take a short cut watch their own results, and raise an alarm if the input does not suit it.
+
+Winograd's method mixes a whole patch, so an outlier's rounding error lands on outputs that never see it.
+Zeros that fill up weights turn an infinity or a NaN into NaNs elsewhere. The session answers an alarm by
+computing the forward again, the direct way.
+"""
+
+from collections.abc import Iterable
+from functools import reduce
+from operator import add
+
+import numpy as np
+
+from ...core.shapes import Floats
+from .ir import Bool, Builder, Pointer, Variable, Vector
+from .totals import across_lanes
+
+MAX_CANCELLATION = 500  # how many times smaller than the terms that it is made of an output pixel may be
+MIN_WITNESS_CHANNELS = 16  # fewer might all be small by chance
+MIN_WITNESS_STRENGTH = 1 / 16  # of the average panel's
+
+
+def witnesses(strengths: dict[range, Floats]) -> list[range]:
+    """Which of the panels that read the same inputs must watch: one, if an outlier in any input reaches it.
+
+    For each panel's outputs, `strengths` holds the mean square of its weights on each input.
+    """
+    enough = min(MIN_WITNESS_CHANNELS, max(map(len, strengths)))
+    least = np.mean(list(strengths.values()), axis=0) * MIN_WITNESS_STRENGTH
+    able = [outputs for outputs, own in strengths.items() if len(outputs) >= enough and (own >= least).all()]
+    return [min(able, key=len)] if able else list(strengths)
+
+
+def alarm_unless_finite(f: Builder, values: Iterable[Vector], alarm: Pointer) -> None:
+    with f.when(f.any_negative_or_nan(reduce(add, values) * 0.0)):
+        f.store(alarm, f.integer(1))
+
+
+class Cancellation:
+    """Compares the squares of a patch's terms with those of each of its outputs, summed over channels."""
+
+    def __init__(self, f: Builder, outputs: int) -> None:
+        self._builder = f
+        self._terms = Variable(f.constant(0))
+        self._outputs = [Variable(f.constant(0)) for _ in range(outputs)]
+
+    def add_term(self, x: Vector) -> None:
+        self._terms.value = self._builder.fma(x, x, self._terms.value)
+
+    def add_output(self, index: int, y: Vector) -> None:
+        self._outputs[index].value = self._builder.fma(y, y, self._outputs[index].value)
+
+    def check(self, offsets: Pointer, alarm: Pointer) -> None:
+        """An output with a negative offset lies outside the map, and does not count."""
+        f, squares = self._builder, [output.value for output in self._outputs]
+        least = self._terms.value * MAX_CANCELLATION**-2.0
+
+        def falls_short(x: Vector) -> Bool:
+            return f.any_negative_or_nan(across_lanes(f, add, x - least))
+
+        # Each lane's smallest square clears nearly every patch at once.
+        with f.when(falls_short(reduce(f.minimum, squares))):
+            for index, square in enumerate(squares):
+                with f.when(f.entry(offsets + index) >= 0), f.when(falls_short(square)):
+                    f.store(alarm, f.integer(1))

@@ -1,0 +1,62 @@
+"""The forward that tunes a net, in a process that is short of memory or that forks meanwhile."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from prototxt import conv, inp
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc, fork and RLIMIT_AS")
+
+START = """
+import os, resource, signal, sys, threading
+import numpy as np
+import caffe
+
+def checked(net):
+    net.params["y"][0].data[...], net.params["y"][1].data[...] = 1, 0
+    net.blobs["x"].data[...] = 1
+    def forward():
+        assert abs(net.forward()["y"] - 16 * 9).max() < 0.01
+    return forward
+
+caffe.set_num_threads(4)
+forward, other = (checked(caffe.Net("net.prototxt", caffe.TEST)) for _ in range(2))
+forward(), forward()
+"""
+
+
+def run(script):
+    Path("net.prototxt").write_text(inp("x", 1, 16, 64, 64) + conv("y", "x", 16, 3))
+    result = subprocess.run([sys.executable, "-c", START + script], capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr[-1000:]
+
+
+@pytest.mark.parametrize("megabytes", [20, 100, 340, 420])
+def test_a_net_that_has_run_goes_on_under_a_limit_on_its_address_space(megabytes):
+    run(f"""
+size = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize() + ({megabytes} << 20)
+resource.setrlimit(resource.RLIMIT_AS, (size, size))
+for _ in range(4):
+    forward()
+""")
+
+
+@pytest.mark.parametrize("module", ["llvmlite", "caffe.engines.native.winograd"])
+def test_a_fork_while_another_thread_tunes_hangs_neither_side(module):
+    run(f"""
+signal.alarm(100)
+thread = threading.Thread(target=forward)
+thread.start()
+while thread.is_alive() and {module!r} not in sys.modules:
+    pass
+if not (child := os.fork()):
+    signal.alarm(50)
+    for _ in range(4):
+        other()
+    os._exit(0)
+assert os.waitpid(child, 0)[1] == 0
+thread.join()
+forward()
+""")
