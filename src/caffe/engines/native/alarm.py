@@ -39,27 +39,27 @@ def alarm_unless_finite(f: Builder, values: Iterable[Vector], alarm: Pointer) ->
 class Cancellation:
     """Compares the squares of a patch's terms with those of each of its outputs, summed over channels."""
 
-    def __init__(self, f: Builder, outputs: int) -> None:
+    def __init__(self, f: Builder) -> None:
         self._builder = f
-        self._terms = Variable(f.constant(0))
-        self._outputs = [Variable(f.constant(0)) for _ in range(outputs)]
+        self._terms, self._least = Variable(f.constant(0)), Variable(f.constant(0))
 
     def add_term(self, x: Vector) -> None:
         self._terms.value = self._builder.fma(x, x, self._terms.value)
 
-    def add_output(self, index: int, y: Vector) -> None:
-        self._outputs[index].value = self._builder.fma(y, y, self._outputs[index].value)
+    def add_least(self, square: Vector) -> None:
+        """Each channel's smallest. No output's sum is below the sum of these, which clears most patches."""
+        self._least.value += square
 
-    def check(self, offsets: Pointer, alarm: Pointer) -> None:
+    def is_possible(self) -> Bool:
+        return self._falls_short(self._least.value)
+
+    def check(self, squares: list[Vector], offsets: Pointer, alarm: Pointer) -> None:
         """An output with a negative offset lies outside the map, and does not count."""
-        f, squares = self._builder, [output.value for output in self._outputs]
-        least = self._terms.value * MAX_CANCELLATION**-2.0
+        f = self._builder
+        for index, square in enumerate(squares):
+            with f.when(f.entry(offsets + index) >= 0), f.when(self._falls_short(square)):
+                f.store(alarm, f.integer(1))
 
-        def falls_short(x: Vector) -> Bool:
-            return f.any_negative_or_nan(across_lanes(f, add, x - least))
-
-        # Each lane's smallest square clears nearly every patch at once.
-        with f.when(falls_short(reduce(f.minimum, squares))):
-            for index, square in enumerate(squares):
-                with f.when(f.entry(offsets + index) >= 0), f.when(falls_short(square)):
-                    f.store(alarm, f.integer(1))
+    def _falls_short(self, squares: Vector) -> Bool:
+        margin = squares - self._terms.value * MAX_CANCELLATION**-2.0
+        return self._builder.any_negative_or_nan(across_lanes(self._builder, add, margin))
