@@ -14,6 +14,7 @@ from ..core import log
 from ..core.errors import SettingError
 from ..engines.onnx.export import require_onnx_name
 from ..execution.export import export_onnx
+from ..formats.weight_files import listed_files
 from .export_check import check
 from .flags import Parser
 from .model_flags import add_model_flags
@@ -35,9 +36,8 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    if os.path.realpath(args.output) in (
-        os.path.realpath(path) for path in (args.model, args.weights) if path
-    ):
+    sources = args.model, *listed_files(args.weights or "")
+    if os.path.realpath(args.output) in map(os.path.realpath, sources):
         raise SettingError(f"-output would overwrite {args.output}, which is the model itself")
     require_onnx_name(args.output)
     net = load_model(args)

@@ -1,5 +1,8 @@
 """Layers that bring values into a net without reading a file."""
 
+import zlib
+
+import numpy as np
 from numpy.typing import NDArray
 
 from ..core.blob import Blob
@@ -100,9 +103,11 @@ class MemoryData(HostLayer):
         self.shape = checked_shape((settings.batch_size, settings.channels, settings.height, settings.width))
         require(all(self.shape), "batch_size, channels, height and width must all be positive")
         self.arrays: tuple[NDArray, ...] = ()
+        self._fingerprint = 0
 
     def setup(self, bottom: list[Blob], top: list[Blob]) -> None:
-        self.batches = self.scope.var("batches").get_mutable(Counter)  # served from the present arrays
+        self.batches = self.scope.var("batches").get_mutable(Counter)
+        self.served_from = self.scope.var("arrays").get_mutable(Counter)  # their fingerprint
         top[0].reshape(*self.shape)
         top[1].reshape(self.shape[0])
 
@@ -120,14 +125,21 @@ class MemoryData(HostLayer):
             raise ShapeError(f"first dimensions of input arrays must be a multiple of batch size {batch}")
         if self.arrays:  # the first arrays may come after a restore, whose position is in them
             self.batches.value = 0
-        self.arrays = data, labels
+        self.arrays, self._fingerprint = (data, labels), fingerprint(data, labels)
 
     def forward(self, bottom: list[Blob], top: list[Blob]) -> None:
         if not self.arrays:
             raise DataError("it has no data yet", hint="Call net.set_input_arrays(data, labels) first.")
+        if self.served_from.value != self._fingerprint:  # a restored position means nothing in other arrays
+            self.served_from.value, self.batches.value = self._fingerprint, 0
         data, labels = self.arrays
         start = self.batches.value * self.shape[0] % len(data)
         stop = start + self.shape[0]
         top[0].write(data[start:stop])
         top[1].write(labels[start:stop].reshape(-1, 1, 1, 1))
         self.batches.value = stop % len(data) // self.shape[0]
+
+
+def fingerprint(data: NDArray, labels: NDArray) -> int:
+    """From the labels and two items, since a script may give new arrays before every step."""
+    return zlib.crc32(b"".join(np.float32(x).tobytes() for x in (labels, data[0], data[-1])))
