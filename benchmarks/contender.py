@@ -26,7 +26,7 @@ def pycaffe(job):
     if job.get("gpu"):
         caffe.set_mode_gpu()
     if job.get("avx2"):
-        from caffe.engines.native import target
+        from caffe.backends.native.codegen import target
 
         target.limit_to(target.AVX2)
     net = caffe.Net(job["prototxt"], caffe.TEST, weights=job["weights"])

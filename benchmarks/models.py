@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 import caffe
-from caffe.execution.flops import count_flops
+from caffe.analysis.flops import count_flops
 from caffe.formats import prototxt
 from caffe.proto.caffe_pb2 import NetParameter
 
@@ -67,7 +67,7 @@ class Model:
 
     @property
     def flops(self) -> int:
-        return sum(map(count_flops, self._net(self.inputs(1))._wiring.steps))
+        return sum(map(count_flops, self._net(self.inputs(1))._wiring.layers))
 
     def job(self, batch: int = 1, converted_by: str | None = None) -> dict:
         """`converted_by` is the Python whose pnnx converts it for ncnn. With it there is an ONNX file too."""

@@ -8,7 +8,7 @@ from math import isclose
 from statistics import median
 
 import caffe
-from caffe.execution.mode import gpu_count
+from caffe.runtime.mode import gpu_count
 
 from .models import Model
 from .race import ROUNDS, Result, race

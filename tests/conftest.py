@@ -11,7 +11,7 @@ import pytest
 import caffe
 from caffe.cli.main import main
 from caffe.core import log
-from caffe.execution.mode import gpu_count
+from caffe.runtime.mode import gpu_count
 
 ENGINES = ["onnx", "native", "torch"]
 

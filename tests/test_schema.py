@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from google.protobuf.descriptor_pb2 import FieldDescriptorProto, FileDescriptorProto
 
-from caffe.engines.onnx import model_pb2
+from caffe.backends.onnx import model_pb2
 from caffe.proto import caffe_pb2
 
 STOCK = Path(__file__).parent / "cases" / "schema"

@@ -17,10 +17,10 @@ import atheris
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT / "src"))
 
-with atheris.instrument_imports(include=["caffe.formats", "caffe.graph"], exclude=["caffe.proto"]):
+with atheris.instrument_imports(include=["caffe.formats", "caffe.model"], exclude=["caffe.proto"]):
     from caffe.core.errors import CaffeError
     from caffe.formats import caffemodel, legacy, prototxt, solverstate
-    from caffe.graph.plan import make_plan
+    from caffe.model.plan import make_plan
     from caffe.proto.caffe_pb2 import SolverParameter
 
 

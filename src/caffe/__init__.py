@@ -25,15 +25,15 @@ from .core.memory import Memory
 from .core.random import set_random_seed
 from .core.scope import Scope, Variable
 from .core.threads import get_num_threads, set_num_threads
-from .execution.mode import set_device, set_mode_cpu, set_mode_gpu, set_precision
-from .execution.timer import Timer
+from .ir.ops import Ops, Window
 from .layer_types import Arity, HostLayer, MathLayer
 from .layer_types import register as register_layer
 from .layer_types.python import Layer
 from .layer_types.registry import layer_type_list
 from .net import Net
-from .ops import Ops, Window
 from .proto.caffe_pb2 import TEST, TRAIN
+from .runtime.mode import set_device, set_mode_cpu, set_mode_gpu, set_precision
+from .runtime.timer import Timer
 
 __version__ = "1.0.0"  # of the Caffe whose interface this is, since scripts test it
 

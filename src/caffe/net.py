@@ -13,18 +13,18 @@ from .core.errors import SettingError, located, suggestion
 from .core.named import Named
 from .core.scope import Scope
 from .core.shapes import Floats
-from .execution.batches import Batches, fitted
-from .execution.loading import Loading
-from .execution.runner import Runner
-from .execution.tuning import Engine
-from .execution.wiring import Wiring
 from .formats import caffemodel, hdf5_weights, legacy, prototxt
 from .formats.files import FilePath
 from .formats.weight_files import read_weight_file
 from .formats.weights import StoredLayer
-from .graph.plan import make_plan
 from .layer_types.sources import MemoryData
+from .model.loading import Loading
+from .model.plan import make_plan
+from .model.wiring import Wiring
 from .proto.caffe_pb2 import TEST, TRAIN, NetParameter
+from .runtime.batches import Batches, fitted
+from .runtime.runner import Runner
+from .runtime.tuning import Engine
 
 Outputs = dict[str, Floats]
 
@@ -86,10 +86,10 @@ class Net:
         self._inputs, self._outputs = list(plan.inputs), list(plan.outputs)
         self.inputs = [self._blob_names[blob] for blob in plan.inputs]
         self.outputs = [self._blob_names[blob] for blob in plan.outputs]
-        self.layers = [step.layer.public for step in self._wiring.steps]
+        self.layers = [wired.layer.public for wired in self._wiring.layers]
         self.blobs: Named[Blob] = Named(zip(self._blob_names, self._blobs, strict=True))
         self.params: Named[BlobVec] = Named(
-            (step.name, step.layer.blobs) for step in self._wiring.steps if step.layer.blobs
+            (wired.name, wired.layer.blobs) for wired in self._wiring.layers if wired.layer.blobs
         )
         self._input_blobs = {self._blob_names[blob]: self._blobs[blob] for blob in plan.inputs}
 
@@ -252,11 +252,11 @@ class Net:
 
     def set_input_arrays(self, data: NDArray, labels: NDArray) -> None:
         """Give the MemoryData layer its items. It reads the arrays in place."""
-        step = next((step for step in self._wiring.steps if isinstance(step.layer, MemoryData)), None)
-        if step is None or not isinstance(step.layer, MemoryData):
+        wired = next((wired for wired in self._wiring.layers if isinstance(wired.layer, MemoryData)), None)
+        if wired is None or not isinstance(wired.layer, MemoryData):
             raise SettingError("set_input_arrays may only be called if the first layer is a MemoryDataLayer")
-        with located(step.place):
-            step.layer.lend(np.asarray(data), np.asarray(labels))
+        with located(wired.place):
+            wired.layer.lend(np.asarray(data), np.asarray(labels))
 
     _set_input_arrays = set_input_arrays
 
@@ -327,13 +327,13 @@ class Net:
         dynamic: bool = False,
     ) -> None:
         """Write the net as standard ONNX operators. Data and loss layers are left out."""
-        from .execution.export import export_onnx
+        from .interop.onnx_export.net import export_onnx
 
         export_onnx(self._spec, self._wiring, path, input_shapes, outputs, dynamic)
 
     def to_torch(self) -> Any:
         """A trainable `torch.nn.Module` with a copy of the parameters."""
-        from .execution.torch_module import to_torch
+        from .interop.to_torch import to_torch
 
         return to_torch(self._spec, self._wiring)
 

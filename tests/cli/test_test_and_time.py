@@ -77,7 +77,7 @@ def test_time_has_a_row_for_each_layer_and_names_the_engines_of_the_tuned_forwar
     assert messages(log)[-1] == "*** Benchmark ends ***"
 
 
-@pytest.mark.skipif(caffe.execution.mode.gpu_count(warn=False), reason="there is a GPU")
+@pytest.mark.skipif(caffe.runtime.mode.gpu_count(warn=False), reason="there is a GPU")
 def test_device_query_says_that_there_is_no_gpu(command):
     assert command("device_query")[0] == 0
     status, _, log = command("device_query", "-gpu", "0")

@@ -122,7 +122,7 @@ def test_a_mistake_gives_one_fatal_line(command, flags, message):
     assert status == 1 and len(fatal) == 1 and message in fatal[0]
 
 
-@pytest.mark.skipif(caffe.execution.mode.gpu_count(warn=False), reason="there is a GPU")
+@pytest.mark.skipif(caffe.runtime.mode.gpu_count(warn=False), reason="there is a GPU")
 @pytest.mark.parametrize(
     ("setting", "flags", "warnings"), [("solver_mode: GPU", [], 1), ("", ["-gpu", "0"], 1), ("", [], 0)]
 )

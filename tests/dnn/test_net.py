@@ -11,7 +11,7 @@ from prototxt import conv, fc, inp, layer, rand
 
 import caffe
 from caffe import dnn
-from caffe.execution.tuning import NATIVE_BY_DEFAULT
+from caffe.runtime.tuning import NATIVE_BY_DEFAULT
 
 LINEAR = inp("data", 1, 2) + fc("fc", "data", 3)
 WEIGHTS, BIAS = np.float32([[1, 2], [3, 4], [5, 6]]), np.float32([10, 20, 30])
@@ -118,7 +118,7 @@ def test_repeated_forwards_move_to_the_native_engine_with_the_same_results(names
         return net.forward(names)
 
     first, *_ = (forward() for _ in range(5))
-    monkeypatch.setattr("caffe.engines.onnx.session.OnnxEngine.session", None)  # so nothing can be replayed
+    monkeypatch.setattr("caffe.backends.onnx.session.OnnxBackend.session", None)  # so nothing can be replayed
     for result, expected in zip(forward(), first, strict=True):
         assert_allclose(result, expected, atol=1e-4)
     if "prob" in names:

@@ -10,7 +10,7 @@ from prototxt import fc, inp, layer, rand
 from replay import CASES
 
 import caffe
-from caffe.engines.onnx.lowering import Lowering
+from caffe.backends.onnx.lowering import Lowering
 
 SCORED = (
     fc("fc", "data", 3) + layer("loss", "SoftmaxWithLoss", "fc label") + layer("top1", "Accuracy", "fc label")
@@ -145,7 +145,7 @@ def test_outputs_choose_inner_blobs_and_drop_what_follows(export, onnx_file):
 
 
 def test_a_file_that_differs_from_the_net_fails(export, monkeypatch):
-    monkeypatch.setattr("caffe.engines.onnx.export.lowering.ExportLowering.tanh", Lowering.sigmoid)
+    monkeypatch.setattr("caffe.interop.onnx_export.lowering.ExportLowering.tanh", Lowering.sigmoid)
 
     status, output, errors = export(inp("x", 4) + layer("y", "TanH", "x"))
 

@@ -13,7 +13,7 @@ from replay import CASES, Case, Player, assert_close
 
 import caffe
 from caffe.core.errors import ExportError, FileError, SettingError
-from caffe.engines.onnx.export import file
+from caffe.interop.onnx_export import file
 
 RECORDED = sorted(
     path

@@ -6,7 +6,7 @@ import sys
 
 import numpy as np
 
-from caffe.engines.native.arena import Arena, map_pages
+from caffe.backends.native.schedule.arena import Arena, map_pages
 
 CANARY = 0xFF  # four of them are a NaN
 PROTECT = None if sys.platform == "win32" else ctypes.CDLL(None).mprotect

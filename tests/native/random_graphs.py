@@ -4,9 +4,9 @@ from math import prod
 
 import numpy as np
 
-from caffe.engines.graph import Graph, Value
-from caffe.engines.tracing import Tracer
-from caffe.ops import Window
+from caffe.ir.graph import Graph, Value
+from caffe.ir.ops import Window
+from caffe.ir.tracer import Tracer
 
 from .plain import OPERATIONS
 

@@ -7,18 +7,18 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from caffe.engines.graph import Graph
-from caffe.engines.native import compiler
-from caffe.engines.native.functions import FUNCTIONS
-from caffe.engines.native.graph import sliding
-from caffe.engines.native.plan import Weights
-from caffe.engines.native.program import Program, Resources
-from caffe.engines.native.session import NativeEngine, shared_library
-from caffe.engines.native.support import has_kernel
-from caffe.engines.native.target import NEON, SSE2, host_targets
-from caffe.engines.native.team import Team
-from caffe.engines.native.translation import translate
-from caffe.engines.onnx.session import OnnxEngine
+from caffe.backends.native.codegen import compiler
+from caffe.backends.native.codegen.target import NEON, SSE2, host_targets
+from caffe.backends.native.kernels.functions import FUNCTIONS
+from caffe.backends.native.lower.nodes import sliding
+from caffe.backends.native.lower.support import has_kernel
+from caffe.backends.native.lower.translation import translate
+from caffe.backends.native.schedule.program import Program, Resources
+from caffe.backends.native.schedule.stages import PackedWeights
+from caffe.backends.native.session import NativeBackend, shared_library
+from caffe.backends.native.threads import ThreadPool
+from caffe.backends.onnx.session import OnnxBackend
+from caffe.ir.graph import Graph
 
 from .guards import GuardedArena
 from .random_graphs import RandomGraph, Recording, SpottedConvolution
@@ -36,7 +36,7 @@ def run_guarded(case, graph, library, threads=1, at_start=False, may_alarm=True)
     inputs = [x for x in graph.inputs if x in case.inputs]
     assert all(has_kernel(node, case.weights) for node in graph.nodes)
     nodes = translate(graph.nodes, inputs, graph.outputs, case.weights)
-    shared = Resources(library, Weights(library.target, arenas[0]), Team())
+    shared = Resources(library, PackedWeights(library.target, arenas[0]), ThreadPool())
     program = Program(nodes, threads, shared, arenas[1], arenas[1])
     arrays = [arenas[2].zeros(*x.shape) for x in inputs + graph.outputs]
     for array in arrays:
@@ -73,14 +73,14 @@ def test_ordinary_values_raise_no_alarm(target, seed):
 @pytest.mark.parametrize("seed", range(SEEDS))
 @pytest.mark.parametrize("limit", host_targets(), ids=lambda limit: limit.cpu)
 def test_an_odd_value_reaches_only_the_outputs_that_see_it(monkeypatch, limit, seed):
-    monkeypatch.setattr("caffe.engines.native.target._most_lanes", limit.lanes)
+    monkeypatch.setattr("caffe.backends.native.codegen.target._most_lanes", limit.lanes)
     marked = SpottedConvolution(seed, np.nan)
     reached = np.isnan(marked.values[marked.graph.outputs[0]])
     for spot in -9999.0, 1e6, 1e10, -1e30, np.inf, np.nan:
         case = SpottedConvolution(seed, spot)
         expected = case.values[case.graph.outputs[0]]
 
-        (found,) = NativeEngine(OnnxEngine(tuned=True)).session(case.graph, case.weights)(case.inputs)
+        (found,) = NativeBackend(OnnxBackend(tuned=True)).session(case.graph, case.weights)(case.inputs)
 
         assert_allclose(found[~reached], expected[~reached], rtol=0, atol=1e-3, err_msg=str(spot))
         assert_allclose(found[reached], expected[reached], atol=1e-4 * abs(spot) if np.isfinite(spot) else 0)

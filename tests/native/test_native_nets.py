@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from caffe.engines.native import arena, memory, target
-from caffe.engines.native.session import shared_library
-from caffe.execution.tuning import NATIVE_BY_DEFAULT
+from caffe.backends.native.codegen import target
+from caffe.backends.native.schedule import arena, memory
+from caffe.backends.native.session import shared_library
+from caffe.runtime.tuning import NATIVE_BY_DEFAULT
 
 by_default = pytest.mark.skipif(not NATIVE_BY_DEFAULT, reason="the native engine is not the default here")
 

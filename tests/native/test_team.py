@@ -13,8 +13,10 @@ import numpy as np
 import pytest
 
 import caffe
-from caffe.engines.native import arena, compiler, formula
-from caffe.engines.native.target import best_target
+from caffe.backends.native.codegen import compiler
+from caffe.backends.native.codegen.target import best_target
+from caffe.backends.native.kernels import formula
+from caffe.backends.native.schedule import arena
 
 forks = pytest.mark.skipif(sys.platform == "win32", reason="needs fork")
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")

@@ -43,7 +43,7 @@ for _ in range(4):
 """)
 
 
-@pytest.mark.parametrize("module", ["llvmlite", "caffe.engines.native.winograd"])
+@pytest.mark.parametrize("module", ["llvmlite", "caffe.backends.native.kernels.winograd"])
 def test_a_fork_while_another_thread_tunes_hangs_neither_side(module):
     run(f"""
 signal.alarm(100)

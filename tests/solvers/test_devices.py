@@ -14,8 +14,8 @@ from torch.utils._pytree import tree_leaves
 from training import MOMENTUM, classifier, weights_of, write_solver
 
 import caffe
-from caffe.engines.torch import device as devices
-from caffe.execution.mode import mode
+from caffe.backends.torch import device as devices
+from caffe.runtime.mode import mode
 
 CASES = Path(__file__).parents[1] / "cases"
 

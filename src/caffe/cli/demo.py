@@ -18,10 +18,10 @@ from numpy.typing import NDArray
 from ..core import log
 from ..core.errors import FileError
 from ..core.threads import get_num_threads
-from ..execution.mode import has_torch
 from ..formats.files import reason, writing
 from ..net import Net
 from ..proto.caffe_pb2 import TEST
+from ..runtime.mode import has_torch
 from .database_output import write_images
 from .flags import Parser
 

@@ -3,7 +3,7 @@
 import argparse
 
 from ..core import log
-from ..execution import mode
+from ..runtime import mode
 from .flags import Parser, comma_list
 
 

@@ -8,7 +8,7 @@ import argparse
 
 from ..core import log
 from ..core.errors import SettingError
-from ..execution import mode
+from ..runtime import mode
 from .device_flags import accept_other_flags, gpu_list, gpus_asked_for
 from .flags import Parser
 
@@ -23,7 +23,7 @@ def run(args: argparse.Namespace) -> None:
         if args.gpu not in ("all", []):
             raise SettingError(f"there is no GPU {args.gpu[0]} to describe")
         return
-    from ..engines.torch.device import gpu_facts
+    from ..backends.torch.device import gpu_facts
 
     for gpu in gpus_asked_for(args):
         mode.set_device(gpu)

@@ -12,9 +12,9 @@ import os
 
 from ..core import log
 from ..core.errors import SettingError
-from ..engines.onnx.export import require_onnx_name
-from ..execution.export import export_onnx
 from ..formats.weight_files import listed_files
+from ..interop.onnx_export import require_onnx_name
+from ..interop.onnx_export.net import export_onnx
 from .export_check import check
 from .flags import Parser
 from .model_flags import add_model_flags

@@ -5,7 +5,7 @@ import numpy as np
 from ..core import log
 from ..core.errors import ExportError
 from ..core.shapes import Floats, Shape
-from ..engines.onnx.export import Exported, run_file
+from ..interop.onnx_export import Exported, run_file
 from ..layer_types.detection.proposal import Proposals
 from ..layer_types.forks.regions import RegionPooling
 from ..net import Net
@@ -33,11 +33,11 @@ def sample_inputs(net: Net, shapes: dict[str, Shape]) -> dict[str, Floats]:
     random = np.random.default_rng(0)
     inputs = {name: random.random(shape, np.float32) for name, shape in shapes.items()}
     height, width = next((shape[2:] for shape in shapes.values() if len(shape) == 4), (1, 1))
-    for step in net._wiring.steps:
-        name = step.planned.spec.bottom[-1] if step.bottoms else ""
-        if name in inputs and isinstance(step.layer, Proposals):
+    for wired in net._wiring.layers:
+        name = wired.planned.spec.bottom[-1] if wired.bottoms else ""
+        if name in inputs and isinstance(wired.layer, Proposals):
             inputs[name].flat[:] = [height, width, 1]
-        elif name in inputs and isinstance(step.layer, RegionPooling):
+        elif name in inputs and isinstance(wired.layer, RegionPooling):
             regions = inputs[name].reshape(-1, 5)
             regions[:] = (regions + np.array([0, 0, 0, 1, 1])) * [0, width, height, width, height] / 2
     return inputs
@@ -47,8 +47,8 @@ def first_forward(net: Net, inputs: dict[str, Floats], outputs: list[str]) -> di
     """As the file does, it starts from no recurrent state."""
     for name, values in inputs.items():
         net._input_blobs[name].write(values)
-    for step in net._wiring.steps:
-        for state in getattr(step, "states", ()):
+    for wired in net._wiring.layers:
+        for state in getattr(wired, "states", ()):
             state.data_memory.clear()
     results = net.forward(outputs)
     return {name: results[name].copy() for name in outputs}

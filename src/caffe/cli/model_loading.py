@@ -9,12 +9,12 @@ from ..core import log
 from ..core.errors import CaffeError, SettingError, ShapeError
 from ..core.scope import Scope
 from ..core.shapes import Shape
-from ..execution.sizing import Sizing
 from ..formats import prototxt
 from ..formats.weight_files import listed_files, read_weight_file
 from ..formats.weights import StoredLayer
-from ..graph.deploy import deploy_form
-from ..graph.inputs import UnknownShapeError, require_declared_shapes
+from ..model.deploy import deploy_form
+from ..model.inputs import UnknownShapeError, require_declared_shapes
+from ..model.sizing import Sizing
 from ..net import Net
 from ..proto.caffe_pb2 import TEST, TRAIN
 

@@ -21,7 +21,7 @@ from .model_flags import add_model_flags
 from .model_loading import load_model
 from .prediction.drawing import save_drawing
 from .prediction.feeding import OWN_SIZE, Feeder, numbers, picture_size
-from .prediction.findings import Finding, Findings, Reader
+from .prediction.findings import Finding, Findings, OutputReader
 from .prediction.labels import Labels
 from .prediction.paths import drawing_paths, picture_paths
 
@@ -51,7 +51,7 @@ def run(args: argparse.Namespace) -> int:
     with log.quiet(not args.verbose):
         net = load_model(args, lambda: likely_size(paths, args.size))
     feeder = Feeder(net, args.mean, args.scale, args.size, args.channels == "rgb")
-    reader = Reader(net, args.model, args.outputs, labels, args.top, args.threshold, args.picture)
+    reader = OutputReader(net, args.model, args.outputs, labels, args.top, args.threshold, args.picture)
     drawings = drawing_paths(paths, args.output) if args.output else {}
     records = []
     for path, picture in readable(paths):

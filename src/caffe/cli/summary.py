@@ -9,24 +9,24 @@ import argparse
 import json
 from dataclasses import asdict, dataclass
 
+from ..analysis.flops import count_flops
 from ..core import log
 from ..core.shapes import Shape
-from ..execution.flops import count_flops
-from ..execution.step import Step
-from ..execution.wiring import Wiring
 from ..layer_types import detection, forks, registry
+from ..model.wired import WiredLayer
+from ..model.wiring import Wiring
 from ..net import Net
 from .flags import Parser
 from .model_flags import add_model_flags
 from .model_loading import load_model
 
 FORK_PACKAGES = f"{forks.__name__}.", f"{detection.__name__}."
-HEADINGS = "Layer", "Type", "Output shape", "Parameters", "FLOPs", "Notes"
+HEADINGS = "Layer", "Type", "Output shape", "ParameterTable", "FLOPs", "Notes"
 ALIGNMENTS = "<<<>><"
 
 
 @dataclass(frozen=True)
-class Row:
+class LayerRow:
     name: str
     type: str
     tops: list[str]
@@ -60,40 +60,40 @@ def run(args: argparse.Namespace) -> None:
         print(*table(rows), "", *totals(len(rows), **report), sep="\n")  # type: ignore[arg-type]
 
 
-def layer_rows(net: Net, has_weights: bool) -> list[Row]:
+def layer_rows(net: Net, has_weights: bool) -> list[LayerRow]:
     """The Split layers that Caffe inserts are left out."""
     wiring, written = net._wiring, {spec.name for spec in net._spec.layer}
     sharers = sharing_layers(wiring)
     return [
-        Row(
-            name=step.name,
-            type=step.layer.type,
-            tops=list(step.planned.spec.top),
-            shapes=[top.shape for top in step.tops],
-            parameters=sum(p.blob.count for p in set(wiring.parameters.of(step)) if p.step is step),
-            flops=count_flops(step),
-            shared_with=list(dict.fromkeys(other.name for other in sharers[step])),
-            fork=step.planned.kind in registry.built_in
-            and step.planned.kind.__module__.startswith(FORK_PACKAGES),
-            weights_missing=has_weights and not all(p.loaded for p in wiring.parameters.of(step)),
+        LayerRow(
+            name=wired.name,
+            type=wired.layer.type,
+            tops=list(wired.planned.spec.top),
+            shapes=[top.shape for top in wired.tops],
+            parameters=sum(p.blob.count for p in set(wiring.parameters.of(wired)) if p.wired is wired),
+            flops=count_flops(wired),
+            shared_with=list(dict.fromkeys(other.name for other in sharers[wired])),
+            fork=wired.planned.kind in registry.built_in
+            and wired.planned.kind.__module__.startswith(FORK_PACKAGES),
+            weights_missing=has_weights and not all(p.loaded for p in wiring.parameters.of(wired)),
         )
-        for step in wiring.steps
-        if step.name in written
+        for wired in wiring.layers
+        if wired.name in written
     ]
 
 
-def sharing_layers(wiring: Wiring) -> dict[Step, list[Step]]:
+def sharing_layers(wiring: Wiring) -> dict[WiredLayer, list[WiredLayer]]:
     """For each layer: the owners of the parameters that it borrows, and those that borrow from it."""
-    sharers: dict[Step, list[Step]] = {step: [] for step in wiring.steps}
-    for step in wiring.steps:
-        for parameter in wiring.parameters.of(step):
-            if parameter.step is not step:
-                sharers[step].append(parameter.step)
-                sharers[parameter.step].append(step)
+    sharers: dict[WiredLayer, list[WiredLayer]] = {wired: [] for wired in wiring.layers}
+    for wired in wiring.layers:
+        for parameter in wiring.parameters.of(wired):
+            if parameter.wired is not wired:
+                sharers[wired].append(parameter.wired)
+                sharers[parameter.wired].append(wired)
     return sharers
 
 
-def table(rows: list[Row]) -> list[str]:
+def table(rows: list[LayerRow]) -> list[str]:
     body = [[log.printable(cell) for cell in cells(row)] for row in rows]
     headings = HEADINGS if any(line[-1] for line in body) else HEADINGS[:-1]
     widths = [max(map(len, column)) for column in zip(headings, *body, strict=False)]
@@ -105,7 +105,7 @@ def table(rows: list[Row]) -> list[str]:
     ]
 
 
-def cells(row: Row) -> list[str]:
+def cells(row: LayerRow) -> list[str]:
     notes = [
         "fork" * row.fork,
         f"shared with {few(row.shared_with)}" * bool(row.shared_with),
@@ -127,7 +127,7 @@ def totals(
         f"Layers:      {layers:,}" + f", in {name}" * bool(name),
         f"Inputs:      {blobs(inputs)}",
         f"Outputs:     {blobs(outputs)}",
-        f"Parameters:  {parameters:,} ({with_prefix(4 * parameters)}B)",
+        f"ParameterTable:  {parameters:,} ({with_prefix(4 * parameters)}B)",
         f"FLOPs:       {flops:,} ({with_prefix(flops)}FLOP{each})",
     ]
     return list(map(log.printable, lines))

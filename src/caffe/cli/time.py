@@ -11,10 +11,10 @@ from statistics import median
 
 from ..core import log
 from ..core.errors import CaffeError
-from ..execution import mode
-from ..execution.timer import now
 from ..net import Net
 from ..proto.caffe_pb2 import TEST, Phase
+from ..runtime import mode
+from ..runtime.timer import now
 from .device_flags import accept_other_flags, add_device_flags, gpus_asked_for, use_device
 from .flags import Parser, comma_list, positive
 from .model_flags import add_net_flags

@@ -14,9 +14,9 @@ from ..core import log
 from ..core.errors import FileError, SettingError
 from ..core.threads import get_num_threads, set_num_threads
 from ..core.workers import workers
-from ..execution import mode
 from ..formats.path_fields import put_path
 from ..proto.caffe_pb2 import SolverParameter
+from ..runtime import mode
 from ..solvers import Solver, get_solver, parallel, settings, snapshots
 from ..solvers.signals import ON_SIGTERM, Request
 from . import launcher

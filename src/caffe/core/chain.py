@@ -11,7 +11,7 @@ from .device import HOST, Device, DeviceArray
 from .errors import SettingError, ShapeError
 from .memory import Memory
 
-Operand = Blob | Memory | NDArray
+ChainOperand = Blob | Memory | NDArray
 
 
 class Chain:
@@ -24,59 +24,59 @@ class Chain:
     def __init__(self, device: Device = HOST) -> None:
         self._device = device  # a solver names one, so that its rounding never depends on what was read
 
-    def set(self, value: float, y: Operand) -> Self:
+    def set(self, value: float, y: ChainOperand) -> Self:
         """y = value."""
         return self._link(lambda _, y: assign(y, float(value)), y)
 
-    def copy(self, x: Operand, y: Operand) -> Self:
+    def copy(self, x: ChainOperand, y: ChainOperand) -> Self:
         """y = x."""
         return self._link(lambda _, x, y: assign(y, x), x, y)
 
-    def add(self, a: Operand, b: Operand, y: Operand) -> Self:
+    def add(self, a: ChainOperand, b: ChainOperand, y: ChainOperand) -> Self:
         """y = a + b."""
         return self._link(lambda on, a, b, y: on.math.add(a, b, out=y), a, b, y)
 
-    def sub(self, a: Operand, b: Operand, y: Operand) -> Self:
+    def sub(self, a: ChainOperand, b: ChainOperand, y: ChainOperand) -> Self:
         """y = a - b."""
         return self._link(lambda on, a, b, y: on.math.subtract(a, b, out=y), a, b, y)
 
-    def mul(self, a: Operand, b: Operand, y: Operand) -> Self:
+    def mul(self, a: ChainOperand, b: ChainOperand, y: ChainOperand) -> Self:
         """y = a b."""
         return self._link(lambda on, a, b, y: on.math.multiply(a, b, out=y), a, b, y)
 
-    def div(self, a: Operand, b: Operand, y: Operand) -> Self:
+    def div(self, a: ChainOperand, b: ChainOperand, y: ChainOperand) -> Self:
         """y = a / b."""
         return self._link(lambda on, a, b, y: on.math.divide(a, b, out=y), a, b, y)
 
-    def sqr(self, x: Operand, y: Operand) -> Self:
+    def sqr(self, x: ChainOperand, y: ChainOperand) -> Self:
         """y = x^2."""
         return self.mul(x, x, y)
 
-    def sqrt(self, x: Operand, y: Operand) -> Self:
+    def sqrt(self, x: ChainOperand, y: ChainOperand) -> Self:
         """y = x^(1/2)."""
         return self._link(lambda on, x, y: on.math.sqrt(x, out=y), x, y)
 
-    def powx(self, x: Operand, power: float, y: Operand) -> Self:
+    def powx(self, x: ChainOperand, power: float, y: ChainOperand) -> Self:
         """y = x^power."""
         return self._link(lambda _, x, y: assign(y, x ** float(power)), x, y)
 
-    def sign(self, x: Operand, y: Operand) -> Self:
+    def sign(self, x: ChainOperand, y: ChainOperand) -> Self:
         """y = -1, 0 or 1."""
         return self._link(lambda on, x, y: on.math.sign(x, out=y), x, y)
 
-    def add_scalar(self, alpha: float, y: Operand) -> Self:
+    def add_scalar(self, alpha: float, y: ChainOperand) -> Self:
         """y += alpha."""
         return self._link(lambda on, y: on.math.add(y, float(alpha), out=y), y)
 
-    def scale(self, alpha: float, x: Operand, y: Operand) -> Self:
+    def scale(self, alpha: float, x: ChainOperand, y: ChainOperand) -> Self:
         """y = alpha x."""
         return self._link(lambda on, x, y: on.math.multiply(x, float(alpha), out=y), x, y)
 
-    def axpy(self, alpha: float, x: Operand, y: Operand) -> Self:
+    def axpy(self, alpha: float, x: ChainOperand, y: ChainOperand) -> Self:
         """y += alpha x."""
         return self._link(lambda on, x, y: on.axpy(float(alpha), x, y), x, y)
 
-    def axpby(self, alpha: float, x: Operand, beta: float, y: Operand) -> Self:
+    def axpby(self, alpha: float, x: ChainOperand, beta: float, y: ChainOperand) -> Self:
         """y = alpha x + beta y. With beta 0, what y held does not matter, even if it was not finite."""
         if beta == 0:
             return self.scale(alpha, x, y)
@@ -84,16 +84,16 @@ class Chain:
             return self._link(lambda _, x, y: assign(y, float(alpha) * x + float(beta) * y), x, y)
         return self.scale(beta, y, y).axpy(alpha, x, y)
 
-    def dot(self, a: Operand, b: Operand) -> float:
+    def dot(self, a: ChainOperand, b: ChainOperand) -> float:
         """The sum of a b. This ends a chain."""
         _, (x, y) = self._values(a, b)
         return float(x @ y)
 
-    def asum(self, x: Operand) -> float:
+    def asum(self, x: ChainOperand) -> float:
         """The sum of |x|. This ends a chain."""
         return float(abs(self._values(x)[1][0]).sum())
 
-    def _link(self, run: Callable[..., object], *operands: Operand) -> Self:
+    def _link(self, run: Callable[..., object], *operands: ChainOperand) -> Self:
         *sources, y = map(storage, operands)
         if isinstance(y, Memory):
             device, values = self._values(*sources, like=y)
@@ -106,7 +106,7 @@ class Chain:
         return self
 
     def _values(
-        self, *operands: Operand, like: Memory | NDArray | None = None
+        self, *operands: ChainOperand, like: Memory | NDArray | None = None
     ) -> tuple[Device, list[DeviceArray]]:
         """The operands as flat arrays, on the device that suits them and the destination."""
         sources = [storage(x) for x in operands]
@@ -124,7 +124,7 @@ class Chain:
         ]
 
 
-def storage(x: Operand) -> Memory | NDArray:
+def storage(x: ChainOperand) -> Memory | NDArray:
     if isinstance(x, Blob):
         x.data_memory.count = x.count  # another blob that shares it may have been reshaped since
         return x.data_memory

@@ -37,7 +37,7 @@ TAG_SIZE = 8  # a table's keys end in their write's sequence number and kind
 LAST_LEVEL = 6
 
 # A key, its negated tag and its value. So the newest write of a key sorts first.
-Entry = tuple[bytes, int, bytes]
+KeyVersion = tuple[bytes, int, bytes]
 
 
 class Table(NamedTuple):
@@ -88,7 +88,7 @@ class LevelDb:
         self.runs = [
             [self._find(table, sizes) for table in run] for run in sorted_runs(manifest.tables.values())
         ]
-        self.logs = [Log(self._open(name)) for name in self._live_logs(manifest, sizes)]
+        self.logs = [WriteLog(self._open(name)) for name in self._live_logs(manifest, sizes)]
 
     def _open(self, name: str) -> RandomAccessFile:
         return RandomAccessFile(os.path.join(self.folder, name))
@@ -137,7 +137,7 @@ class LevelDb:
             raise ParseError(f"the database {self.path} changed while it was being read")
         self.count = count
 
-    def _table_entries(self, name: str) -> Iterator[Entry]:
+    def _table_entries(self, name: str) -> Iterator[KeyVersion]:
         for key, value in read_table(file := self._open(name)):
             if len(key) < TAG_SIZE or key[-TAG_SIZE] not in (DELETION, VALUE):
                 raise file.damaged("an entry is neither a value nor a deletion")
@@ -150,7 +150,7 @@ def sorted_runs(tables: Iterable[Table]) -> list[list[Table]]:
     return [list(run) for _, run in runs]
 
 
-class Log:
+class WriteLog:
     """Caffe leaves up to 256 MB in it. That was nearly always written in order, and then need not be held."""
 
     def __init__(self, file: RandomAccessFile) -> None:
@@ -159,10 +159,10 @@ class Log:
             None if all(a < b for a, b in pairwise(self._as_written())) else sorted(self._as_written())
         )
 
-    def __iter__(self) -> Iterator[Entry]:
+    def __iter__(self) -> Iterator[KeyVersion]:
         return self._as_written() if self.held is None else iter(self.held)
 
-    def _as_written(self) -> Iterator[Entry]:
+    def _as_written(self) -> Iterator[KeyVersion]:
         with blaming(self.file):
             for batch in map(Scanner, read_log(self.file)):
                 first, count = (int.from_bytes(batch.take(size), "little") for size in (8, 4))

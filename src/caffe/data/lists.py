@@ -26,7 +26,7 @@ class Annotated(NamedTuple):
     annotation: str  # the name of the file that has its boxes
 
 
-class Window(NamedTuple):
+class ListedWindow(NamedTuple):
     image: str
     label: int
     overlap: float
@@ -103,7 +103,7 @@ def under_root(root: str, name: str, start: str | None = None) -> str:
     return root + name
 
 
-def read_window_file(path: FilePath) -> list[Window]:
+def read_window_file(path: FilePath) -> list[ListedWindow]:
     """For each image: "# INDEX", its name, channels, height and width, a count, and so many windows."""
     words = Words(path)
     windows = []
@@ -117,7 +117,7 @@ def read_window_file(path: FilePath) -> list[Window]:
             for _ in range(count):
                 label, overlap = words.integer("label"), words.real("overlap")
                 box = tuple(words.integer("coordinate") for _ in range(4))
-                windows.append(Window(image, label, overlap, box, words.line))
+                windows.append(ListedWindow(image, label, overlap, box, words.line))
     except ParseError as error:
         error.place = error.place or f"{os.fsdecode(path)}, line {words.line}"
         raise

@@ -28,12 +28,16 @@ PAGE_NUMBER = struct.Struct("<Q")
 
 
 @dataclass(frozen=True)
-class Layout:
+class PageLayout:
     header: struct.Struct  # a page's number and kind, and where its list of nodes ends
     base: int  # where a page's offsets count from
 
 
-LAYOUTS = {1: Layout(struct.Struct("<Q2xHH2x"), 0), 3: Layout(struct.Struct("<Q10xHH2x"), 24)}  # 0.9 and 1.0
+# Of LMDB 0.9 and 1.0
+LAYOUTS = {
+    1: PageLayout(struct.Struct("<Q2xHH2x"), 0),
+    3: PageLayout(struct.Struct("<Q10xHH2x"), 24),
+}
 
 
 class Lmdb:
@@ -55,7 +59,7 @@ class Lmdb:
             for _ in self.records():
                 pass
 
-    def _find_layout(self) -> Layout:
+    def _find_layout(self) -> PageLayout:
         start = self.file.read(0, min(self.file.size, 1024))
         with located(self.file.path):
             refuse_stand_ins(start)

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..core.errors import SettingError, ShapeError
 from ..layer_types.detection.suppression import best_first
-from .conventions import Vector, opencv_errors, vector
+from .conventions import CvVector, opencv_errors, vector
 
 
 def NMSBoxes(
@@ -17,7 +17,7 @@ def NMSBoxes(
     nms_threshold: float,
     eta: float = 1.0,
     top_k: int = 0,
-) -> Vector:
+) -> CvVector:
     """The indices of the boxes to keep, best first. A box is x, y, width, height.
 
     Of the `top_k` best that score above `score_threshold`, one is kept unless its IoU with a better one that
@@ -37,7 +37,7 @@ def NMSBoxesBatched(
     nms_threshold: float,
     eta: float = 1.0,
     top_k: int = 0,
-) -> Vector:
+) -> CvVector:
     """As `NMSBoxes`, but a box suppresses only those of its own class."""
     boxes, classes = np.asarray(bboxes, np.float64), np.ravel(class_ids)
     values = np.asarray(scores, np.float32).ravel()

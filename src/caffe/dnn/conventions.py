@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from ..core.errors import CaffeError, DataError, SettingError
 from ..core.shapes import Floats
 
-Vector = NDArray | tuple[()]
+CvVector = NDArray | tuple[()]
 
 
 def as_array(values: Any, noun: str) -> NDArray:
@@ -38,7 +38,7 @@ def per_channel(scalar: ArrayLike | None, channels: int) -> Floats:
     return values
 
 
-def vector(values: ArrayLike, dtype: DTypeLike = np.int32) -> Vector:
+def vector(values: ArrayLike, dtype: DTypeLike = np.int32) -> CvVector:
     """A `std::vector` of numbers is an array, but an empty one is a tuple."""
     array = np.array(values, dtype)
     return array if array.size else ()

@@ -10,15 +10,15 @@ from numpy.typing import ArrayLike
 
 from ..core.errors import WeightsError
 from ..core.shapes import Floats, Shape
-from ..execution.loading import no_match
 from ..formats.blobs import StoredBlob
 from ..formats.weights import StoredLayer
-from ..graph.deploy import deploy_form, has_weights
-from ..graph.inputs import FIRST
-from ..graph.plan import included_layers, origins_of_bottoms
 from ..layer_types import registry
 from ..layer_types.convolution import Convolution
 from ..layer_types.dense import InnerProduct
+from ..model.deploy import deploy_form, has_weights
+from ..model.inputs import FIRST
+from ..model.loading import no_match
+from ..model.plan import included_layers, origins_of_bottoms
 from ..proto.caffe_pb2 import TEST, LayerParameter, NetParameter
 from .constants import DNN_TARGET_CPU
 from .conventions import as_array, opencv_errors

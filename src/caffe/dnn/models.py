@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from ..core.errors import SettingError, ShapeError
 from ..core.shapes import Floats
 from .blobs import as_picture, blobFromImage, checked_size
-from .conventions import Vector, opencv_errors, vector
+from .conventions import CvVector, opencv_errors, vector
 from .net import Net
 from .readers import readNet
 
@@ -128,7 +128,7 @@ class DetectionModel(Model):
     @opencv_errors()
     def detect(
         self, frame: ArrayLike, confThreshold: float = 0.5, nmsThreshold: float = 0.0
-    ) -> tuple[Vector, Vector, Vector]:
+    ) -> tuple[CvVector, CvVector, CvVector]:
         """The classes, the scores, and the boxes as x, y, width, height in the frame's pixels."""
         outputs = self.predict(frame)
         if any(output.shape[-1] != 7 for output in outputs):

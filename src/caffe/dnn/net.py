@@ -11,19 +11,19 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import net as pycaffe
+from ..analysis.flops import count_flops
 from ..core import log
 from ..core.blob import Blob
 from ..core.errors import SettingError, ShapeError, WeightsError, located, suggestion
 from ..core.scope import Scope
 from ..core.shapes import Floats, Shape, checked_shape
-from ..execution.flops import count_flops
 from ..formats.weights import StoredLayer
-from ..graph.inputs import input_layer
 from ..layer_types import registry
 from ..layer_types.detection.output import DetectionOutput
+from ..model.inputs import input_layer
 from ..proto.caffe_pb2 import LayerParameter, NetParameter
 from .constants import DNN_BACKEND_DEFAULT, DNN_BACKEND_OPENCV, DNN_TARGET_CPU
-from .conventions import Vector, as_array, opencv_errors, per_channel, vector
+from .conventions import CvVector, as_array, opencv_errors, per_channel, vector
 from .custom import adapted
 from .layers import Layer, as_matrix, inference_layers, is_input, numbered_layers
 
@@ -81,7 +81,7 @@ class Net:
     def getLayersCount(self, layerType: str) -> int:
         return sum((layer.type or INPUT_TYPE) == layerType for layer in self._layers)
 
-    def getUnconnectedOutLayers(self) -> Vector:
+    def getUnconnectedOutLayers(self) -> CvVector:
         """The ids of the layers whose results no other layer reads."""
         return vector([self._ids[name] for name in self.getUnconnectedOutLayersNames()])
 
@@ -228,7 +228,7 @@ class Net:
         """For the inputs' shapes: the layers' ids, the shapes that each takes, and those that it gives."""
         blobs = self._reshaped(netInputShapes if netInputShape is None else netInputShape).blobs
 
-        def shapes(names: Iterable[str]) -> tuple[Vector, ...]:
+        def shapes(names: Iterable[str]) -> tuple[CvVector, ...]:
             return tuple(vector(blobs[name].shape) for name in names)
 
         taken = tuple(shapes(layer._spec.bottom if layer.type else layer._results) for layer in self._layers)
@@ -238,7 +238,7 @@ class Net:
     def getFLOPS(self, netInputShapes: Any = None, *, netInputShape: Any = None) -> int:
         """For the inputs' shapes, counted as `caffe summary` does."""
         net = self._reshaped(netInputShapes if netInputShape is None else netInputShape)
-        return sum(map(count_flops, net._wiring.steps))
+        return sum(map(count_flops, net._wiring.layers))
 
     def _reshaped(self, shapes: Sequence[Any]) -> pycaffe.Net:
         given = map(checked_shape, shapes if np.ndim(shapes[0]) else [shapes])
@@ -281,12 +281,12 @@ class Net:
             if weights := [layer for layer in found if layer and layer.blobs]:
                 with located(self._weights_source):
                     net._load(weights)
-            elif unset := [p.step.name for p in net._wiring.parameters.owned if not p.loaded]:
+            elif unset := [p.wired.name for p in net._wiring.parameters.owned if not p.loaded]:
                 log.logger.warning("These layers have no weights: %s", ", ".join(dict.fromkeys(unset)))
         return net
 
 
-def getAvailableTargets(be: int) -> Vector:
+def getAvailableTargets(be: int) -> CvVector:
     return vector([DNN_TARGET_CPU] * (be in (DNN_BACKEND_DEFAULT, DNN_BACKEND_OPENCV)))
 
 

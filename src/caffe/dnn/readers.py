@@ -20,16 +20,16 @@ from ..proto.caffe_pb2 import NetParameter
 from .conventions import opencv_errors
 from .net import Net
 
-Source = FilePath | bytes | bytearray | memoryview | NDArray
+FileOrBytes = FilePath | bytes | bytearray | memoryview | NDArray
 
 
 @opencv_errors()
 def readNetFromCaffe(
-    prototxt: Source | None = None,
-    caffeModel: Source | None = None,
+    prototxt: FileOrBytes | None = None,
+    caffeModel: FileOrBytes | None = None,
     *,
-    bufferProto: Source | None = None,
-    bufferModel: Source | None = None,
+    bufferProto: FileOrBytes | None = None,
+    bufferModel: FileOrBytes | None = None,
 ) -> Net:
     """Each is a path, or the file's contents as bytes or as an array of them. The weights are optional."""
     if (text := prototxt if bufferProto is None else bufferProto) is None or path_of(text) == "":
@@ -57,7 +57,7 @@ def readNet(*args: Any, **keywords: Any) -> Any:
     return cv2.dnn.readNet(*args, **keywords)
 
 
-def caffe_files(*args: Any, **keywords: Any) -> tuple[Source | None, Source | None] | None:
+def caffe_files(*args: Any, **keywords: Any) -> tuple[FileOrBytes | None, FileOrBytes | None] | None:
     """The prototxt and the weights, if these arguments of `readNet` are for a Caffe model."""
     are_buffers = "bufferModel" in keywords or (args and str(args[0]).lower() == "caffe")
     order = ("framework", "bufferModel", "bufferConfig") if are_buffers else ("model", "config", "framework")
@@ -85,7 +85,7 @@ def contents(buffer: Any) -> bytes:
         raise SettingError(f"expected a path or a buffer, but found a {type(buffer).__name__}") from None
 
 
-def read_text(source: Source) -> tuple[NetParameter, str]:
+def read_text(source: FileOrBytes) -> tuple[NetParameter, str]:
     if (path := path_of(source)) is not None:
         return read_net(path), path
     name = "the prototxt buffer"
@@ -94,7 +94,7 @@ def read_text(source: Source) -> tuple[NetParameter, str]:
     return parse_net(data, name), name
 
 
-def read_weights(source: Source) -> tuple[list[StoredLayer], str]:
+def read_weights(source: FileOrBytes) -> tuple[list[StoredLayer], str]:
     if (path := path_of(source)) is None:
         with located(name := "the weights buffer"):
             data = contents(source)

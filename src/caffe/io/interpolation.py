@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ..core.errors import SettingError
 
-Kernel = Callable[[NDArray], NDArray]  # the weight of a cell, by its distance
+Falloff = Callable[[NDArray], NDArray]  # the weight of a cell, by its distance
 
 
 def stretched(values: NDArray, axis: int, size: int, order: int) -> NDArray:
@@ -36,7 +36,7 @@ def spline_at(values: NDArray, axis: int, positions: NDArray, order: int) -> NDA
     return mixed(values, axis, *taps(positions, length, order, kernel))
 
 
-def taps(positions: NDArray, length: int, order: int, kernel: Kernel) -> tuple[NDArray, NDArray]:
+def taps(positions: NDArray, length: int, order: int, kernel: Falloff) -> tuple[NDArray, NDArray]:
     """The `order` + 1 cells nearest to each position, and their weights."""
     cells = np.floor(positions - (order - 1) / 2).astype(np.intp) + np.arange(order + 1)[:, None]
     period = max(2 * length - 2, 1)

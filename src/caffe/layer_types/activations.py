@@ -4,7 +4,7 @@ from math import log
 
 from ..core.errors import ShapeError
 from ..core.shapes import Shape
-from ..ops import Ops, T
+from ..ir.ops import Ops, T
 from ..proto.caffe_pb2 import FillerParameter, LayerParameter
 from .base import MathLayer, filler_or, require
 from .registry import register

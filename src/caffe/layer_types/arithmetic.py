@@ -4,7 +4,7 @@ from functools import reduce
 
 from ..core.errors import ShapeError
 from ..core.shapes import Shape, canonical_axis
-from ..ops import KEEP, Ops, T
+from ..ir.ops import KEEP, Ops, T
 from ..proto.caffe_pb2 import BiasParameter, FillerParameter, LayerParameter, ScaleParameter
 from .base import Arity, MathLayer, filler_or, require
 from .registry import register

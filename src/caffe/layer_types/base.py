@@ -11,7 +11,7 @@ from ..core.shapes import Shape
 from ..formats.blobs import StoredBlob
 from ..formats.prototxt import plain_values, to_text
 from ..formats.weights import Neighbours, StoredLayer
-from ..ops import KEEP, Ops, T
+from ..ir.ops import KEEP, Ops, T
 from ..proto.caffe_pb2 import FillerParameter, LayerParameter
 from .traits import Traits
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..core.errors import ShapeError
 from ..core.shapes import Shape, canonical_axis
-from ..ops import KEEP, Ops, T, Window
+from ..ir.ops import KEEP, Ops, T, Window
 from ..proto.caffe_pb2 import FillerParameter, LayerParameter
 from .arithmetic import require_equal
 from .base import Arity, MathLayer, require

@@ -4,7 +4,7 @@ from math import prod
 
 from ..core.errors import ShapeError
 from ..core.shapes import Shape, canonical_axis
-from ..ops import IndexRange, Ops, T
+from ..ir.ops import IndexRange, Ops, T
 from ..proto.caffe_pb2 import FillerParameter, LayerParameter
 from .base import Arity, MathLayer, require
 from .registry import register
@@ -87,7 +87,7 @@ class Embed(MathLayer):
 
 
 @register("Parameter")
-class Parameter(MathLayer):
+class ParameterLayer(MathLayer):
     """The top is a learned blob of the given `shape`."""
 
     arity = Arity(bottoms=0)

@@ -1,6 +1,6 @@
 """Dropout, with the forks' two variations."""
 
-from ..ops import Ops, T
+from ..ir.ops import Ops, T
 from ..proto.caffe_pb2 import TRAIN, LayerParameter
 from .base import MathLayer, require
 from .registry import register

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..core.errors import ShapeError
 from ..core.shapes import Floats, Shape, canonical_axis
-from ..ops import KEEP, IndexRange, Ops, T
+from ..ir.ops import KEEP, IndexRange, Ops, T
 from ..proto.caffe_pb2 import AccuracyParameter, LossParameter
 
 

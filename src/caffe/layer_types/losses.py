@@ -7,7 +7,7 @@ from typing import ClassVar
 from ..core.errors import ShapeError
 from ..core.shapes import Shape
 from ..formats.blobs import read_blob_file
-from ..ops import KEEP, TINY, Ops, T
+from ..ir.ops import KEEP, TINY, Ops, T
 from ..proto.caffe_pb2 import LayerParameter, LossParameter
 from .base import Arity, MathLayer, require
 from .labels import Classes, class_axis, counted, ignored_label

@@ -7,7 +7,7 @@ import numpy as np
 from ..core.errors import ShapeError, WeightsError
 from ..core.shapes import Shape, as_four_axes, canonical_axis
 from ..formats.blobs import StoredBlob
-from ..ops import Ops, T, Window
+from ..ir.ops import Ops, T, Window
 from ..proto.caffe_pb2 import TEST, LayerParameter
 from .base import MathLayer, require, with_axes
 from .registry import register

@@ -4,7 +4,7 @@ from math import prod
 
 from ..core.errors import ShapeError
 from ..core.shapes import Shape, canonical_axis, with_size
-from ..ops import KEEP, Ops, T
+from ..ir.ops import KEEP, Ops, T
 from .base import Arity, MathLayer
 from .labels import Classes, class_axis, counted, ignored_label
 from .registry import register

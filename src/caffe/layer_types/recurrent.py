@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from ..core.errors import ShapeError
 from ..core.shapes import Shape
-from ..ops import Ops, T
+from ..ir.ops import Ops, T
 from ..proto.caffe_pb2 import FillerParameter, LayerParameter
 from .base import Arity, MathLayer, require
 from .registry import register

@@ -9,7 +9,7 @@ from ..proto.caffe_pb2 import LayerParameter
 from .base import LayerType
 
 L = TypeVar("L", bound=type[LayerType])
-Choice = Callable[[LayerParameter], bool]
+Condition = Callable[[LayerParameter], bool]
 
 # Types that we lack, by a project that has them.
 OTHER_FORKS = {
@@ -40,11 +40,11 @@ own_blocks.update(
 
 class Registry:
     def __init__(self) -> None:
-        self._types: dict[str, list[tuple[Choice | None, type[LayerType]]]] = {}
+        self._types: dict[str, list[tuple[Condition | None, type[LayerType]]]] = {}
         self.built_in: set[type[LayerType]] = set()
 
     def register(
-        self, *names: str, when: Choice | None = None, blocks: Sequence[str] = ()
+        self, *names: str, when: Condition | None = None, blocks: Sequence[str] = ()
     ) -> Callable[[L], L]:
         """A class decorator that makes a layer type known by these names.
 

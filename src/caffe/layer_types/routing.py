@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ..core.blob import Blob
 from ..core.errors import ShapeError
 from ..core.shapes import Shape, canonical_axis, with_size
-from ..ops import IndexRange, Ops, T
+from ..ir.ops import IndexRange, Ops, T
 from ..proto.caffe_pb2 import ConcatParameter, LayerParameter, SliceParameter
 from .base import Arity, HostLayer, MathLayer, require
 from .registry import register

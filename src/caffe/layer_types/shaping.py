@@ -4,13 +4,13 @@ from math import prod
 
 from ..core.errors import ShapeError
 from ..core.shapes import Shape, canonical_axis, with_size
-from ..ops import KEEP, NewShape, Ops, T, resolved
+from ..ir.ops import KEEP, NewShape, Ops, T, resolved
 from ..proto.caffe_pb2 import LayerParameter
 from .base import Arity, MathLayer, require
 from .registry import register
 
 
-class View(MathLayer):
+class Reshaping(MathLayer):
     """The top is the bottom's memory under another shape, so nothing is copied."""
 
     shares_data = shares_diff = True
@@ -34,7 +34,7 @@ class View(MathLayer):
 
 
 @register("Flatten")
-class Flatten(View):
+class Flatten(Reshaping):
     """The axes from `axis` to `end_axis` become one. The top shares the bottom's memory."""
 
     def new_shape(self, x: Shape) -> NewShape:
@@ -45,7 +45,7 @@ class Flatten(View):
 
 
 @register("Reshape")
-class Reshape(View):
+class Reshape(Reshaping):
     """`shape` replaces `num_axes` axes from `axis` on. 0 keeps a size, and -1 stands for whatever is left.
 
     The top shares the bottom's memory.

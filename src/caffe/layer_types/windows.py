@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ..core import limits
 from ..core.errors import LimitError
 from ..core.shapes import Shape, checked_shape
-from ..ops import KEEP, Ops, T, Window
+from ..ir.ops import KEEP, Ops, T, Window
 from .base import require
 
 

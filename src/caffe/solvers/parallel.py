@@ -8,10 +8,10 @@ from typing import Any
 from ..core.errors import SettingError
 from ..core.memory import Memory
 from ..core.workers import workers
-from ..execution.mode import has_torch, torch_device
-from ..execution.parameters import Parameter
-from ..execution.step import HostStep
+from ..model.parameters import Parameter
+from ..model.wired import WiredHost
 from ..proto.caffe_pb2 import SolverState, StoredVariable
+from ..runtime.mode import has_torch, torch_device
 from . import variables
 from .signals import Request
 from .solver import Solver
@@ -49,7 +49,7 @@ def has_nccl() -> bool:
     """Whether `NCCL` can be used. On CPUs it runs on gloo."""
     if not has_torch():
         return False
-    from ..engines.torch import distributed
+    from ..backends.torch import distributed
 
     return distributed.is_available()
 
@@ -63,19 +63,19 @@ class NCCL(Team):
     reads_no_activations = True  # so as a callback it keeps no layers from being fused
 
     def __init__(self, solver: Solver, uid: bytes | str | None = None, *, timeout: float = TIMEOUT) -> None:
-        from ..engines.torch.distributed import Group
-        from ..engines.torch.pieces import groups
+        from ..backends.torch.distributed import WorkerGroup
+        from ..backends.torch.pieces import groups
 
         if workers.rank >= workers.count:
             raise SettingError(f"there is no rank {workers.rank} among {workers.count} solvers")
         self._solver, self._device = solver, torch_device("Training with several workers")
         store = None if uid is None else os.fsdecode(uid)
-        self._group = Group(self._device, workers.rank, workers.count, store, timeout)
+        self._group = WorkerGroup(self._device, workers.rank, workers.count, store, timeout)
         # A backward finishes the last layers first, and a shared parameter at its owner.
         wiring = solver.net._wiring
         learning = [parameter for parameter in wiring.parameters.owned if gets_gradient(parameter)][::-1]
         self._buckets = [learning[run] for run in groups([p.blob.count for p in learning], BUCKET)]
-        self._ready_after = [wiring.steps.index(bucket[-1].step) for bucket in self._buckets]
+        self._ready_after = [wiring.layers.index(bucket[-1].wired) for bucket in self._buckets]
         self._started: list[Callable[[], Sequence[Any]]] = []
         self._may_start = False
 
@@ -133,9 +133,11 @@ class NCCL(Team):
 
 
 def gets_gradient(parameter: Parameter) -> bool:
-    step = parameter.step
+    wired = parameter.wired
     return (
-        bool(parameter.spec.lr_mult) or step.gradients.params[parameter.index] or isinstance(step, HostStep)
+        bool(parameter.spec.lr_mult)
+        or wired.gradients.params[parameter.index]
+        or isinstance(wired, WiredHost)
     )
 
 

@@ -8,16 +8,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import cycle
 
+from ..analysis.divergence import described
 from ..core import log
 from ..core.blob import Blob
 from ..core.errors import FileError, ParseError
-from ..execution.divergence import described
-from ..execution.loading import all_finite
 from ..formats import caffemodel, hdf5_weights, solverstate
 from ..formats.files import FilePath, reading, reason
 from ..formats.solverstate import StoredState
 from ..formats.weight_files import read_weight_file
 from ..formats.weights import StoredLayer
+from ..model.loading import all_finite
 from ..net import Net
 from ..proto.caffe_pb2 import SolverParameter
 from . import variables
@@ -58,16 +58,16 @@ def first_not_finite(net: Net, history: list[Blob], diffs: bool) -> str:
     owned = net._wiring.parameters.owned
     parts = []
     for parameter in owned:
-        noun = "statistics" if parameter.index in parameter.step.layer.fixed_params else "weights"
-        parts.append((noun, parameter.step, parameter.blob.data_memory))
-    parts += [("histories", p.step, blob.data_memory) for p, blob in zip(cycle(owned), history)]
-    parts += [("diffs", p.step, p.blob.diff_memory) for p in owned if diffs]
-    for step in net._wiring.steps:
-        held = (variable for _, variable in variables.walk(step.layer.scope) if variable.is_type(Blob))
-        parts += [("states", step, variable.get(Blob).data_memory) for variable in held]
-    for noun, step, memory in parts:
+        noun = "statistics" if parameter.index in parameter.wired.layer.fixed_params else "weights"
+        parts.append((noun, parameter.wired, parameter.blob.data_memory))
+    parts += [("histories", p.wired, blob.data_memory) for p, blob in zip(cycle(owned), history)]
+    parts += [("diffs", p.wired, p.blob.diff_memory) for p in owned if diffs]
+    for wired in net._wiring.layers:
+        held = (variable for _, variable in variables.walk(wired.layer.scope) if variable.is_type(Blob))
+        parts += [("states", wired, variable.get(Blob).data_memory) for variable in held]
+    for noun, wired, memory in parts:
         if not memory.is_clear and not all_finite(memory.read((memory.count,))):
-            return f"{noun} of layer {described(step)}"
+            return f"{noun} of layer {described(wired)}"
     return ""
 
 

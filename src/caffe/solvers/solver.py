@@ -6,18 +6,18 @@ from collections.abc import Callable
 from math import isfinite
 from typing import Any, ClassVar
 
+from ..analysis import divergence
+from ..backends.torch.loading import keep_freed_memory
 from ..core import log
 from ..core.errors import DivergenceError, SettingError, located
 from ..core.random import set_random_seed
 from ..core.workers import workers
-from ..engines.torch.loading import keep_freed_memory
-from ..execution import divergence
-from ..execution.loading import Loading
-from ..execution.mode import mode, torch_device
 from ..formats import prototxt
 from ..formats.files import FilePath
 from ..formats.weight_files import listed_files, read_weight_file
+from ..model.loading import Loading
 from ..net import Net
+from ..runtime.mode import mode, torch_device
 from . import settings, snapshots, variables
 from .reports import Reports
 from .rules import rule_named

@@ -7,11 +7,11 @@ from typing import NoReturn, Self
 
 from ..core import log
 from ..core.blob import Blob
-from ..core.chain import Chain, Operand
+from ..core.chain import Chain, ChainOperand
 from ..core.device import Device, DeviceArray
 from ..core.errors import SettingError
 from ..core.memory import Memory
-from ..execution.parameters import Parameter
+from ..model.parameters import Parameter
 from ..proto.caffe_pb2 import SolverParameter
 from .rules import Rule, Step
 
@@ -28,14 +28,14 @@ class Recording(Chain):
         for run, places in self._links:
             run(device, *[arrays[place] for place in places])
 
-    def _link(self, run: Callable[..., object], *operands: Operand) -> Self:
+    def _link(self, run: Callable[..., object], *operands: ChainOperand) -> Self:
         places = [i for x in operands for i, stand_in in enumerate(self.stand_ins) if x is stand_in]
         if len(places) < len(operands):
             self._values()
         self._links.append((run, places))
         return self
 
-    def _values(self, *operands: Operand, like: object = None) -> NoReturn:
+    def _values(self, *operands: ChainOperand, like: object = None) -> NoReturn:
         raise SettingError(
             "an elementwise update rule can take no sums, and no operands but those that it is given",
             hint="Leave out elementwise=True.",
@@ -107,7 +107,7 @@ class Updater:
 
 
 def run_together(device: Device, recording: Recording, rows: list[list[Memory]]) -> None:
-    from ..engines.torch.pieces import in_pieces
+    from ..backends.torch.pieces import in_pieces
 
     arrays = [[memory.writable_on(device, (memory.count,)) for memory in row] for row in rows]
     in_pieces(arrays, lambda *piece: recording.replay(device, piece))

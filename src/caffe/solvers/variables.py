@@ -12,8 +12,8 @@ from ..core.blob import Blob
 from ..core.errors import ParseError
 from ..core.random import RandomStream
 from ..core.scope import Counter, Scope, Variable
-from ..execution.wiring import BLOBS
 from ..formats.blobs import StoredBlob, decode_blob, encode_blob
+from ..model.wiring import BLOBS
 from ..proto.caffe_pb2 import StoredVariable
 from .rates import RecentLosses, Schedule
 

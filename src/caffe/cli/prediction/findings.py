@@ -51,7 +51,7 @@ ACTIVATIONS: dict[type[LayerType], Callable[[Floats], Floats]] = {
 }
 
 
-class Reader:
+class OutputReader:
     """Reads the first of the `named` blobs. By default: detections, or else the last Softmax or output."""
 
     def __init__(

@@ -9,7 +9,7 @@ from ...core.errors import DataError
 from ...core.shapes import Floats, Shape
 from ...data.annotations import BOX, CLASS, DIFFICULT, IMAGE, PADDING
 from ...data.boxes import areas
-from ...ops import TINY, IndexRange
+from ...ir.ops import TINY, IndexRange
 from ...proto.caffe_pb2 import LayerParameter, LossParameter
 from ...proto.caffe_pb2 import MultiBoxLossParameter as Settings
 from ..base import Arity, HostLayer, require
@@ -34,7 +34,7 @@ class Image:
 
 
 @dataclass(frozen=True)
-class Term:
+class LossPart:
     """One image's part of the loss: places in its bottom, with a loss and a gradient for each."""
 
     places: tuple[Indices, ...]
@@ -63,7 +63,7 @@ class MultiBoxLoss(HostLayer):
         self.layout = Layout(settings.num_classes, settings.share_location)
         self.coding = BoxCoding(settings.code_type, settings.encode_variance_in_target)
         self.background = min(settings.background_label_id, settings.num_classes)  # past them all, if none
-        self._terms: list[tuple[Term, Term]] = []
+        self._terms: list[tuple[LossPart, LossPart]] = []
         self._divisor = 1.0
         self._shapes: list[Shape] = []  # of the bottoms that the terms are for
 
@@ -124,7 +124,7 @@ class MultiBoxLoss(HostLayer):
         rows[:, :2] = np.trunc(rows[:, :2])
         return rows if self.settings.use_difficult_gt else rows[rows[:, DIFFICULT] == 0]
 
-    def _terms_of(self, image: Image) -> tuple[Term, Term]:
+    def _terms_of(self, image: Image) -> tuple[LossPart, LossPart]:
         settings = self.settings
         matched, highest = self._match(image)
         slot, prior = np.nonzero(matched >= 0)
@@ -182,7 +182,7 @@ class MultiBoxLoss(HostLayer):
         pool = pool[areas(boxes[pool]) >= 1e-5]
         return pool[Suppression(nms.nms_threshold).keep(boxes[pool], limit=count)]
 
-    def _offset_term(self, image: Image, prior: Indices, slot: Indices, truths: Floats) -> Term:
+    def _offset_term(self, image: Image, prior: Indices, slot: Indices, truths: Floats) -> LossPart:
         settings, offsets = self.settings, image.offsets[prior, slot]
         anchors = image.priors[prior], image.variances[prior]
         errors = offsets - self.coding.encode(truths, *anchors)
@@ -192,15 +192,15 @@ class MultiBoxLoss(HostLayer):
             on_priors = settings.use_prior_for_matching
             errors[outside(anchors[0] if on_priors else self.coding.decode(offsets, *anchors))] = 0
         slopes = errors if settings.loc_loss_type == Settings.L2 else errors.clip(-1, 1)
-        return Term((prior, slot), (slopes * (errors - slopes / 2)).sum(1), slopes)
+        return LossPart((prior, slot), (slopes * (errors - slopes / 2)).sum(1), slopes)
 
-    def _score_term(self, image: Image, chosen: Indices, labels: Indices) -> Term:
+    def _score_term(self, image: Image, chosen: Indices, labels: Indices) -> LossPart:
         scores, labels = image.scores[chosen], labels[chosen]
         if self.settings.conf_loss_type == Settings.LOGISTIC:
             chances = 1 / (1 + np.exp(-scores))
         else:
             chances = softmax(scores.T).T
-        return Term((chosen,), self._score_losses(scores, labels), chances - self._targets(labels))
+        return LossPart((chosen,), self._score_losses(scores, labels), chances - self._targets(labels))
 
     def _score_losses(self, scores: Floats, labels: Indices) -> Floats:
         if self.settings.conf_loss_type == Settings.LOGISTIC:

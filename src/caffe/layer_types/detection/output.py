@@ -6,7 +6,7 @@ from ...core.blob import Blob
 from ...core.log import warn_once
 from ...core.scope import Counter
 from ...core.shapes import Floats, as_four_axes
-from ...ops import LOWEST
+from ...ir.ops import LOWEST
 from ...proto.caffe_pb2 import LayerParameter
 from ..base import Arity, HostLayer, require
 from ..registry import register

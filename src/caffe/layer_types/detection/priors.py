@@ -6,12 +6,12 @@ import numpy as np
 
 from ...core.errors import ShapeError
 from ...core.shapes import Floats, Shape, as_four_axes
-from ...ops import Ops, T
+from ...ir.ops import Ops, T
 from ...proto.caffe_pb2 import LayerParameter, PriorBoxParameter
 from ..base import Arity, MathLayer, require
 from ..registry import register
 
-Pair = tuple[float, float]  # x, then y
+XY = tuple[float, float]  # x, then y
 
 
 @register("PriorBox")
@@ -63,7 +63,7 @@ class PriorBox(MathLayer):
         return np.stack([boxes.clip(0, 1) if self.clip else boxes, variances]).reshape(1, 2, -1)
 
 
-def derived_sizes(settings: PriorBoxParameter) -> list[Pair]:
+def derived_sizes(settings: PriorBoxParameter) -> list[XY]:
     smallest, largest = settings.min_size, settings.max_size
     require(smallest, "prior_box_param needs a min_size")
     require(all(0 < size < np.inf for size in smallest), "every min_size must be positive")
@@ -92,7 +92,7 @@ def aspect_ratios(settings: PriorBoxParameter) -> list[float]:
     return ratios[1:]
 
 
-def explicit_sizes(settings: PriorBoxParameter) -> list[Pair]:
+def explicit_sizes(settings: PriorBoxParameter) -> list[XY]:
     """OpenCV's way to give them."""
     require(len(settings.width) == len(settings.height), "it takes a height for each width")
     require(
@@ -102,7 +102,7 @@ def explicit_sizes(settings: PriorBoxParameter) -> list[Pair]:
     return list(zip(settings.width, settings.height, strict=True))
 
 
-def offsets_of(settings: PriorBoxParameter) -> list[Pair]:
+def offsets_of(settings: PriorBoxParameter) -> list[XY]:
     require(len(settings.offset_w) == len(settings.offset_h), "it takes an offset_h for each offset_w")
     require(
         not (settings.offset_w and settings.HasField("offset")),
@@ -111,7 +111,7 @@ def offsets_of(settings: PriorBoxParameter) -> list[Pair]:
     return list(zip(settings.offset_w, settings.offset_h, strict=True)) or [(settings.offset,) * 2]
 
 
-def pair(settings: PriorBoxParameter, both: str, x: str, y: str) -> Pair | None:
+def pair(settings: PriorBoxParameter, both: str, x: str, y: str) -> XY | None:
     """A setting that may be given once for both axes, or for each."""
     given = [field.name for field, _ in settings.ListFields() if field.name in (both, x, y)]
     if not given:

@@ -5,7 +5,7 @@ import numpy as np
 from ...core.blob import Blob
 from ...core.errors import DataError, ShapeError
 from ...core.shapes import Floats
-from ...ops import IndexRange
+from ...ir.ops import IndexRange
 
 
 def check_rows(blob: Blob, width: int, noun: str) -> None:

@@ -9,7 +9,7 @@ from ...core import limits
 from ...core.errors import DataError
 from ...core.shapes import Floats
 from ...data.images import Pixels, check_size, decode_image, read_image, resize
-from ...data.lists import Window, read_window_file, under_root
+from ...data.lists import ListedWindow, read_window_file, under_root
 from ...data.prefetch import parallel_map
 from ...data.share import Share
 from ...formats.files import read_bytes
@@ -74,7 +74,7 @@ class WindowData(FeedingLayer):
         whole = np.broadcast_to(transform.mean, (CHANNELS, height, width))
         return whole[:, top : top + self.side, first : first + self.side]
 
-    def _name(self, window: Window) -> str:
+    def _name(self, window: ListedWindow) -> str:
         return f"the window on line {window.line} of {self.source}"
 
     def load(self, share: Share) -> Batch:
@@ -101,7 +101,7 @@ class WindowData(FeedingLayer):
         with concerning(path):
             return decode_image(self.files[name])
 
-    def _draw(self, window: Window, mirror: bool, out: Floats) -> None:
+    def _draw(self, window: ListedWindow, mirror: bool, out: Floats) -> None:
         with concerning(self._name(window)):
             image = self._image(window.image)
             (top, bottom), (left, right) = self._widened(window.box)

@@ -10,7 +10,7 @@ from ...formats.weights import Neighbours, StoredLayer
 from ..normalization import is_variance, with_true_weight
 
 
-class Layout(NamedTuple):
+class BlobOrder(NamedTuple):
     """Where each blob is. The one that has a single value is unused."""
 
     mean: int
@@ -20,14 +20,14 @@ class Layout(NamedTuple):
     bias: int
 
 
-SINCE_0_16, IN_0_15, IN_0_14 = Layout(0, 1, 2, 3, 4), Layout(2, 3, 4, 0, 1), Layout(3, 4, 2, 0, 1)
+SINCE_0_16, IN_0_15, IN_0_14 = BlobOrder(0, 1, 2, 3, 4), BlobOrder(2, 3, 4, 0, 1), BlobOrder(3, 4, 2, 0, 1)
 
 
 def in_latest_layout(name: str, stored: list[StoredBlob]) -> list[StoredBlob]:
     return [stored[index] for index in layout_of(name, stored)] if len(stored) == 5 else stored
 
 
-def layout_of(name: str, stored: list[StoredBlob]) -> Layout:
+def layout_of(name: str, stored: list[StoredBlob]) -> BlobOrder:
     """Shapes may not tell: 0.14's blobs have four axes, but later versions keep the axes that they load."""
     flat = all(blob.data.ndim < 4 for blob in stored)
     layouts = [SINCE_0_16, IN_0_15] if flat else [SINCE_0_16, IN_0_15, IN_0_14]

@@ -8,7 +8,7 @@ from ...core import limits
 from ...core.shapes import Shape, as_four_axes
 from ...formats.blobs import StoredBlob
 from ...formats.weights import Neighbours, StoredLayer
-from ...ops import Ops, T
+from ...ir.ops import Ops, T
 from ...proto.caffe_pb2 import TEST, FillerParameter, LayerParameter
 from ..base import Arity, MathLayer, filler_or, require, with_axes
 from ..normalization import standardized

@@ -4,7 +4,7 @@ from math import prod
 
 from ...core.errors import ShapeError
 from ...core.shapes import Shape
-from ...ops import KEEP, LOWEST, Ops, T
+from ...ir.ops import KEEP, LOWEST, Ops, T
 from ..activations import Activation
 from ..base import Arity, MathLayer
 from ..registry import register

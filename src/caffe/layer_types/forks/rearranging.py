@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ...core.errors import ShapeError
 from ...core.shapes import Shape, as_four_axes, canonical_axis
-from ...ops import KEEP, Ops, T
+from ...ir.ops import KEEP, Ops, T
 from ...proto.caffe_pb2 import LayerParameter
 from ..base import MathLayer, require, with_axes
 from ..registry import register

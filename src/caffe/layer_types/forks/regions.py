@@ -6,7 +6,7 @@ import numpy as np
 
 from ...core.errors import ShapeError
 from ...core.shapes import Shape
-from ...ops import KEEP, IndexRange, Ops, T
+from ...ir.ops import KEEP, IndexRange, Ops, T
 from ...proto.caffe_pb2 import LayerParameter
 from ..base import Arity, MathLayer, require
 from ..registry import register

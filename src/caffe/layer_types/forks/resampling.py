@@ -2,7 +2,7 @@
 
 from ...core.errors import ShapeError
 from ...core.shapes import Shape
-from ...ops import KEEP, IndexRange, Ops, T, Zoom, resized
+from ...ir.ops import KEEP, IndexRange, Ops, T, Zoom, resized
 from ...proto.caffe_pb2 import LayerParameter
 from ..arithmetic import require_equal
 from ..base import Arity, MathLayer, require

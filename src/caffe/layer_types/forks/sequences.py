@@ -7,7 +7,7 @@ import numpy as np
 from ...core.errors import ShapeError
 from ...core.shapes import Shape
 from ...formats.blobs import StoredBlob
-from ...ops import Ops, T
+from ...ir.ops import Ops, T
 from ...proto.caffe_pb2 import FillerParameter, LayerParameter
 from ..base import Arity, MathLayer, require
 from ..recurrent import at_step, lstm_cell, over_time

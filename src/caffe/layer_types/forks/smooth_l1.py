@@ -4,7 +4,7 @@ from math import prod
 
 from ...core.errors import ShapeError
 from ...core.shapes import Shape, with_size
-from ...ops import Ops, T
+from ...ir.ops import Ops, T
 from ...proto.caffe_pb2 import LayerParameter
 from ..base import Arity, require
 from ..losses import Loss, per_item

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...core.shapes import Shape, as_four_axes, with_size
 from ...formats.blobs import StoredBlob
-from ...ops import Ops, T
+from ...ir.ops import Ops, T
 from ...proto.caffe_pb2 import TEST, FillerParameter, LayerParameter
 from ..base import Arity, MathLayer, filler_or, require, with_axes
 from ..registry import register

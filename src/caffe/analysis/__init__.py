@@ -1,0 +1,1 @@
+"""Facts about a net and its runs, for people to read."""

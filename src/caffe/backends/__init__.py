@@ -1,0 +1,1 @@
+"""What runs a Graph. A backend knows no layer, blob or solver."""

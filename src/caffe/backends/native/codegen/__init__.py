@@ -1,0 +1,1 @@
+"""LLVM IR, machine code, and what the processor offers."""

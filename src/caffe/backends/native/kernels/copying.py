@@ -1,0 +1,158 @@
+"""Copies between views. They touch no float but their own, so they also serve the caller's arrays."""
+
+from collections.abc import Iterable, Iterator
+from math import prod
+from typing import NamedTuple
+
+from ..codegen.compiler import Call
+from ..codegen.emitter import Emitter, Int, Pointer
+from ..lower.nodes import ChannelConcat, Copy, Move
+from ..lower.views import View
+from ..schedule.arena import LINE_WORDS, Address
+from ..schedule.stages import MIN_ITEM_WORDS, Stages
+
+MAX_TRANSPOSED = 8  # floats on each side of a tile
+MAX_ODD_SIDE = 4  # up to here a tile covers a whole axis, such as an image's three channels
+MAX_ITEM_WORDS = 1 << 15  # a transposition comes back to each cache line, which must still be there
+
+
+class Loop(NamedTuple):
+    size: int = 1
+    source: int = 0  # strides
+    result: int = 0
+
+
+class Sheet(NamedTuple):
+    """So many `lines`, each of `length` floats that are adjacent in the source. It is written transposed."""
+
+    length: int
+    lines: int
+    in_one_piece: bool  # in the result
+
+
+def copy(
+    f: Emitter,
+    tile: Sheet,
+    *,
+    count: Int,
+    lines: Int,
+    length: Int,
+    source_slot: Pointer,
+    source_start: Int,
+    source_planes: Pointer,
+    source_line: Int,
+    source_step: Int,
+    result_slot: Pointer,
+    result_start: Int,
+    result_planes: Pointer,
+    result_line: Int,
+    result_step: Int,
+) -> None:
+    """`count` planes of `lines` by `length`. The last tile on each side moves back to end with the plane."""
+    source, result = f.load(source_slot, Pointer) + source_start, f.load(result_slot, Pointer) + result_start
+    columns = [[line * tile.length + i for line in range(tile.lines)] for i in range(tile.length)]
+    if tile.in_one_piece:
+        columns = [[lane for column in columns for lane in column]]
+    with f.loop(count) as plane:
+        x, y = source + f.entry(source_planes + plane), result + f.entry(result_planes + plane)
+        with f.loop(lines, tile.lines) as line, f.loop(length, tile.length) as step:
+            line, step = line.at_most(lines - tile.lines), step.at_most(length - tile.length)
+            first = x + line * source_line + step * source_step
+            parts = [f.load_floats(first + source_line * i, tile.length) for i in range(tile.lines)]
+            while len(parts) > 1:
+                pairs = zip(parts[::2], [*parts[1::2], parts[-1]], strict=False)
+                parts = [f.shuffle(a, b, range(2 * a.width)) for a, b in pairs]
+            corner = y + line * result_line + step * result_step
+            for i, column in enumerate(columns):
+                f.store(corner + result_step * i, f.shuffle(parts[0], parts[0], column))
+
+
+def nested(loops: Iterable[Loop]) -> list[Loop]:
+    """As few loops as possible, in the order of the result's memory."""
+    nest: list[Loop] = []
+    for loop in sorted((loop for loop in loops if loop.size > 1), key=lambda loop: -loop.result):
+        if nest and nest[-1][1:] == (loop.size * loop.source, loop.size * loop.result):
+            loop = loop._replace(size=nest.pop().size * loop.size)
+        nest.append(loop)
+    return [Loop(), Loop(), *nest]
+
+
+def side(size: int, most: int) -> int:
+    return size if size <= MAX_ODD_SIDE else min(most, 1 << size.bit_length() - 1)
+
+
+def tiled(nest: list[Loop], lanes: int) -> tuple[Sheet, list[Loop]]:
+    """A tile, and the loops in an order that ends with its lines and its length."""
+    *outer, inner = nest
+    adjacent = [loop for loop in outer if loop.source == 1]
+    if inner.result != 1 or (inner.source != 1 and not adjacent):
+        return Sheet(1, 1, True), nest
+    if inner.source == 1:
+        return Sheet(side(inner.size, lanes), 1, True), nest
+    outer.remove(along := adjacent[0])
+    most = min(lanes, MAX_TRANSPOSED)
+    lines = side(inner.size, most)
+    return Sheet(side(along.size, most), lines, along.result == lines), [*outer, inner, along]
+
+
+class Side:
+    """Where a view's elements are. The caller's arrays change between runs, so a slot holds the origin."""
+
+    def __init__(self, plan: Stages, view: View) -> None:
+        x = plan.memory[view.name]
+        strides = x.strides.image, 1, x.strides.row, x.strides.pixel
+        self.slot: Address = plan.slot(view.name)
+        self.start = sum(index * stride for index, stride in zip(view.start, strides, strict=True))
+        self.strides = [axis.step * strides[axis.along] for axis in view.axes]
+
+
+def calls(plan: Stages, move: Move) -> Iterator[Call]:
+    """The longest loop is divided. One that walks adjacent floats counts in cache lines."""
+    x, y = Side(plan, move.source), Side(plan, move.result)
+    nest = nested(map(Loop, move.source.shape, x.strides, y.strides))
+    grains = [LINE_WORDS if 1 in loop[1:] else 1 for loop in nest]
+    index = max(range(len(nest)), key=lambda i: nest[i].size // grains[i])
+    longest, grain = nest[index], grains[index]
+    words = prod(loop.size for loop in nest) // longest.size * grain
+    count = max(1, longest.size // grain)
+    for block in plan.blocks(count, MIN_ITEM_WORDS // words, max(1, MAX_ITEM_WORDS // words), alone=True):
+        start, stop = block.start * grain, longest.size if block.stop == count else block.stop * grain
+        nest[index] = longest._replace(size=stop - start)
+        tile, (*planes, lines, length) = tiled(nest, plan.target.lanes)
+        sizes, source_strides, result_strides = zip(Loop(), *planes, strict=True)
+        yield plan.library.get(copy, tile)(
+            count=prod(sizes),
+            lines=lines.size,
+            length=length.size,
+            source_slot=x.slot,
+            source_start=x.start + start * longest.source,
+            source_planes=plan.grid(sizes, source_strides),
+            source_line=lines.source,
+            source_step=length.source,
+            result_slot=y.slot,
+            result_start=y.start + start * longest.result,
+            result_planes=plan.grid(sizes, result_strides),
+            result_line=lines.result,
+            result_step=length.result,
+        )
+
+
+def plan_moves(plan: Stages, moves: Iterable[Move]) -> None:
+    plan.stage([call] for move in moves for call in calls(plan, move))
+
+
+def plan_copy(plan: Stages, node: Copy) -> None:
+    plan_moves(plan, node.moves)
+
+
+def plan_concat(plan: Stages, node: ChannelConcat) -> None:
+    """Most parts were written in their place to begin with."""
+    whole, channel, moves = View.of(node.output, plan.memory[node.output].shape), 0, []
+    for name in node.inputs:
+        shape = plan.memory[name].shape
+        if plan.memory.parts.get(name) != (node.output, channel):
+            moves.append(
+                Move(View.of(name, shape), whole.sliced(1, range(channel, channel + shape.channels)))
+            )
+        channel += shape.channels
+    plan_moves(plan, moves)

@@ -1,0 +1,284 @@
+"""Convolutions and inner products as a matrix product that reads its rows in place.
+
+A *row* is an output pixel, a *panel* the weights of a few vectors of output channels, and a *tile* the
+sums of a few rows for one panel, which stay in registers from the bias to the activation.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+from math import gcd, lcm
+from typing import NamedTuple
+
+import numpy as np
+
+from ....core.shapes import Floats
+from ..codegen.compiler import Call
+from ..codegen.emitter import Emitter, Float, Int, Local, Pointer, Vector
+from ..codegen.target import Target
+from ..lower.nodes import Conv, MapShape
+from ..schedule.arena import LINE_WORDS, Address, Arena
+from ..schedule.memory import Tensor
+from ..schedule.stages import Stages, split
+from .alarm import alarm_unless_finite
+from .epilogue import CONSTANTS, Epilogue, pack_constants, scaled_weights
+from .totals import MAX_DEPTH, Total
+
+FEW_ROWS = 800  # beyond this, the input is too large to read again for every panel
+BLOCK_WORDS = 1 << 16  # a block's values stay in the second-level cache while the panels go by
+MIN_BLOCK_ROWS = 48  # to pay for reading the weights again
+PIECE = 1024  # terms of a long sum that are added in float32
+
+
+class RegisterTile(NamedTuple):
+    rows: int
+    vectors: int
+
+
+@dataclass(frozen=True)
+class Panel:
+    outputs: range
+    inputs: range  # the channels that its groups read
+    width: int  # the outputs, filled up to whole vectors
+    weights: Address  # [taps or positions, inputs, width]
+    words: int
+
+
+class WeightPrefetch:
+    """Weights come from far away, so each step through one panel asks for a little of the next."""
+
+    def __init__(self, start: Pointer, step: Int) -> None:
+        self.cursor, self.step = Local(start), step
+
+    @staticmethod
+    def reach(width: int) -> range:
+        """What one step asks for: a line for every two that it reads."""
+        return range(0, -(-width // 2), LINE_WORDS)
+
+    @classmethod
+    def pace(cls, width: int, tiles: int) -> int:
+        """The step at which so many tiles cover a panel like their own, if they can without gaps."""
+        return min(-(-width // tiles), len(cls.reach(width)) * LINE_WORDS)
+
+    def advance(self, f: Emitter, width: int) -> None:
+        for offset in self.reach(width):
+            f.prefetch(self.cursor.value + offset)
+        self.cursor.value += self.step
+
+
+def accumulate(
+    f: Emitter,
+    sums: list[list[Local[Vector]]],
+    rows: list[Pointer],
+    weights: Pointer,
+    depth: Int,
+    prefetcher: WeightPrefetch,
+) -> None:
+    """sums += rows[:, :depth] @ weights[:depth]. Nearly all of a forward is spent in this loop."""
+    vectors = len(sums[0])
+    cursor = Local(weights)
+    with f.loop(depth) as k:
+        w = [f.load(cursor.value + j * f.lanes) for j in range(vectors)]
+        cursor.value += vectors * f.lanes
+        prefetcher.advance(f, vectors * f.lanes)
+        for row, row_sums in zip(rows, sums, strict=True):
+            x = f.splat(f.load(row + k, Float))
+            for total, weight in zip(row_sums, w, strict=True):
+                total.value = f.fma(x, weight, total.value)
+
+
+def tiles(f: Emitter, tile: RegisterTile, tall: Int, short: Int) -> Iterator[list[Int]]:
+    """Emit a loop over `tall` tiles, then one over `short` tiles of a row less. Yields their rows."""
+    first = Local(f.integer(0))
+    for height, count in (tile.rows, tall), (tile.rows - 1, short):
+        if height:
+            with f.when(count >= 1), f.loop(count):
+                yield [first.value + i for i in range(height)]
+                first.value += height
+
+
+def cover(target: Target, rows: int, width: int) -> tuple[RegisterTile, int, int]:
+    """A tile, and how many tall and short ones make up `rows`. That leaves no slow remainder."""
+    vectors = target.vectors(width)
+    count = -(-rows // target.tile_rows(vectors))
+    height = -(-rows // count)
+    short = count * height - rows
+    return RegisterTile(height, vectors), count - short, short
+
+
+def convolve(
+    f: Emitter,
+    tile: RegisterTile,
+    epilogue: Epilogue,
+    long: bool,
+    filled: bool,
+    *,
+    tall: Int,
+    short: Int,
+    source: Pointer,
+    source_rows: Pointer,
+    runs: Pointer,
+    run_count: Int,
+    depth: Int,
+    weights: Pointer,
+    constants: Pointer,
+    result: Pointer,
+    result_rows: Pointer,
+    residual: Pointer,
+    residual_rows: Pointer,
+    upcoming: Pointer,
+    upcoming_step: Int,
+    alarm: Pointer,
+) -> None:
+    """A row's input is `run_count` runs of `depth` floats, at the offsets in `runs`.
+
+    A `long` sum is taken in pieces. `filled` weights have zeros that the layer does not have.
+    """
+    prefetcher = WeightPrefetch(upcoming, upcoming_step)
+    width = tile.vectors * f.lanes
+    columns = range(0, width, f.lanes)
+    for rows in tiles(f, tile, tall, short):
+        biases = [f.load(constants + column * CONSTANTS) for column in columns]
+        sums = [[Local(bias) for bias in biases] for _ in rows]
+        all_sums = list(chain(*sums))
+        totals = [Total(f.constant(0), long) for _ in all_sums] if long else []
+        with f.loop(run_count) as run:
+            start = source + f.entry(runs + run)
+            inputs = [start + f.entry(source_rows + row) for row in rows]
+            matrix = weights + run * depth * width
+            if long:
+                with f.loop(depth, PIECE) as k:
+                    length = (depth - k).at_most(f.integer(PIECE))
+                    accumulate(f, sums, [x + k for x in inputs], matrix + k * width, length, prefetcher)
+                    for piece, whole in zip(all_sums, totals, strict=True):
+                        whole.add(piece.value)
+                        piece.value = f.constant(0)
+            else:
+                accumulate(f, sums, inputs, matrix, depth, prefetcher)
+        for piece, whole in zip(all_sums, totals, strict=False):
+            piece.value = whole.value
+        if filled:
+            alarm_unless_finite(f, (total.value for total in all_sums), alarm)
+        for row, row_sums in zip(rows, sums, strict=True):
+            pixel, addend = result + f.entry(result_rows + row), residual + f.entry(residual_rows + row)
+            for column, total in zip(columns, row_sums, strict=True):
+                y = epilogue.apply(f, total.value, constants + column * CONSTANTS, addend + column)
+                f.store(pixel + column, y)
+
+
+def panel_outputs(target: Target, outputs: int, groups: int) -> Iterator[range]:
+    """Panels start on whole vectors, and end with a group wherever that is one too."""
+    span = lcm(outputs // groups, target.lanes)
+    for start in range(0, outputs, span):
+        vectors = target.vectors(min(span, outputs - start))
+        for part in split(vectors, -(-vectors // target.panel_vectors)):
+            yield range(start + part.start * target.lanes, min(start + part.stop * target.lanes, outputs))
+
+
+def panel_weights(target: Target, node: Conv) -> Iterator[tuple[range, range, Floats]]:
+    """Each panel's outputs, inputs and weights, the last as [taps, inputs, whole vectors of outputs].
+
+    A panel that straddles groups reads the inputs of them all, with zeros where they do not belong.
+    """
+    count, group_inputs, taps = node.weights.shape
+    group_outputs = count // node.groups
+    for outputs in panel_outputs(target, count, node.groups):
+        groups = range(outputs[0] // group_outputs, outputs[-1] // group_outputs + 1)
+        inputs = range(groups.start * group_inputs, groups.stop * group_inputs)
+        weights = scaled_weights(node, outputs)
+        if len(groups) > 1 or len(outputs) % target.lanes:
+            spread = np.zeros((target.padded(len(outputs)), len(groups), group_inputs, taps), np.float32)
+            spread[np.arange(len(outputs)), np.array(outputs) // group_outputs - groups.start] = weights
+            weights = spread.reshape(-1, len(inputs), taps)
+        yield outputs, inputs, transposed(weights)
+
+
+def transposed(weights: Floats) -> Floats:
+    """`weights.T`, by way of a copy with the outputs last. NumPy is slow to move all three axes at once."""
+    count, inputs, taps = weights.shape
+    return np.ascontiguousarray(weights.reshape(count, -1).T).reshape(inputs, taps, count).swapaxes(0, 1)
+
+
+def pack_panels(target: Target, arena: Arena, node: Conv) -> list[Panel]:
+    return [
+        Panel(outputs, inputs, weights.shape[-1], arena.keep(weights), weights.size)
+        for outputs, inputs, weights in panel_weights(target, node)
+    ]
+
+
+def divide_panels(plan: Stages, panels: list[Panel], rows: int) -> list[tuple[Panel, range]]:
+    """A piece of work per panel, or as many more as it takes to give each thread the same number."""
+    parts = plan.threads // gcd(len(panels), plan.threads)
+    parts = min(parts, max(1, rows // plan.target.tile_rows(plan.target.panel_vectors)))
+    return [(panel, block) for panel in panels for block in split(rows, parts)]
+
+
+class Product:
+    """One convolution, ready to be cut into calls. Their source is laid out like `x`."""
+
+    def __init__(self, plan: Stages, node: Conv, x: Tensor) -> None:
+        self.plan, self.y = plan, plan.memory[node.output]
+        self.window, self.filled, self.group_inputs = node.window, node.filled, node.weights.shape[1]
+        self.epilogue = Epilogue.of(node)
+        self.residual = plan.memory[node.inputs[1]] if self.epilogue.residual else self.y
+        self.panels = plan.weights.get(pack_panels, node)
+        self.constants = pack_constants(plan.target, plan.arena, node)
+        self.source_rows = plan.pixels(x, self.y.shape.size, self.window.stride)
+        self.result_rows, self.residual_rows = plan.pixels(self.y), plan.pixels(self.residual)
+        # Where taps lie side by side, a row of them is one run. That is what makes three channels fast.
+        adjacent = self.window.dilation[1] == node.groups == 1 and x.strides.pixel == x.shape.channels
+        self.taps_per_run = self.window.kernel[1] if adjacent else 1
+        down, across = (
+            np.arange(self.window.kernel[axis]) * self.window.dilation[axis] - self.window.pad[axis]
+            for axis in (0, 1)
+        )
+        runs = down[:, None] * x.strides.row + across[:: self.taps_per_run] * x.strides.pixel
+        self.runs, self.run_count = plan.arena.keep(runs, np.int32), runs.size
+
+    def calls(self, source: Address, rows: range) -> list[Call]:
+        return [self.call(source, panel, rows) for panel in self.panels]
+
+    def call(self, source: Address, panel: Panel, rows: range) -> Call:
+        tile, tall, short = cover(self.plan.target, len(rows), panel.width)
+        depth = self.taps_per_run * len(panel.inputs)
+        long = self.run_count * depth > MAX_DEPTH
+        filled = self.filled or len(panel.inputs) > self.group_inputs
+        return self.plan.library.get(convolve, tile, self.epilogue, long, filled)(
+            tall=tall,
+            short=short,
+            source=source + panel.inputs.start,
+            source_rows=self.source_rows + rows.start,
+            runs=self.runs,
+            run_count=self.run_count,
+            depth=depth,
+            weights=panel.weights,
+            constants=self.constants + panel.outputs.start * CONSTANTS,
+            result=self.y.origin + panel.outputs.start,
+            result_rows=self.result_rows + rows.start,
+            residual=self.residual.origin + panel.outputs.start,
+            residual_rows=self.residual_rows + rows.start,
+            upcoming=panel.weights + panel.words,
+            # A single row waits for memory as it is.
+            upcoming_step=WeightPrefetch.pace(panel.width, tall + short) if len(rows) > 1 else 0,
+            alarm=Address.of(self.plan.alarm),
+        )
+
+
+def by_panel(node: Conv, x: MapShape, y: MapShape) -> bool:
+    """Threads divide whichever is larger, the weights or the values, and all read the other."""
+    return y.pixels <= FEW_ROWS and node.weights.size > y.pixels * (x.channels + y.channels)
+
+
+def most_rows(x: MapShape, y: MapShape) -> int:
+    return max(MIN_BLOCK_ROWS, BLOCK_WORDS // (x.channels + y.channels))
+
+
+def plan_gemm(plan: Stages, node: Conv) -> None:
+    x, y = plan.memory[node.inputs[0]], plan.memory[node.output]
+    product = Product(plan, node, x)
+    if by_panel(node, x.shape, y.shape):
+        pieces = divide_panels(plan, product.panels, y.shape.pixels)
+        plan.stage([product.call(x.origin, panel, rows)] for panel, rows in pieces)
+    else:
+        blocks = plan.blocks(y.shape.pixels, MIN_BLOCK_ROWS, most_rows(x.shape, y.shape))
+        plan.stage(product.calls(x.origin, rows) for rows in blocks)

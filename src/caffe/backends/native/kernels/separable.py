@@ -1,0 +1,28 @@
+"""A depthwise convolution and the pointwise one after it, with the value between them kept in the cache."""
+
+from ..lower.nodes import Separable
+from ..schedule.arena import Address
+from ..schedule.memory import Strides, Tensor
+from ..schedule.stages import Stages
+from ..threads import Task
+from .depthwise import Strips
+from .gemm import MIN_BLOCK_ROWS, Product, most_rows
+
+
+def plan_separable(plan: Stages, node: Separable) -> None:
+    y = plan.memory[node.output]
+    shape = y.shape._replace(channels=node.depthwise.groups)
+    pixel = plan.target.padded(shape.channels)
+    between = Tensor(
+        Address(0), shape, Strides(shape.height * shape.width * pixel, shape.width * pixel, pixel)
+    )
+    strips, product = Strips(plan, node.depthwise, between), Product(plan, node.pointwise, between)
+
+    def item(block: range) -> Task:
+        rows = strips.pixels(block)
+        # Only these rows of the value ever exist, so it is moved to where they follow the spare pixel.
+        origin = plan.scratch((1 + len(rows)) * pixel) + (1 - rows.start) * pixel
+        return [strips.call(origin, block), *product.calls(origin, rows)]
+
+    least, most = (rows // strips.strip.length for rows in (MIN_BLOCK_ROWS, most_rows(shape, y.shape)))
+    plan.stage(map(item, plan.blocks(strips.count, least, most)))

@@ -1,0 +1,124 @@
+"""The arithmetic of Winograd's convolutions, as in Lavin and Gray (2015), and which of them pays.
+
+Along each axis, a *line* of `side` inputs gives `step` outputs. Inputs and weights are polynomials, which
+are multiplied at `side` *positions*: at 0, at pairs of opposite points, and at infinity.
+"""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import product
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+from numpy.polynomial.polynomial import polyfromroots
+from numpy.typing import NDArray
+
+from ....ir.ops import Window
+from ..codegen.emitter import Emitter, Vector
+from ..lower.nodes import MapShape
+from .totals import MAX_DEPTH
+
+# By a line's side. Among short binary fractions, these points amplify rounding errors least.
+POINTS = {4: (1.0,), 6: (0.625, 1.5), 8: (0.5, 1.0, 2.0), 10: (0.375, 0.875, 1.25, 2.5)}
+MAX_STEP, MAX_POSITIONS = 5, 64  # beyond these, the errors and the weights grow faster than the gain
+MIN_CHANNELS = 12
+
+# Costs, in multiplications
+TRANSFORM_COST = 1.7  # of one channel at one position, for each unit of the longer side
+WEIGHT_COST = 4  # of bringing one from memory
+MIN_ROWS = 14  # a product of fewer rows takes no less time, since it waits for its weights
+
+
+class AxisTransform(NamedTuple):
+    """A side of 1 leaves its axis as it is."""
+
+    side: int
+    kernel: int
+
+    @property
+    def step(self) -> int:
+        return self.side - self.kernel + 1
+
+    def starts(self, length: int, dilation: int) -> NDArray:
+        """Each line's first output. With a dilation, lines interleave."""
+        places = np.arange(length)
+        return places[places // dilation % self.step == 0]
+
+    def weight_transform(self) -> NDArray:
+        """From a kernel's taps to the positions."""
+        points = [0.0, *(sign * p for p in POINTS[self.side] for sign in (1, -1))] if self.side > 1 else []
+        rows = [p ** np.arange(self.kernel) / prod(p - q for q in points if q != p) for p in points]
+        return np.array([*rows, np.eye(self.kernel)[-1]])
+
+    def from_inputs(self, f: Emitter, d: list[Vector]) -> list[Vector]:
+        """Each position takes the polynomial that is zero at all the others."""
+        if self.side == 1:
+            return d
+        squares, pairs = [p * p for p in POINTS[self.side]], []
+        for p in POINTS[self.side]:
+            others = polyfromroots([square for square in squares if square != p * p])
+            even, odd = dot(f, others, d[2::2]), dot(f, others, d[1:-1:2])
+            pairs += [f.fma(p, odd, even), f.fma(-p, odd, even)]
+        return [dot(f, polyfromroots(squares), d[::2]), *pairs, dot(f, polyfromroots(squares), d[1::2])]
+
+    def to_outputs(self, f: Emitter, m: list[Vector]) -> list[Vector]:
+        if self.side == 1:
+            return m
+        pairs = list(zip(m[1:-1:2], m[2:-1:2], strict=True))
+        sums_and_gaps, outputs = ([a + b for a, b in pairs], [a - b for a, b in pairs]), []
+        for i in range(self.step):
+            ends = m[:1] if i == 0 else m[-1:] if i == self.step - 1 else []
+            factors = [p**i for p in POINTS[self.side]] + [1.0] * len(ends)
+            outputs.append(dot(f, factors, sums_and_gaps[i % 2] + ends))
+        return outputs
+
+
+def dot(f: Emitter, factors: Sequence[float] | NDArray, vectors: list[Vector]) -> Vector:
+    """It starts with a factor of 1 if there is one, which saves a multiplication."""
+    (first, total), *rest = sorted(
+        zip(map(float, factors), vectors, strict=True), key=lambda pair: pair[0] != 1
+    )
+    total = total if first == 1 else total * first
+    for factor, x in rest:
+        total = total + x if factor == 1 else f.fma(factor, x, total)
+    return total
+
+
+Form = tuple[AxisTransform, ...]  # down, across
+
+
+def product_cost(rows: int, inputs: int, outputs: int) -> int:
+    return (max(rows, MIN_ROWS) + WEIGHT_COST) * inputs * outputs
+
+
+def direct_cost(inputs: int, window: Window, y: MapShape) -> float:
+    """`inputs` counts the channels of one group."""
+    return prod(window.kernel) * product_cost(y.pixels, inputs, y.channels)
+
+
+def cost(form: Form, inputs: int, groups: int, window: Window, y: MapShape) -> float:
+    patches = y.batch * prod(
+        len(AxisTransform.starts(*axis)) for axis in zip(form, y.size, window.dilation, strict=True)
+    )
+    transforms = TRANSFORM_COST * max(line.side for line in form) * (inputs * groups + y.channels) * patches
+    return prod(line.side for line in form) * (product_cost(patches, inputs, y.channels) + transforms)
+
+
+@lru_cache(maxsize=1024)
+def best_form(inputs: int, groups: int, window: Window, y: MapShape) -> Form | None:
+    """None if the plain product is the cheapest, or the only one that is accurate."""
+    if max(window.stride) > 1 or max(window.kernel) == 1 or min(inputs, y.channels // groups) < MIN_CHANNELS:
+        return None
+    if inputs > MAX_DEPTH:
+        return None
+    choices = (
+        [AxisTransform(side, kernel) for side in POINTS if 1 < side - kernel + 1 <= MAX_STEP]
+        if kernel > 1
+        else [AxisTransform(1, 1)]
+        for kernel in window.kernel
+    )
+    forms = [form for form in product(*choices) if prod(line.side for line in form) <= MAX_POSITIONS]
+    costs = {form: cost(form, inputs, groups, window, y) for form in forms}
+    best = min(costs, key=costs.__getitem__, default=None)
+    return best if best and costs[best] < direct_cost(inputs, window, y) else None

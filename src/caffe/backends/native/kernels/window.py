@@ -1,0 +1,168 @@
+"""Pooling and resizing: each channel of an output comes from the same channel of a few input pixels."""
+
+from collections.abc import Iterator
+from math import gcd, prod
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ....ir.ops import LOWEST
+from ...sums import LONG_SUM
+from ..codegen.emitter import Emitter, Float, Int, Local, Pointer, Vector
+from ..lower.nodes import Pool, Resize
+from ..schedule.arena import Address
+from ..schedule.stages import MIN_ITEM_WORDS, Stages, steps
+from .totals import Total
+
+MAX_UNROLLED_TAPS = 9  # their pointers fit the registers
+MAX_VECTORS = 8  # that one pass over a larger window pools
+
+
+def tap_address(f: Emitter, origin: Pointer, entry: Pointer, outside: Pointer) -> Pointer:
+    """Where an entry of `Stages.windows` points. Swapping the pointer keeps borders out of every loop."""
+    offset = f.entry(entry)
+    return f.select(offset < 0, outside, origin + offset)
+
+
+def tap_addresses(
+    f: Emitter, origin: Pointer, entries: Pointer, count: int, outside: Pointer
+) -> list[Pointer]:
+    return [tap_address(f, origin, entries + i, outside) for i in range(count)]
+
+
+class Peak(Local[Vector]):
+    """A running maximum. As in Caffe, it starts from the lowest float, and a NaN never wins."""
+
+    def __init__(self, f: Emitter) -> None:
+        super().__init__(f.constant(LOWEST))
+
+    def add(self, x: Vector) -> None:
+        self.value = self.builder.maximum(self.value, x)
+
+
+def pool(
+    f: Emitter,
+    kind: Literal["max", "mean"],
+    unrolled: int,
+    vectors: int,
+    long: bool,
+    *,
+    count: Int,
+    channels: Int,
+    taps: Int,
+    source: Pointer,
+    windows: Pointer,
+    outside: Pointer,
+    shares: Pointer,
+    result: Pointer,
+    result_rows: Pointer,
+) -> None:
+    """The pixels of a window of `unrolled` taps are looked up once, for all the channels."""
+    with f.loop(count) as row:
+        entries, pixel = windows + row * taps, result + f.entry(result_rows + row)
+        known = tap_addresses(f, source, entries, unrolled, outside)
+
+        def window() -> Iterator[Pointer]:
+            yield from known
+            if not known:
+                with f.loop(taps) as tap:
+                    yield tap_address(f, source, entries + tap, outside)
+
+        with f.loop(channels, vectors * f.lanes) as first:
+            totals = [Peak(f) if kind == "max" else Total(f.constant(0), long) for _ in range(vectors)]
+            for tap in window():
+                for i, total in enumerate(totals):
+                    total.add(f.load(tap + first + i * f.lanes))
+            for i, total in enumerate(totals):
+                y = total.value if kind == "max" else total.value * f.splat(f.load(shares + row, Float))
+                f.store(pixel + first + i * f.lanes, y)
+
+
+def plan_pool(plan: Stages, node: Pool) -> None:
+    x, y = plan.memory[node.inputs[0]], plan.memory[node.output]
+    taps, windows = prod(node.window.kernel), plan.windows(x, node.window, y.shape.size)
+    outside, shares = plan.filled(LOWEST if node.kind == "max" else 0.0, x.shape.channels), Address(0)
+    if node.kind == "mean":
+        areas = node.window.areas(x.shape.size, node.count_pad)
+        shares = plan.arena.keep(np.broadcast_to(1 / areas, (y.shape.batch, *y.shape.size)))
+    unrolled = taps if taps <= MAX_UNROLLED_TAPS else 0
+    vectors = 1 if unrolled else gcd(plan.target.vectors(x.shape.channels), MAX_VECTORS)
+    plan.stage(
+        [
+            plan.library.get(pool, node.kind, unrolled, vectors, taps > LONG_SUM)(
+                count=len(rows),
+                channels=len(channels),
+                taps=taps,
+                source=x.origin + channels.start,
+                windows=windows + rows.start * taps,
+                outside=outside,
+                shares=shares + rows.start,
+                result=y.origin + channels.start,
+                result_rows=plan.pixels(y) + rows.start,
+            )
+        ]
+        for rows, channels in plan.pieces(y.shape, reads=taps, vectors=vectors)
+    )
+
+
+def resize(
+    f: Emitter,
+    *,
+    count: Int,
+    width: Int,
+    channels: Int,
+    source: Pointer,
+    row_offsets: Pointer,
+    row_shares: Pointer,
+    column_offsets: Pointer,
+    column_shares: Pointer,
+    result: Pointer,
+    result_rows: Pointer,
+) -> None:
+    """`count` whole rows. Each row and each column has two neighbours' offsets, and the second's share."""
+    with f.loop(count) as row, f.loop(width) as column:
+        rows = [source + f.entry(row_offsets + row * 2 + i) for i in (0, 1)]
+        columns = [f.entry(column_offsets + column * 2 + i) for i in (0, 1)]
+        down, across = (
+            f.splat(f.load(row_shares + row, Float)),
+            f.splat(f.load(column_shares + column, Float)),
+        )
+        up, back = f.constant(1) - down, f.constant(1) - across
+        pixel = result + f.entry(result_rows + row * width + column)
+        with f.loop(channels, f.lanes) as channel:
+            corners = [[f.load(line + offset + channel) for offset in columns] for line in rows]
+            top, bottom = (f.fma(left, back, right * across) for left, right in corners)
+            f.store(pixel + channel, f.fma(top, up, bottom * down))
+
+
+def neighbours(old: int, new: int, stride: int) -> tuple[NDArray, NDArray]:
+    low, share = np.divmod(np.linspace(0, old - 1, new), 1)
+    return np.minimum(low.astype(int)[:, None] + [0, 1], old - 1) * stride, share
+
+
+def plan_resize(plan: Stages, node: Resize) -> None:
+    x, y = plan.memory[node.inputs[0]], plan.memory[node.output]
+    batch, channels, height, width = y.shape
+    rows, down = neighbours(x.shape.height, height, x.strides.row)
+    columns, across = neighbours(x.shape.width, width, x.strides.pixel)
+    row_offsets = plan.arena.keep(steps(batch, x.strides.image)[:, None, None] + rows, np.int32)
+    row_shares = plan.arena.keep(np.tile(down, batch))
+    column_offsets, column_shares = plan.arena.keep(columns, np.int32), plan.arena.keep(across)
+    plan.stage(
+        [
+            plan.library.get(resize)(
+                count=len(block),
+                width=width,
+                channels=channels,
+                source=x.origin,
+                row_offsets=row_offsets + 2 * block.start,
+                row_shares=row_shares + block.start,
+                column_offsets=column_offsets,
+                column_shares=column_shares,
+                result=y.origin,
+                result_rows=plan.pixels(y) + block.start * width,
+            )
+        ]
+        for block in plan.blocks(batch * height, least=MIN_ITEM_WORDS // (width * channels))
+    )

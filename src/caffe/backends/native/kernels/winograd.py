@@ -1,0 +1,300 @@
+"""Convolutions by Winograd's method, whose arithmetic is in `toom_cook`.
+
+A *patch* of inputs gives a smaller one of outputs. Between the two transforms, each *position* of a patch
+is a matrix product of its own, whose rows are the patches.
+"""
+
+from collections.abc import Callable, Iterator
+from itertools import islice, product
+from math import inf, prod
+
+import numpy as np
+
+from ....core.shapes import Floats
+from ..codegen.compiler import Call, Kernel
+from ..codegen.emitter import Emitter, Float, Int, Local, Pointer, Vector
+from ..codegen.target import Target
+from ..lower.nodes import Conv, MapShape
+from ..schedule.arena import LINE_WORDS, Address, Arena
+from ..schedule.stages import Stages
+from .alarm import Cancellation, witnesses
+from .epilogue import CONSTANTS, Epilogue, pack_constants
+from .gemm import Panel, RegisterTile, WeightPrefetch, accumulate, cover, divide_panels, panel_weights, tiles
+from .toom_cook import AxisTransform, Form, best_form
+from .window import tap_addresses
+
+FEW_PATCHES, MANY_CHANNELS = 64, 64  # with both, threads share the input and divide the weights
+SMALL_BLOCK, LARGE_BLOCK = 24, 49  # patches. Larger weights need more to pay for reading them.
+
+
+def form_of(node: Conv, y: MapShape) -> Form | None:
+    return best_form(node.weights.shape[1], node.groups, node.window, y)
+
+
+def count_positions(form: Form) -> int:
+    return prod(line.side for line in form)
+
+
+def telling_positions(form: Form) -> list[int]:
+    """A few that every input reaches: a line's ends have one each, and all between share the others."""
+    down, across = ({0, min(1, line.side - 1), line.side - 1} for line in form)
+    second_inner = tuple(min(2, line.side - 1) for line in form)  # in case the filters cancel at the first
+    return sorted(i * form[1].side + j for i, j in {*product(down, across), second_inner})
+
+
+def transform(
+    f: Emitter,
+    form: Form,
+    apply: Callable[[AxisTransform, Emitter, list[Vector]], list[Vector]],
+    addresses: Iterator[Pointer],
+) -> Iterator[tuple[int, Vector]]:
+    """Transform the rows of a patch and then its columns. Yields each result, by index, once it is ready."""
+    down, across = form
+    rows = [apply(across, f, [f.load(x) for x in islice(addresses, across.side)]) for _ in range(down.side)]
+    for j, column in enumerate(zip(*rows, strict=True)):
+        for i, y in enumerate(apply(down, f, list(column))):
+            yield i * len(rows[0]) + j, y
+
+
+def transform_input(
+    f: Emitter,
+    form: Form,
+    *,
+    count: Int,
+    channels: Int,
+    source: Pointer,
+    patches: Pointer,
+    zeros: Pointer,
+    result: Pointer,
+    position_stride: Int,
+) -> None:
+    """The result is [positions, patches, channels]."""
+    positions = count_positions(form)
+    with f.loop(count) as patch:
+        pixels = tap_addresses(f, source, patches + patch * positions, positions, zeros)
+        with f.loop(channels, f.lanes) as channel:
+            first = result + patch * channels + channel
+            for i, y in transform(f, form, AxisTransform.from_inputs, (pixel + channel for pixel in pixels)):
+                f.store(first + position_stride * i, y)
+
+
+def multiply(
+    f: Emitter,
+    tile: RegisterTile,
+    *,
+    tall: Int,
+    short: Int,
+    positions: Int,
+    source: Pointer,
+    row_stride: Int,
+    position_stride: Int,
+    depth: Int,
+    weights: Pointer,
+    result: Pointer,
+    upcoming_step: Int,
+) -> None:
+    """The result is [patches, positions, a panel's channels]."""
+    width = tile.vectors * f.lanes
+    with f.loop(positions) as position:
+        matrix, inputs = weights + position * depth * width, source + position * position_stride
+        prefetcher = WeightPrefetch(matrix + depth * width, upcoming_step)
+        for rows in tiles(f, tile, tall, short):
+            sums = [[Local(f.constant(0)) for _ in range(tile.vectors)] for _ in rows]
+            accumulate(f, sums, [inputs + row * row_stride for row in rows], matrix, depth, prefetcher)
+            for row, row_sums in zip(rows, sums, strict=True):
+                products = result + (row * positions + position) * width
+                for j, total in enumerate(row_sums):
+                    f.store(products + j * f.lanes, total.value)
+
+
+def transform_output(
+    f: Emitter,
+    form: Form,
+    width: int,
+    epilogue: Epilogue,
+    watched: bool,
+    *,
+    count: Int,
+    source: Pointer,
+    constants: Pointer,
+    result: Pointer,
+    result_patches: Pointer,
+    residual: Pointer,
+    residual_patches: Pointer,
+    spare: Pointer,
+    alarm: Pointer,
+) -> None:
+    """The pixels of a patch that overhang the map go to `spare`."""
+    positions, area = count_positions(form), prod(line.step for line in form)
+
+    def outputs(products: Pointer, channel: Int) -> Iterator[tuple[int, Vector]]:
+        bias = f.load(constants + channel * CONSTANTS)
+        addresses = (products + channel + width * i for i in range(positions))
+        return ((i, total + bias) for i, total in transform(f, form, AxisTransform.to_outputs, addresses))
+
+    with f.loop(count) as patch:
+        pixels = tap_addresses(f, result, result_patches + patch * area, area, spare)
+        addends = tap_addresses(f, residual, residual_patches + patch * area, area, spare)
+        products = source + patch * width * positions
+        cancellation = Cancellation(f)  # unless it is checked, LLVM drops its work
+        with f.loop(width, f.lanes) as channel:
+            own, least = constants + channel * CONSTANTS, f.constant(inf)
+            for i in telling_positions(form):
+                cancellation.add_term(f.load(products + channel + width * i))
+            for i, y in outputs(products, channel):
+                least = f.minimum(least, y * y)
+                f.store(pixels[i] + channel, epilogue.apply(f, y, own, addends[i] + channel))
+            cancellation.add_least(least)
+        if watched:
+            with f.when(cancellation.is_possible()):
+                squares = [Local(f.constant(0)) for _ in range(area)]
+                with f.loop(width, f.lanes) as channel:
+                    for i, y in outputs(products, channel):
+                        squares[i].value = f.fma(y, y, squares[i].value)
+                cancellation.check([square.value for square in squares], result_patches + patch * area, alarm)
+
+
+def transform_weights(
+    f: Emitter, *, positions: Int, taps: Int, words: Int, factors: Pointer, source: Pointer, result: Pointer
+) -> None:
+    """result = factors @ source. NumPy's BLAS would hang in a fork, and exit if it is refused memory."""
+    with f.loop(positions) as position, f.loop(words, f.lanes) as word:
+        total = Local(f.constant(0))
+        with f.loop(taps) as tap:
+            factor = f.splat(f.load(factors + position * taps + tap, Float))
+            total.value = f.fma(factor, f.load(source + tap * words + word), total.value)
+        f.store(result + position * words + word, total.value)
+
+
+def pack_panels(
+    target: Target, arena: Arena, node: Conv, form: Form, kernel: Kernel
+) -> tuple[list[Panel], set[range]]:
+    """Also gives the outputs of the panels that watch for outliers."""
+    factors, panels = np.kron(*(line.weight_transform() for line in form)).astype(np.float32, order="C"), []
+    strengths: dict[range, dict[range, Floats]] = {}
+    for outputs, inputs, weights in panel_weights(target, node):
+        source, packed = np.ascontiguousarray(weights, np.float32), arena.zeros(len(factors), weights[0].size)
+        kernel(
+            positions=len(factors),
+            taps=len(source),
+            words=source[0].size,
+            factors=Address.of(factors),
+            source=Address.of(source),
+            result=Address.of(packed),
+        ).run()
+        panels.append(Panel(outputs, inputs, weights.shape[-1], Address.of(packed), packed.size))
+        strengths.setdefault(inputs, {})[outputs] = np.einsum("tio,tio->i", source, source) / len(outputs)
+    return panels, {outputs for group in strengths.values() for outputs in witnesses(group)}
+
+
+class Patches:
+    """One convolution, ready to be cut into calls."""
+
+    def __init__(self, plan: Stages, node: Conv) -> None:
+        self.plan, self.x, self.y = plan, plan.memory[node.inputs[0]], plan.memory[node.output]
+        form, window = form_of(node, self.y.shape), node.window
+        assert form
+        sides, steps = tuple(line.side for line in form), tuple(line.step for line in form)
+        starts = list(map(AxisTransform.starts, form, self.y.shape.size, window.dilation))
+        self.form, self.positions, self.area = form, prod(sides), prod(steps)
+        self.count = self.y.shape.batch * prod(map(len, starts))
+        self.channels = plan.target.padded(self.x.shape.channels)
+        self.epilogue = Epilogue.of(node)
+        self.residual = plan.memory[node.inputs[1]] if self.epilogue.residual else self.y
+        packer = plan.library.get(transform_weights)
+        self.panels, self.watched = plan.weights.get(pack_panels, node, form, packer)
+        self.constants = pack_constants(plan.target, plan.arena, node)
+        corners = list(map(np.subtract, starts, window.pad))
+        self.source_patches = plan.patches(self.x, corners, sides, window.dilation)
+        self.result_patches = plan.patches(self.y, starts, steps, window.dilation)
+        self.residual_patches = plan.patches(self.residual, starts, steps, window.dilation)
+
+    def position_stride(self, patches: int) -> int:
+        """The extra line spreads the positions over the cache's sets."""
+        return patches * self.channels + LINE_WORDS
+
+    def product_words(self, patches: int) -> int:
+        """A panel's products, after a spare pixel."""
+        return (1 + patches * self.positions) * self.plan.target.panel_vectors * self.plan.target.lanes
+
+    def transform(self, block: range, inputs: Address, position_stride: int) -> Call:
+        return self.plan.library.get(transform_input, self.form)(
+            count=len(block),
+            channels=self.channels,
+            source=self.x.origin,
+            patches=self.source_patches + block.start * self.positions,
+            zeros=self.plan.filled(0.0, self.channels),
+            result=inputs,
+            position_stride=position_stride,
+        )
+
+    def finish(self, panel: Panel, block: range, inputs: Address, position_stride: int) -> list[Call]:
+        """From a block's transformed inputs to one panel of its outputs."""
+        library, target = self.plan.library, self.plan.target
+        spare = self.plan.scratch(self.product_words(len(block)))
+        products, first_tap = spare + self.product_words(0), block.start * self.area
+        tile, tall, short = cover(target, len(block), panel.width)
+        return [
+            library.get(multiply, tile)(
+                tall=tall,
+                short=short,
+                positions=self.positions,
+                source=inputs + panel.inputs.start,
+                row_stride=self.channels,
+                position_stride=position_stride,
+                depth=len(panel.inputs),
+                weights=panel.weights,
+                result=products,
+                upcoming_step=WeightPrefetch.pace(panel.width, tall + short),
+            ),
+            library.get(
+                transform_output, self.form, panel.width, self.epilogue, panel.outputs in self.watched
+            )(
+                count=len(block),
+                source=products,
+                constants=self.constants + panel.outputs.start * CONSTANTS,
+                result=self.y.origin + panel.outputs.start,
+                result_patches=self.result_patches + first_tap,
+                residual=self.residual.origin + panel.outputs.start,
+                residual_patches=self.residual_patches + first_tap,
+                spare=spare,
+                alarm=Address.of(self.plan.alarm),
+            ),
+        ]
+
+
+def plan_winograd(plan: Stages, node: Conv) -> None:
+    patches = Patches(plan, node)
+    if patches.count <= FEW_PATCHES and min(node.weights.shape[:2]) >= MANY_CHANNELS:
+        plan_by_panel(plan, patches)
+    else:
+        plan_by_block(plan, patches)
+
+
+def plan_by_panel(plan: Stages, patches: Patches) -> None:
+    """Transform all the input first, so that each panel is read once, by one thread."""
+    stride = patches.position_stride(patches.count)
+    shared = plan.memory.borrow(patches.positions * stride)
+    plan.stage(
+        [patches.transform(block, shared.start + block.start * patches.channels, stride)]
+        for block in plan.blocks(patches.count, least=8)
+    )
+    plan.stage(
+        patches.finish(panel, block, shared.start + block.start * patches.channels, stride)
+        for panel, block in divide_panels(plan, patches.panels, patches.count)
+    )
+    plan.memory.release(shared)
+
+
+def plan_by_block(plan: Stages, patches: Patches) -> None:
+    """Take a few patches all the way, so that their transforms never leave the cache."""
+    size = SMALL_BLOCK if patches.channels <= 128 else LARGE_BLOCK
+    stride, start = patches.position_stride(size), patches.product_words(size)
+    inputs = plan.scratch(start + patches.positions * stride) + start
+    plan.stage(
+        [
+            patches.transform(block, inputs, stride),
+            *(call for panel in patches.panels for call in patches.finish(panel, block, inputs, stride)),
+        ]
+        for block in plan.blocks(patches.count, least=size, most=size)
+    )

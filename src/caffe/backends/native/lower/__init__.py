@@ -1,0 +1,1 @@
+"""From a Graph to fused nodes over channels-last maps."""

@@ -1,0 +1,36 @@
+"""When the kernels pay for what it takes to get to them. Asking needs no LLVM."""
+
+from collections.abc import Iterable
+from math import prod
+
+from ....ir.graph import Value
+
+CROSSING_WORK = 100_000  # multiplications that pay for crossing between the engines
+PLANNING_WORK = 150_000_000  # that pay for planning one convolution, even if it runs only once
+THREAD_WORK = 1_000_000  # that pay for waking a thread
+ELEMENT_WORK = 10  # what writing one float is worth
+
+
+def multiplications(nodes: Iterable[Value]) -> list[int]:
+    """Of each node that has weights."""
+    counts = []
+    for node in nodes:
+        if node.op in ("conv", "deconv", "linear"):
+            x, weights = node.args[:2]
+            batch, _, *size = (x if node.op == "deconv" else node).shape
+            counts.append(batch * prod(size) * prod(weights.shape))
+    return counts
+
+
+def pays_for_crossing(nodes: Iterable[Value]) -> bool:
+    return sum(multiplications(nodes)) >= CROSSING_WORK
+
+
+def pays_for_planning(nodes: Iterable[Value]) -> bool:
+    counts = multiplications(nodes)
+    return sum(counts) > PLANNING_WORK * len(counts)
+
+
+def useful_threads(nodes: list[Value]) -> int:
+    work = sum(multiplications(nodes)) + ELEMENT_WORK * sum(prod(node.shape) for node in nodes)
+    return 1 + work // THREAD_WORK

@@ -1,0 +1,87 @@
+"""The few collective operations that data-parallel training needs, on torch.distributed."""
+
+import os
+import socket
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import timedelta
+
+import torch
+from torch import Tensor, distributed
+
+from ...core.workers import LostWorkerError
+from .device import TorchDevice
+
+
+def is_available() -> bool:
+    return distributed.is_available()
+
+
+class WorkerGroup:
+    """Gradients go through NCCL on GPUs. All else, and everything on CPUs, goes through gloo."""
+
+    def __init__(self, device: TorchDevice, rank: int, count: int, store: str | None, timeout: float) -> None:
+        """Workers on one machine meet in the file `store`. Without one, they meet where torchrun says."""
+        self.rank, self.count, self._timeout = rank, count, timeout
+        if distributed.is_initialized():
+            return
+        if store is not None:
+            loopback = next(name for _, name in socket.if_nameindex() if name.startswith("lo"))
+            os.environ["GLOO_SOCKET_IFNAME"] = os.environ["NCCL_SOCKET_IFNAME"] = loopback
+        if on_gpu := device.place.type == "cuda":
+            torch.cuda.set_device(device.place)
+        with self._watching():
+            distributed.init_process_group(
+                "cpu:gloo,cuda:nccl" if on_gpu else "gloo",
+                store=None if store is None else distributed.FileStore(store, count),
+                rank=rank,
+                world_size=count,
+                timeout=timedelta(seconds=timeout),
+            )
+
+    def close(self) -> None:
+        distributed.destroy_process_group()
+
+    @contextmanager
+    def _watching(self) -> Iterator[None]:
+        try:
+            yield
+        except RuntimeError as error:
+            raise LostWorkerError(
+                f"another worker has ended, or has not answered for {self._timeout:g} seconds: "
+                f"{str(error).splitlines()[0]}",
+                hint="If it is only slow, or a test takes that long, raise the timeout.",
+                place=f"worker {self.rank}",
+            ) from error
+
+    def start_mean(self, parts: Sequence[Tensor]) -> Callable[[], Sequence[Tensor]]:
+        """Takes flat tensors that it may overwrite. The result waits for their means over the workers."""
+        whole = parts[0] if len(parts) == 1 else torch.cat(list(parts))
+        sizes = [len(part) for part in parts]
+        with self._watching():
+            work = distributed.all_reduce(whole, async_op=True)
+
+        def wait() -> Sequence[Tensor]:
+            with self._watching():
+                work.wait()
+            return whole.div_(self.count).split(sizes)
+
+        return wait
+
+    def means(self, numbers: Sequence[float]) -> list[float]:
+        return self.start_mean([torch.tensor(numbers, dtype=torch.float64)])()[0].tolist()
+
+    def broadcast(self, value: Tensor) -> None:
+        """Overwrite it with rank 0's."""
+        with self._watching():
+            distributed.broadcast(value, 0)
+
+    def gather(self, data: bytes) -> list[bytes]:
+        """Torch's own way to gather objects would unpickle what arrives."""
+        with self._watching():
+            sizes = [torch.zeros(1, dtype=torch.int64) for _ in range(self.count)]
+            distributed.all_gather(sizes, torch.tensor([len(data)]))
+            own = torch.frombuffer(bytearray(data.ljust(int(max(sizes)) + 1)), dtype=torch.uint8)
+            padded = [torch.empty_like(own) for _ in sizes]
+            distributed.all_gather(padded, own)
+        return [part[: int(size)].numpy().tobytes() for part, size in zip(padded, sizes, strict=True)]

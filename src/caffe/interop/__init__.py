@@ -1,0 +1,1 @@
+"""A net in other frameworks' forms."""

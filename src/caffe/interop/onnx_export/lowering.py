@@ -1,0 +1,59 @@
+"""The engine's lowering, with the host layers that only an export needs, and forms that OpenCV runs too."""
+
+from collections.abc import Mapping
+
+from ...backends.onnx.builder import Builder
+from ...backends.onnx.lowering import Lowering
+from ...core.errors import ExportError
+from ...core.shapes import Floats, Shape
+from ...ir.graph import Value
+from ...ir.ops import along
+from ...layer_types.detection.output import DetectionOutput
+from ...layer_types.detection.proposal import ProposalSettings
+from . import detection
+from .regions import roi_max_pool
+from .terms import Term
+
+
+class ExportLowering(Lowering):
+    """`arrays` are the values that are known without the inputs."""
+
+    def __init__(self, builder: Builder, arrays: Mapping[Value, Floats]) -> None:
+        super().__init__(builder)
+        self.arrays = arrays
+
+    def lower(self, value: Value) -> None:
+        if not hasattr(self, value.op):
+            raise ExportError(f'its operation "{value.op}" has no form in ONNX', place=value.layer)
+        super().lower(value)
+
+    def term(self, x: Value) -> Term:
+        return Term(self.builder, self.names[x])
+
+    def lined_up(self, operand: Value, axis: int, x: Value) -> Value | str:
+        if operand not in self.arrays:
+            return super().lined_up(operand, axis, x)
+        return self.builder.floats(self.arrays[operand].reshape(along(axis, operand.shape, len(x.shape))))
+
+    def softplus(self, x: Value) -> str:
+        """OpenCV takes the exponential as it is, which overflows."""
+        own = self.term(x)
+        return (own.apply("Relu") + own.apply("Abs").apply("Neg").apply("Softplus")).name
+
+    def put_along(self, x: Value, indices: Value, length: int) -> str:
+        """OpenCV cannot count these operators' axes from the end."""
+        own, last = self.term(x), len(x.shape) - 1
+        zeros = own.apply("Shape", end=last).join([length], axis=0).apply("ConstantOfShape")
+        return zeros.apply("ScatterElements", self.term(indices).as_ints(), own, axis=last).name
+
+    def roi_max_pool(self, x: Value, regions: Value, size: Shape, scale: float) -> str:
+        return roi_max_pool(self.term(x), self.term(regions), x.shape[1], size, scale).name
+
+    def detection_output(self, layer: DetectionOutput, *bottoms: Value) -> str:
+        return detection.detection_output(layer, [*map(self.term, bottoms)], [x.shape for x in bottoms]).name
+
+    def proposals(self, settings: ProposalSettings, *bottoms: Value) -> str:
+        return detection.proposals(settings, *map(self.term, bottoms)).name
+
+    def filter(self, x: Value, selector: Value) -> str:
+        return self.term(x).rows_where(self.term(selector)).name

@@ -1,0 +1,99 @@
+"""Programs that compute what a live net does, with its parameters as their weights."""
+
+import copy
+from collections import defaultdict
+from collections.abc import Sequence
+
+from ..core.blob import Blob, BlobVec
+from ..core.errors import ExportError, located
+from ..core.scope import Scope
+from ..core.shapes import Shape
+from ..layer_types import HostLayer, LayerType, MathLayer
+from ..layer_types.python import Python
+from ..model.deploy import has_weights
+from ..model.parameters import Parameter
+from ..model.plan import Plan, PlannedLayer
+from ..model.wired import WiredLayer
+from ..model.wiring import Wiring
+from .function import Call, Program
+
+
+def source_shapes(wiring: Wiring) -> dict[str, Shape]:
+    """What the inputs and the data layers hold at present."""
+    sources = (wired for wired in wiring.layers if not wired.bottoms)
+    return {
+        name: top.shape
+        for wired in sources
+        for name, top in zip(wired.planned.spec.top, wired.tops, strict=False)
+    }
+
+
+class Programs:
+    """All that one instance makes have the same numbers for their `weights`."""
+
+    def __init__(self, wiring: Wiring) -> None:
+        self._wiring = wiring
+        self.weights: dict[Parameter, int] = {}
+
+    def of(self, plan: Plan, outputs: Sequence[str] | None = None) -> Program:
+        """The plan may be a part of the net's, or of another phase."""
+        wired_layers = defaultdict(list)
+        for wired in reversed(self._wiring.layers):
+            wired_layers[identity(wired.planned)].append(wired)
+        calls = []
+        for planned in plan.layers:
+            if not planned.kind.is_input:
+                with located(planned.place):
+                    alike = wired_layers[identity(planned)]
+                    calls.append(self._call(planned, alike.pop() if alike else None))
+        names = plan.blob_names
+        latest = {name: blob for blob, name in enumerate(names)}
+        tops = [latest[name] for name in outputs] if outputs else plan.outputs
+        return Program(
+            tuple(calls), *({names[blob]: blob for blob in blobs} for blobs in (plan.inputs, tops))
+        )
+
+    def _call(self, planned: PlannedLayer, wired: WiredLayer | None) -> Call:
+        if planned.kind is Python:
+            settings = planned.spec.python_param
+            raise ExportError(
+                f"it runs {settings.module}.{settings.layer}, and Python code cannot be exported",
+                hint="Write the layer as a caffe.MathLayer, or choose outputs that come before it.",
+            )
+        parameters = self._wiring.parameters.of(wired) if wired else self._shared_by_name(planned)
+        if parameters and issubclass(planned.kind, HostLayer):
+            raise ExportError("it has weights and works on arrays in Python, which cannot be exported")
+        layer = own_layer(planned, wired)
+        if source := wired or next(
+            (p.wired for p in parameters if p.wired.planned.kind is planned.kind), None
+        ):
+            layer.saved_blobs = source.layer.saved_blobs
+        layer.scope = Scope()
+        layer.blobs = BlobVec(Blob(*parameter.blob.shape) for parameter in parameters)
+        numbers = tuple(self.weights.setdefault(parameter, len(self.weights)) for parameter in parameters)
+        return Call(layer, planned.bottoms, planned.tops, numbers, planned.place)
+
+    def _shared_by_name(self, planned: PlannedLayer) -> list[Parameter]:
+        """The parameters of a layer that only another phase has, through its own name or theirs."""
+        if not has_weights(planned.spec):
+            return []
+        for wired in self._wiring.layers:
+            if wired.name == planned.spec.name and wired.layer.blobs:
+                return self._wiring.parameters.of(wired)
+        named = {found.spec.name: found for found in self._wiring.parameters.owned if found.spec.name}
+        if not planned.spec.param or any(spec.name not in named for spec in planned.spec.param):
+            raise ExportError("the net's phase has no weights for it", hint="Load the net as caffe.TEST.")
+        return [named[spec.name] for spec in planned.spec.param]
+
+
+def identity(planned: PlannedLayer) -> tuple:
+    """Names alone need not differ."""
+    return planned.spec.name, planned.kind, tuple(planned.spec.top)
+
+
+def own_layer(planned: PlannedLayer, wired: WiredLayer | None) -> LayerType:
+    """A new instance. A copy keeps what the net's has read from files, but also its phase."""
+    is_alike = wired and (wired.planned.spec.phase == planned.spec.phase or planned.kind.is_loss)
+    if wired and is_alike and isinstance(wired.layer, MathLayer):
+        return copy.copy(wired.layer)
+    return planned.kind(planned.spec)

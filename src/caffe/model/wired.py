@@ -1,0 +1,156 @@
+"""A layer, wired to its blobs."""
+
+from collections.abc import Iterable
+from functools import lru_cache, partial
+from math import prod
+
+import numpy as np
+
+from ..core.blob import Blob
+from ..core.errors import CaffeError, SettingError, ShapeError, located
+from ..core.random import RandomStream
+from ..core.scope import Scope
+from ..core.shapes import Shape
+from ..core.workers import workers
+from ..layer_types import HostLayer, LayerType, MathLayer
+from .gradients import Gradients
+from .plan import PlannedLayer
+
+MAX_SHAPES = 128  # of its bottoms, for which a step remembers its layer's answers
+
+
+class WiredLayer:
+    layer: LayerType
+    gradients: Gradients  # set once the whole net is built
+
+    def __init__(self, planned: PlannedLayer, layer: LayerType, blobs: list[Blob], scope: Scope) -> None:
+        self.planned, self.layer, self.name, self.place = planned, layer, planned.spec.name, planned.place
+        self.bottoms, self.tops = [blobs[i] for i in planned.bottoms], [blobs[i] for i in planned.tops]
+        self.losses = [
+            (top, weight) for top, weight in zip(self.tops, planned.loss_weights, strict=True) if weight
+        ]
+        self._loss_stamps: list[int] = []
+        layer.scope = scope
+
+    def setup(self) -> None:
+        raise NotImplementedError
+
+    def reshape(self) -> None:
+        raise NotImplementedError
+
+    def weigh_losses(self) -> None:
+        """A loss weight lives in its top's diff, where a user may change it. A new shape needs it anew."""
+        if self.losses and self._loss_stamps != (stamps := [top.stamp for top, _ in self.losses]):
+            self._loss_stamps = stamps
+            for top, weight in self.losses:
+                top.diff_memory.take(np.full(top.shape, weight, np.float32))
+
+
+class WiredHost(WiredLayer):
+    layer: HostLayer
+
+    def setup(self) -> None:
+        self.layer.setup(self.bottoms, self.tops)
+
+    def reshape(self) -> None:
+        with located(self.place):
+            self.layer.reshape(self.bottoms, self.tops)
+        self.weigh_losses()
+
+    def forward(self) -> None:
+        with located(self.place):
+            self.layer.reshape(self.bottoms, self.tops)
+            self.layer.forward(self.bottoms, self.tops)
+        self.weigh_losses()
+
+    def backward(self) -> None:
+        with located(self.place):
+            self.layer.backward(self.tops, list(self.gradients.bottoms), self.bottoms)
+
+
+class WiredMath(WiredLayer):
+    """Its `inputs` are what `compute` reads: the bottoms, the params and the states, with their `shapes`."""
+
+    layer: MathLayer
+
+    def setup(self) -> None:
+        layer, shapes = self.layer, [blob.shape for blob in self.bottoms]
+        layer.top_shapes(*shapes)  # its complaints are the clearest, so they come first
+        layer.blobs.extend(Blob(*shape) for shape in layer.param_shapes(*shapes))
+        states = range(len(layer.state_shapes(*shapes)))
+        self.states = [layer.scope.var(f"state {index}").get_mutable(Blob) for index in states]
+        self.inputs = [*self.bottoms, *layer.blobs, *self.states]
+        self.shapes: list[Shape] = []
+        self.stream = layer.scope.var("random").get_mutable(RandomStream) if layer.is_random else None
+        # What a backward needs of these is gone by then, unless it is kept.
+        self.overwritten = [
+            i for i, blob in enumerate(self.inputs) if blob in self.tops or blob in self.states
+        ]
+        self._stamps: list[int] = []
+        self._declared = lru_cache(MAX_SHAPES)(partial(declared_shapes, layer))
+
+    @property
+    def seed(self) -> tuple[int, ...]:
+        """Of the latest forward."""
+        return (self.stream.seed, self.stream.position, workers.rank) if self.stream else ()
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether every top is empty, as for an empty batch. The libraries do not all cope with that."""
+        return not any(top.count for top in self.tops)
+
+    def reshape(self) -> None:
+        if self._stamps == stamps_of(self.inputs + self.tops):
+            return
+        try:
+            self._reshape()
+        except CaffeError as error:
+            error.place = error.place or self.place
+            raise
+        self._stamps = stamps_of(self.inputs + self.tops)
+        self.weigh_losses()
+
+    def _reshape(self) -> None:
+        layer, shapes = self.layer, [blob.shape for blob in self.bottoms]
+        top_shapes, param_shapes, state_shapes = self._declared(*shapes)
+        for blob, shape in zip(layer.blobs, param_shapes, strict=True):
+            if blob.count != prod(shape):
+                raise ShapeError(
+                    f"its weights have shape {blob.shape}, but a bottom of shape {shapes[0]} needs {shape}",
+                    hint="Give the input the size and the channels that the model was trained on.",
+                )
+        if len(top_shapes) < len(self.tops):
+            raise SettingError(f"it has {len(self.tops)} tops, but gives {len(top_shapes)} shapes")
+        if not layer.takes_empty and any(map(prod, top_shapes[: len(self.tops)])):
+            for name, blob in zip(self.planned.spec.bottom, self.bottoms, strict=True):
+                if not blob.count:
+                    raise ShapeError(f'its bottom "{name}" is empty, with the shape {blob.shape}')
+        for top, shape in zip(self.tops, top_shapes, strict=False):
+            if top in self.bottoms and top.count != prod(shape):
+                raise ShapeError(
+                    f"it cannot work in place, since it turns the shape {top.shape} into {shape}"
+                )
+            top.reshape(*shape)
+            if layer.shares_data:
+                top.share_data(self.bottoms[0])
+            if layer.shares_diff:
+                top.share_diff(self.bottoms[0])
+        for state, shape in zip(self.states, state_shapes, strict=True):
+            state.reshape(*shape)
+        self.shapes = [*shapes, *param_shapes, *(state.shape for state in self.states)]
+
+    def check_tops(self, shapes: list[Shape]) -> None:
+        """A user's layer type may disagree with itself, and a wrong size must not reach a blob."""
+        if shapes != (declared := [top.shape for top in self.tops]):
+            raise ShapeError(
+                f"it computes tops of shapes {list(map(tuple, shapes))}, but declares {declared}",
+                place=self.place,
+            )
+
+
+def declared_shapes(layer: MathLayer, *bottoms: Shape) -> tuple[list[Shape], list[Shape], list[Shape]]:
+    return layer.top_shapes(*bottoms), layer.param_shapes(*bottoms), layer.state_shapes(*bottoms)
+
+
+def stamps_of(blobs: Iterable[Blob]) -> list[int]:
+    return [blob.stamp for blob in blobs]

@@ -1,0 +1,99 @@
+"""Building a plan's blobs, layers and parameters."""
+
+import logging
+from collections import Counter
+
+from ..core import log
+from ..core.blob import Blob
+from ..core.errors import located
+from ..core.fillers import Filling
+from ..core.random import draw_seed
+from ..core.scope import Scope
+from ..formats.blobs import decode_blob
+from ..formats.weights import Neighbours, StoredLayer
+from ..layer_types import MathLayer
+from .gradients import plan_gradients
+from .loading import Loading
+from .parameters import ParameterTable
+from .plan import Plan, PlannedLayer
+from .wired import WiredHost, WiredLayer, WiredMath
+
+BLOBS, LAYERS = "blobs", "layers"  # the children of a net's scope. Only the second has state to snapshot.
+
+
+class Wiring:
+    """A plan made real. Layers are set up in order, since each needs the shapes of its bottoms."""
+
+    def __init__(self, plan: Plan, scope: Scope) -> None:
+        self.plan, self.parameters = plan, ParameterTable()
+        blobs, layers = scope.new_scope(BLOBS), scope.new_scope(LAYERS)
+        self.blobs = [blobs.var(name).get_mutable(Blob) for name in distinct(plan.blob_names[::-1])][::-1]
+        names = distinct(tuple(layer.spec.name for layer in plan.layers))
+        self.layers = [
+            self._wire(layer, layers.new_scope(name)) for layer, name in zip(plan.layers, names, strict=True)
+        ]
+        built = [wired.layer for wired in self.layers]
+        for wired, gradients in zip(self.layers, plan_gradients(plan, built), strict=True):
+            wired.gradients = gradients
+        # For each blob, the last step that needs its values. An output or a loss is needed after them all.
+        self.last_use = {blob: index for index, wired in enumerate(self.layers) for blob in wired.bottoms}
+        results = [self.blobs[i] for i in plan.outputs] + [
+            top for wired in self.layers for top, _ in wired.losses
+        ]
+        self.last_use.update(dict.fromkeys(results, len(self.layers)))
+        if log.setup.isEnabledFor(logging.INFO):
+            self._describe()
+
+    def _wire(self, planned: PlannedLayer, scope: Scope) -> WiredLayer:
+        log.setup.info("Creating Layer %s", planned.spec.name)
+        with located(planned.place):
+            layer = planned.kind(planned.spec)
+            wired = (WiredMath if isinstance(layer, MathLayer) else WiredHost)(
+                planned, layer, self.blobs, scope
+            )
+            wired.setup()
+            wired.reshape()
+            if isinstance(layer, MathLayer):
+                for blob, filler in zip(layer.blobs, layer.param_fillers(), strict=False):
+                    blob.data_memory.owe(Filling(filler, blob.shape, draw_seed(), planned.place))
+            self.parameters.add(wired)
+            if planned.spec.blobs:
+                given = StoredLayer(
+                    wired.name, [decode_blob(blob.SerializeToString()) for blob in planned.spec.blobs]
+                )
+                loading = Loading(self.parameters, self.parameters.of(wired))
+                loading.assign([loading.fit(wired, given, Neighbours())])
+        if log.setup.isEnabledFor(logging.INFO):
+            self._describe_layer(wired)
+        return wired
+
+    def _describe_layer(self, wired: WiredLayer) -> None:
+        names = self.plan.blob_names
+        for blob in wired.planned.bottoms:
+            log.setup.info("%s <- %s", wired.name, names[blob])
+        for blob in wired.planned.tops:
+            log.setup.info(
+                "%s -> %s%s", wired.name, names[blob], " (in-place)" * (blob in wired.planned.bottoms)
+            )
+        for top, weight in zip(wired.tops, wired.planned.loss_weights, strict=True):
+            log.setup.info("Top shape: %s", " ".join([*map(str, top.shape), f"({top.count})"]))
+            if weight:
+                log.setup.info("    with loss weight %g", weight)
+
+    def _describe(self) -> None:
+        log.setup.info(
+            "Memory required for data: %d", 4 * sum(top.count for s in self.layers for top in s.tops)
+        )
+        for blob in self.plan.outputs:
+            log.setup.info("This network produces output %s", self.plan.blob_names[blob])
+        log.setup.info("Network initialization done.")
+
+
+def distinct(names: tuple[str, ...]) -> list[str]:
+    """The names, with a number after any that has come before."""
+    seen: Counter[str] = Counter()
+    result = []
+    for name in names:
+        result.append(f"{name}\n{seen[name]}" if seen[name] else name)
+        seen[name] += 1
+    return result
