@@ -67,7 +67,7 @@ class Model:
 
     @property
     def flops(self) -> int:
-        return sum(map(count_flops, self._net(self.inputs(1))._wiring.layers))
+        return sum(map(count_flops, self._net(self.inputs(1)).wiring.layers))
 
     def job(self, batch: int = 1, converted_by: str | None = None) -> dict:
         """`converted_by` is the Python whose pnnx converts it for ncnn. With it there is an ONNX file too."""

@@ -96,7 +96,7 @@ class Player:
 
     def op_solver(self, _, constructor="get_solver"):
         self.net = self.solver = None
-        self.solver = getattr(caffe, constructor)(self.case.prototxt.name)
+        self.solver = getattr(caffe, constructor)(self.case.prototxt.name, engine=self.engine)
         self.net = self.solver.net
 
     def op_set(self, arrays, test_net=None):

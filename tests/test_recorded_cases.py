@@ -23,8 +23,8 @@ def test_a_net_computes_what_was_recorded(name, engine):
 
 
 @pytest.mark.parametrize("name", TRAINING)
-def test_a_solver_trains_as_was_recorded(name):
-    replay(Case.load(CASES / f"{name}.npz"))
+def test_a_solver_trains_as_was_recorded(name, engine):
+    replay(Case.load(CASES / f"{name}.npz"), engine)
 
 
 def test_power_in_place_gives_the_true_gradient_where_caffe_loses_the_top_diff(engine):

@@ -25,7 +25,8 @@ from .core.memory import Memory
 from .core.random import set_random_seed
 from .core.scope import Scope, Variable
 from .core.threads import get_num_threads, set_num_threads
-from .ir.ops import Ops, Window
+from .ir.ops import Ops
+from .ir.windows import Window
 from .layer_types import Arity, HostLayer, MathLayer
 from .layer_types import register as register_layer
 from .layer_types.python import Layer

@@ -35,7 +35,7 @@ class PictureNet(Net):
             raise SettingError(
                 "the net's first input must be a batch of pictures",
                 hint="Use the deploy prototxt.",
-                place=self._plan.source,
+                place=self.plan.source,
             )
         name = self.inputs[0]
         self.transformer = io.Transformer({name: self.blobs[name].shape})

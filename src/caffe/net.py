@@ -8,6 +8,7 @@ from typing import Any, NoReturn, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .analysis.debug_info import DebugInfo
 from .core.blob import Blob, BlobVec
 from .core.errors import SettingError, located, suggestion
 from .core.named import Named
@@ -20,11 +21,13 @@ from .formats.weights import StoredLayer
 from .layer_types.sources import MemoryData
 from .model.loading import Loading
 from .model.plan import make_plan
+from .model.sharing import share_weights
+from .model.storing import stored_layers
 from .model.wiring import Wiring
 from .proto.caffe_pb2 import TEST, TRAIN, NetParameter
 from .runtime.batches import Batches, fitted
+from .runtime.placement import Engine
 from .runtime.runner import Runner
-from .runtime.tuning import Engine
 
 Outputs = dict[str, Floats]
 
@@ -32,8 +35,10 @@ Outputs = dict[str, Floats]
 class Net:
     """`Net(prototxt, phase, weights=path)`, or the older `Net(prototxt, weights, phase)`.
 
-    `engine` keeps every forward on "onnx", "native" or "torch". A `Python` layer imports a module of the
+    `engine` keeps the net on "onnx", "native" or "torch". A `Python` layer imports a module of the
     file's choosing, so turn `allow_python_layers` off for a net that you do not trust.
+
+    The commands and solvers are built on its `spec`, its `plan`, its `wiring` and its `runner`.
     """
 
     def __init__(
@@ -60,46 +65,54 @@ class Net:
             self.copy_from(weights)
 
     @classmethod
-    def _from_spec(
+    def from_spec(
         cls,
         spec: NetParameter,
         source: str,
         scope: Scope,
         engine: Engine | None = None,
         allow_python_layers: bool = True,
+        in_solver: bool = False,
     ) -> Self:
-        """For the rest of the package. The spec is in today's form, and its own `state` holds."""
+        """The spec must be in today's form, and its own `state` holds."""
         net = cls.__new__(cls)
-        net._build(spec, source, scope, engine, allow_python_layers)
+        net._build(spec, source, scope, engine, allow_python_layers, in_solver)
         return net
 
     def _build(
-        self, spec: NetParameter, source: str, scope: Scope, engine: Engine | None, python: bool
+        self,
+        spec: NetParameter,
+        source: str,
+        scope: Scope,
+        engine: Engine | None,
+        python: bool,
+        in_solver: bool = False,
     ) -> None:
-        self.scope, self._spec = scope, spec
-        self._plan = plan = make_plan(spec, source, python)
-        self._wiring = Wiring(plan, scope)
-        self._runner = Runner(self._wiring, engine)
-        self._wiring.parameters.on_new_fork.set(self._runner.forget)
-        self._blobs, self._blob_names = self._wiring.blobs, list(plan.blob_names)
+        self.scope, self.spec = scope, spec
+        self.plan = plan = make_plan(spec, source, python)
+        self.wiring = Wiring(plan, scope)
+        self.runner = Runner(self.wiring, engine, in_solver)
+        self.runner.inspector = DebugInfo(self.wiring) if plan.debug_info else None
+        self.wiring.parameters.on_new_fork.set(self.runner.forget)
+        self._blobs, self._blob_names = self.wiring.blobs, list(plan.blob_names)
         self._layer_names = [layer.spec.name for layer in plan.layers]
         self._inputs, self._outputs = list(plan.inputs), list(plan.outputs)
         self.inputs = [self._blob_names[blob] for blob in plan.inputs]
         self.outputs = [self._blob_names[blob] for blob in plan.outputs]
-        self.layers = [wired.layer.public for wired in self._wiring.layers]
+        self.layers = [wired.layer.public for wired in self.wiring.layers]
         self.blobs: Named[Blob] = Named(zip(self._blob_names, self._blobs, strict=True))
         self.params: Named[BlobVec] = Named(
-            (wired.name, wired.layer.blobs) for wired in self._wiring.layers if wired.layer.blobs
+            (wired.name, wired.layer.blobs) for wired in self.wiring.layers if wired.layer.blobs
         )
-        self._input_blobs = {self._blob_names[blob]: self._blobs[blob] for blob in plan.inputs}
+        self.input_blobs = {self._blob_names[blob]: self._blobs[blob] for blob in plan.inputs}
 
     def __repr__(self) -> str:
-        count = sum(parameter.blob.count for parameter in self._wiring.parameters.owned)
+        count = sum(parameter.blob.count for parameter in self.wiring.parameters.owned)
         inputs = (
-            ", ".join(f"{name} {blob.shape}" for name, blob in self._input_blobs.items()) or "its data layers"
+            ", ".join(f"{name} {blob.shape}" for name, blob in self.input_blobs.items()) or "its data layers"
         )
         return (
-            f"<Net {self._plan.name!r} ({'TRAIN' if self._plan.phase == TRAIN else 'TEST'}): "
+            f"<Net {self.plan.name!r} ({'TRAIN' if self.plan.phase == TRAIN else 'TEST'}): "
             f"{len(self.layers)} layers and {count:,} parameters, from {inputs} to {', '.join(self.outputs)}>"
         )
 
@@ -130,32 +143,32 @@ class Net:
     @cached_property
     def _blob_loss_weights(self) -> list[float]:
         weights = [0.0] * len(self._blobs)
-        for layer in self._plan.layers:
+        for layer in self.plan.layers:
             for blob, weight in zip(layer.tops, layer.loss_weights, strict=True):
                 weights[blob] = weight
         return weights
 
     def _top_ids(self, layer: int) -> list[int]:
-        return list(self._plan.layers[layer].tops)
+        return list(self.plan.layers[layer].tops)
 
     def _bottom_ids(self, layer: int) -> list[int]:
-        return list(self._plan.layers[layer].bottoms)
+        return list(self.plan.layers[layer].bottoms)
 
     def _names_by_layer(self, ids: Callable[[int], list[int]]) -> Named[list[str]]:
         names = self._blob_names
         return Named((name, [names[blob] for blob in ids(i)]) for i, name in enumerate(self._layer_names))
 
-    def _index_of(self, layer: str) -> int:
+    def index_of(self, layer: str) -> int:
         if layer not in self._layer_names:
             hint = suggestion(str(layer), self._layer_names)
-            raise SettingError(f"{layer!r} is not in list of layers", hint=hint, place=self._plan.source)
+            raise SettingError(f"{layer!r} is not in list of layers", hint=hint, place=self.plan.source)
         return self._layer_names.index(layer)
 
     # Running
 
     def reshape(self) -> None:
         """Work out every blob's shape from the inputs'. A forward does this by itself."""
-        self._runner.reshape()
+        self.runner.reshape()
 
     def forward(
         self,
@@ -169,8 +182,8 @@ class Net:
 
         They are of the net's outputs, or with `end` of that layer's tops, and of any further `blobs`.
         """
-        first = 0 if start is None else self._index_of(start)
-        last = len(self.layers) - 1 if end is None else self._index_of(end)
+        first = 0 if start is None else self.index_of(start)
+        last = len(self.layers) - 1 if end is None else self.index_of(end)
         if end is None:
             wanted = {self._blob_names[blob]: self._blobs[blob] for blob in self._outputs}
         else:
@@ -178,11 +191,11 @@ class Net:
         for name in blobs or ():
             wanted[name] = self.blobs[name]
             wanted[name].data_memory.in_demand = True
-        with self._runner.lock:
+        with self.runner.lock:
             if inputs:
-                for blob, values in fitted(inputs, self._input_blobs, "inputs"):
+                for blob, values in fitted(inputs, self.input_blobs, "inputs"):
                     blob.data_memory.write(values)
-            self._runner.forward(first, last)
+            self.runner.forward(first, last)
             return {name: blob.data for name, blob in wanted.items()}
 
     def backward(
@@ -197,28 +210,28 @@ class Net:
 
         They are of the inputs' diffs, or with `end` of that layer's bottoms', and of any further `diffs`.
         """
-        first = len(self.layers) - 1 if start is None else self._index_of(start)
-        last = 0 if end is None else self._index_of(end)
+        first = len(self.layers) - 1 if start is None else self.index_of(start)
+        last = 0 if end is None else self.index_of(end)
         ids = self._inputs if end is None else self._bottom_ids(last)
         wanted = {self._blob_names[blob]: self._blobs[blob] for blob in ids}
         wanted.update((name, self.blobs[name]) for name in diffs or ())
-        with self._runner.lock:
+        with self.runner.lock:
             if tops:
                 outputs = {name: self.blobs[name] for name in self.outputs}
                 for blob, values in fitted(tops, outputs, "outputs"):
                     blob.diff_memory.write(values)
-            self._runner.backward(first, last)
+            self.runner.backward(first, last)
             return {name: blob.diff for name, blob in wanted.items()}
 
     def _forward(self, start: int, end: int) -> float:
         """Returns the loss of these layers."""
         self._check_range(start, end)
-        self._runner.forward(start, end)
-        return self._runner.loss(start, end)
+        self.runner.forward(start, end)
+        return self.runner.loss(start, end)
 
     def _backward(self, start: int, end: int) -> None:
         self._check_range(end, start)
-        self._runner.backward(start, end)
+        self.runner.backward(start, end)
 
     def _check_range(self, low: int, high: int) -> None:
         if low < 0 or high >= len(self.layers):
@@ -229,7 +242,7 @@ class Net:
     def forward_all(self, /, blobs: Iterable[str] | None = None, **inputs: ArrayLike) -> Outputs:
         """Forward any number of items, a batch at a time. The results are copies."""
         batches, names = self._batch(inputs), list(blobs or ())
-        with self._runner.lock:
+        with self.runner.lock:
             return batches.joined([copied(self.forward(blobs=names, **batch)) for batch in batches])
 
     def forward_backward_all(
@@ -239,7 +252,7 @@ class Net:
         batches, blobs, diffs = self._batch(arrays), list(blobs or ()), list(diffs or ())
         top_names = [name for name in self.outputs if name in arrays and name not in self.inputs]
         outputs, gradients = [], []
-        with self._runner.lock:
+        with self.runner.lock:
             for batch in batches:
                 tops = {name: batch.pop(name) for name in top_names}
                 outputs.append(copied(self.forward(blobs=blobs, **batch)))
@@ -247,12 +260,12 @@ class Net:
         return batches.joined(outputs), batches.joined(gradients)
 
     def _batch(self, arrays: Mapping[str, ArrayLike]) -> Batches:
-        first = next(iter(self._input_blobs.values()), self._blobs[0])
+        first = next(iter(self.input_blobs.values()), self._blobs[0])
         return Batches(arrays, self.blobs, first.shape[0] if first.shape else 1)
 
     def set_input_arrays(self, data: NDArray, labels: NDArray) -> None:
         """Give the MemoryData layer its items. It reads the arrays in place."""
-        wired = next((wired for wired in self._wiring.layers if isinstance(wired.layer, MemoryData)), None)
+        wired = next((wired for wired in self.wiring.layers if isinstance(wired.layer, MemoryData)), None)
         if wired is None or not isinstance(wired.layer, MemoryData):
             raise SettingError("set_input_arrays may only be called if the first layer is a MemoryDataLayer")
         with located(wired.place):
@@ -261,60 +274,60 @@ class Net:
     _set_input_arrays = set_input_arrays
 
     def clear_param_diffs(self) -> None:
-        for parameter in self._wiring.parameters.owned:
+        for parameter in self.wiring.parameters.owned:
             parameter.blob.diff_memory.clear()
 
     def before_forward(self, callback: Callable[[int], object]) -> None:
         """Call this with each layer's index. With any callback, the layers run one at a time."""
-        self._runner.before_forward.append(callback)
+        self.runner.before_forward.append(callback)
 
     def after_forward(self, callback: Callable[[int], object]) -> None:
-        self._runner.after_forward.append(callback)
+        self.runner.after_forward.append(callback)
 
     def before_backward(self, callback: Callable[[int], object]) -> None:
-        self._runner.before_backward.append(callback)
+        self.runner.before_backward.append(callback)
 
     def after_backward(self, callback: Callable[[int], object]) -> None:
-        self._runner.after_backward.append(callback)
+        self.runner.after_backward.append(callback)
 
     # Weights
 
     def copy_from(self, path: FilePath) -> None:
         """Load the layers of a weights file, binary or HDF5, that have the names of this net's."""
-        self._copy_from_all([path])
+        self.copy_from_all([path])
 
     def load_hdf5(self, path: FilePath) -> None:
         with located(os.fsdecode(path)):
-            self._load(hdf5_weights.read_weights(path))
+            self.load_layers(hdf5_weights.read_weights(path))
 
-    def _copy_from_all(self, paths: Iterable[FilePath]) -> None:
-        self._load_all((os.fsdecode(path), read_weight_file(path)) for path in paths)
+    def copy_from_all(self, paths: Iterable[FilePath]) -> None:
+        self.load_files((os.fsdecode(path), read_weight_file(path)) for path in paths)
 
-    def _load(self, layers: list[StoredLayer]) -> None:
-        self._load_all([("", layers)])
+    def load_layers(self, layers: list[StoredLayer]) -> None:
+        self.load_files([("", layers)])
 
-    def _load_all(self, files: Iterable[tuple[str, list[StoredLayer]]]) -> None:
+    def load_files(self, files: Iterable[tuple[str, list[StoredLayer]]]) -> None:
         """Each file's name and layers, in order. Only what none of them has is reported as missing."""
-        with self._runner.lock:
-            loading = Loading(self._wiring.parameters)
+        with self.runner.lock:
+            loading = Loading(self.wiring.parameters)
             for name, layers in files:
                 with located(name):
                     loading.add(layers)
-                self._runner.forget()  # what was tuned holds the old weights
+                self.runner.forget()  # what was tuned holds the old weights
             loading.warn_of_missing()
 
     def save(self, path: FilePath, *, expand_shared: bool = False, write_diff: bool = False) -> None:
         """A shared parameter is stored once, or with `expand_shared` under every layer that has it."""
         caffemodel.write_caffemodel(
-            self._plan.name, self._wiring.parameters.stored(expand_shared, write_diff), path
+            self.plan.name, stored_layers(self.scope, expand_shared, write_diff), path
         )
 
     def save_hdf5(self, path: FilePath, *, expand_shared: bool = False, write_diff: bool = False) -> None:
-        hdf5_weights.write_weights(self._wiring.parameters.stored(expand_shared, write_diff), path)
+        hdf5_weights.write_weights(stored_layers(self.scope, expand_shared, write_diff), path)
 
     def share_with(self, other: "Net") -> None:
         """From now on, use the other net's memory for the parameters of layers with the same names."""
-        self._wiring.parameters.share_with(other._wiring.parameters)
+        share_weights(self.scope, other.scope)
 
     # Other frameworks
 
@@ -329,13 +342,13 @@ class Net:
         """Write the net as standard ONNX operators. Data and loss layers are left out."""
         from .interop.onnx_export.net import export_onnx
 
-        export_onnx(self._spec, self._wiring, path, input_shapes, outputs, dynamic)
+        export_onnx(self.spec, self.wiring, path, input_shapes, outputs, dynamic)
 
     def to_torch(self) -> Any:
         """A trainable `torch.nn.Module` with a copy of the parameters."""
         from .interop.to_torch import to_torch
 
-        return to_torch(self._spec, self._wiring)
+        return to_torch(self.spec, self.wiring)
 
 
 def constructor_settings(

@@ -122,7 +122,7 @@ def test_repeated_forwards_move_to_the_native_engine_with_the_same_results(names
     for result, expected in zip(forward(), first, strict=True):
         assert_allclose(result, expected, atol=1e-4)
     if "prob" in names:
-        assert net._net._runner.engines()["conv"] == ["native"]
+        assert net._net.runner.engines()["conv"] == ["native"]
 
 
 def test_the_profile_is_in_nanoseconds_with_an_entry_for_each_layer(monkeypatch):

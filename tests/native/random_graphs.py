@@ -5,8 +5,8 @@ from math import prod
 import numpy as np
 
 from caffe.ir.graph import Graph, Value
-from caffe.ir.ops import Window
 from caffe.ir.tracer import Tracer
+from caffe.ir.windows import Window
 
 from .plain import OPERATIONS
 

@@ -28,7 +28,7 @@ def with_input(shape, *layers):
 
 
 def engines(net):
-    return {engine for found in net._runner.engines().values() for engine in found} - {"host"}
+    return {engine for found in net.runner.engines().values() for engine in found} - {"host"}
 
 
 def noise(*shape):
@@ -129,7 +129,7 @@ def test_an_operation_without_a_kernel_runs_between_the_others(build_net):
     other.share_with(net)
 
     assert_allclose(forward(net, x), forward(other, x), atol=1e-4)
-    assert [net._runner.engines()[name] for name in "aby"] == [["native"], ["onnx"], ["native"]]
+    assert [net.runner.engines()[name] for name in "aby"] == [["native"], ["onnx"], ["native"]]
 
 
 @pytest.mark.parametrize(

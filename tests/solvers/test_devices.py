@@ -72,9 +72,11 @@ def test_a_step_sends_only_the_batch_and_fetches_only_what_is_read(pretend_gpu):
     gpu.downloads.clear()
 
     solver.step(2)
-    assert (sorted(gpu.uploads), gpu.downloads) == ([4, 4, 4 * 64, 4 * 64], [])
+    labels, numbers_of_the_rule, pictures = 4, 7, 4 * 64
+    assert sorted(gpu.uploads) == sorted([labels, numbers_of_the_rule, pictures] * 2)
+    assert gpu.downloads == [labels] * 2  # to check their range
     solver.net.blobs["out"].data.sum()
-    assert gpu.downloads == [4 * 3]
+    assert gpu.downloads[2:] == [4 * 3]
 
 
 def test_a_held_view_and_the_device_stay_in_step(pretend_gpu, build_net):

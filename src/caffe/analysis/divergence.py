@@ -1,10 +1,10 @@
 """Where a value that is not finite came from."""
 
 from ..core.blob import Blob
+from ..core.device import HOST
 from ..core.log import printable
 from ..model.loading import all_finite
 from ..model.wired import WiredLayer
-from ..runtime.eager import Record
 from ..runtime.runner import Runner
 
 
@@ -12,12 +12,12 @@ def culprit(runner: Runner) -> str:
     """The first layer of the last forward whose tops were not finite, in words. Empty if there is none."""
     bad: dict[Blob, bool] = {}  # walking backwards: whether it was so at this point of the forward
     first = None
-    for index, wired in reversed(list(enumerate(runner.layers))):
+    for wired, run in reversed([*zip(runner.layers, runner.forwards.runs, strict=True)]):
         if any(bad[top] if top in bad else not is_finite(top) for top in wired.tops):
             first = wired
-        if isinstance(record := runner.record(index), Record):  # an in-place layer has kept what it overwrote
-            kept = [(wired.bottoms[i], x) for i, x in record.kept.items() if i < len(wired.bottoms)]
-            bad.update((blob, not x.isfinite().all()) for blob, x in kept)
+        for place, blob in enumerate(wired.bottoms):
+            if blob in wired.tops and run and run.saw(wired.number):
+                bad[blob] = not all_finite(run.seen(wired.number, place, HOST))
     if first is None:
         return ""
     spoilt = not all(map(is_finite, first.layer.blobs))

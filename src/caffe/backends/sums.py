@@ -4,7 +4,8 @@ from dataclasses import replace
 from functools import partial
 from math import prod
 
-from ..ir.ops import KEEP, Ops, Shaped, T, Window
+from ..ir.ops import KEEP, Ops, Shaped, T
+from ..ir.windows import Window
 
 LONG_SUM = 512  # terms, beyond which a total is kept in float64
 LONG_PRODUCT = 1 << 15  # terms, beyond which a library is given half of a product at a time

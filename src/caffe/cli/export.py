@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> None:
     net = load_model(args)
     if net.params and not args.weights:
         log.logger.warning("There is no -weights file, so the weights come from the prototxt's fillers")
-    exported = export_onnx(net._spec, net._wiring, args.output, None, args.outputs, args.dynamic)
+    exported = export_onnx(net.spec, net.wiring, args.output, None, args.outputs, args.dynamic)
     print(f"Wrote {log.printable(args.output)}")
     for role, ports in ("input", exported.inputs), ("output", exported.outputs):
         for port in ports.values():

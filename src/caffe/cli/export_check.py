@@ -33,7 +33,7 @@ def sample_inputs(net: Net, shapes: dict[str, Shape]) -> dict[str, Floats]:
     random = np.random.default_rng(0)
     inputs = {name: random.random(shape, np.float32) for name, shape in shapes.items()}
     height, width = next((shape[2:] for shape in shapes.values() if len(shape) == 4), (1, 1))
-    for wired in net._wiring.layers:
+    for wired in net.wiring.layers:
         name = wired.planned.spec.bottom[-1] if wired.bottoms else ""
         if name in inputs and isinstance(wired.layer, Proposals):
             inputs[name].flat[:] = [height, width, 1]
@@ -46,8 +46,8 @@ def sample_inputs(net: Net, shapes: dict[str, Shape]) -> dict[str, Floats]:
 def first_forward(net: Net, inputs: dict[str, Floats], outputs: list[str]) -> dict[str, Floats]:
     """As the file does, it starts from no recurrent state."""
     for name, values in inputs.items():
-        net._input_blobs[name].write(values)
-    for wired in net._wiring.layers:
+        net.input_blobs[name].write(values)
+    for wired in net.wiring.layers:
         for state in getattr(wired, "states", ()):
             state.data_memory.clear()
     results = net.forward(outputs)

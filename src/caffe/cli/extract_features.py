@@ -40,7 +40,7 @@ def run(args: argparse.Namespace) -> None:
         raise SettingError(f"each blob needs a database of its own, but {args.blobs} has {args.databases}")
     use_device(args.device if args.mode == "GPU" else None, None)
     net = Net(args.model, TEST, args.level or 0, args.stage, allow_python_layers=args.allow_python_layers)
-    net._copy_from_all(listed_files(args.weights) or [""])
+    net.copy_from_all(listed_files(args.weights) or [""])
     for name in args.blobs:
         if name not in net.blobs:
             raise SettingError(

@@ -39,7 +39,7 @@ def load_model(args: argparse.Namespace, picture_size: Callable[[], Shape] | Non
         python = args.allow_python_layers
         deployed = deploy_form(spec, args.model, shapes, args.outputs, python, more_shapes, phase)
         try:
-            return Net._from_spec(deployed, args.model, Scope(), allow_python_layers=python)
+            return Net.from_spec(deployed, args.model, Scope(), allow_python_layers=python)
         except ShapeError:
             require_declared_shapes(deployed.layer, args.model)
             raise
@@ -59,7 +59,7 @@ def load_model(args: argparse.Namespace, picture_size: Callable[[], Shape] | Non
         )
         net = built({unknown.name: shape})
     if args.weights:
-        net._load_all(files)
+        net.load_files(files)
     return net
 
 
@@ -73,7 +73,7 @@ def likely_shapes(
     with suppress(CaffeError, KeyError):
         yield unknown.batch, *built({}, TRAIN).blobs[unknown.name].shape[1:]
     if stored:
-        sizing = Sizing(lambda item: built({unknown.name: (1, *item)})._wiring, stored)
+        sizing = Sizing(lambda item: built({unknown.name: (1, *item)}).wiring, stored)
         first = sizing.vectors()
         if picture_size:
             size = picture_size()

@@ -21,7 +21,7 @@ from .model_flags import add_model_flags
 from .model_loading import load_model
 
 FORK_PACKAGES = f"{forks.__name__}.", f"{detection.__name__}."
-HEADINGS = "Layer", "Type", "Output shape", "ParameterTable", "FLOPs", "Notes"
+HEADINGS = "Layer", "Type", "Output shape", "Parameters", "FLOPs", "Notes"
 ALIGNMENTS = "<<<>><"
 
 
@@ -48,7 +48,7 @@ def run(args: argparse.Namespace) -> None:
         net = load_model(args)
     rows = layer_rows(net, bool(args.weights))
     report = {
-        "name": net._plan.name,
+        "name": net.plan.name,
         "inputs": {name: net.blobs[name].shape for name in net.inputs},
         "outputs": {name: net.blobs[name].shape for name in args.outputs or net.outputs},
         "parameters": sum(row.parameters for row in rows),
@@ -62,7 +62,7 @@ def run(args: argparse.Namespace) -> None:
 
 def layer_rows(net: Net, has_weights: bool) -> list[LayerRow]:
     """The Split layers that Caffe inserts are left out."""
-    wiring, written = net._wiring, {spec.name for spec in net._spec.layer}
+    wiring, written = net.wiring, {spec.name for spec in net.spec.layer}
     sharers = sharing_layers(wiring)
     return [
         LayerRow(
@@ -127,7 +127,7 @@ def totals(
         f"Layers:      {layers:,}" + f", in {name}" * bool(name),
         f"Inputs:      {blobs(inputs)}",
         f"Outputs:     {blobs(outputs)}",
-        f"ParameterTable:  {parameters:,} ({with_prefix(4 * parameters)}B)",
+        f"Parameters:  {parameters:,} ({with_prefix(4 * parameters)}B)",
         f"FLOPs:       {flops:,} ({with_prefix(flops)}FLOP{each})",
     ]
     return list(map(log.printable, lines))

@@ -30,7 +30,7 @@ def add_arguments(parser: Parser) -> None:
 def run(args: argparse.Namespace) -> None:
     use_device(next(iter(gpus_asked_for(args)), None), args.precision)
     net = Net(args.model, TEST, args.level or 0, args.stage, allow_python_layers=args.allow_python_layers)
-    net._copy_from_all(args.weights or [""])
+    net.copy_from_all(args.weights or [""])
     scoring = SolverParameter(eval_type="detection", ap_version=args.ap_version) if args.ap_version else None
     log.logger.info("Running for %d iterations.", args.iterations)
     batches = iter(range(args.iterations))

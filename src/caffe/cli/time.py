@@ -13,7 +13,6 @@ from ..core import log
 from ..core.errors import CaffeError
 from ..net import Net
 from ..proto.caffe_pb2 import TEST, Phase
-from ..runtime import mode
 from ..runtime.timer import now
 from .device_flags import accept_other_flags, add_device_flags, gpus_asked_for, use_device
 from .flags import Parser, comma_list, positive
@@ -53,7 +52,7 @@ def run(args: argparse.Namespace) -> None:
 def build(args: argparse.Namespace, phase: int) -> Net:
     net = Net(args.model, phase, args.level or 0, args.stage, allow_python_layers=args.allow_python_layers)
     if args.weights:
-        net._copy_from_all(args.weights)
+        net.copy_from_all(args.weights)
     return net
 
 
@@ -64,17 +63,15 @@ def milliseconds(work: Callable[..., object], *arguments: int) -> float:
 
 
 def time_layers(net: Net, iterations: int) -> None:
-    runner, layers, backward = net._runner, range(len(net.layers)), mode.has_torch()
-    if not backward:
-        log.logger.warning("The backward pass is not timed, since it needs the [train] extra.")
+    runner, layers = net.runner, range(len(net.layers))
 
     def one_pass() -> list[tuple[float, float]]:
         net.clear_param_diffs()
         forwards = [milliseconds(runner.forward, i, i) for i in layers]
-        backwards = [milliseconds(runner.backward, i, i) if backward else 0.0 for i in reversed(layers)]
+        backwards = [milliseconds(runner.backward, i, i) for i in reversed(layers)]
         return list(zip(forwards, reversed(backwards), strict=True))
 
-    for _ in range(2 if runner.on_torch else WARM_UP):
+    for _ in range(WARM_UP):
         one_pass()
     log.logger.info("*** Benchmark begins ***")
     log.logger.info("Testing for %d iterations.", iterations)
@@ -86,15 +83,13 @@ def time_layers(net: Net, iterations: int) -> None:
         [sum(side) / iterations for side in zip(*layer, strict=True)] for layer in zip(*passes, strict=True)
     ]
     log.logger.info("Average time per layer: ")
-    for name, (forward_ms, backward_ms) in zip(net._layer_names, means, strict=True):
+    for name, (forward_ms, backward_ms) in zip([wired.name for wired in runner.layers], means, strict=True):
         log.logger.info("%10s\tforward: %g ms.", name, forward_ms)
-        if backward:
-            log.logger.info("%10s\tbackward: %g ms.", name, backward_ms)
+        log.logger.info("%10s\tbackward: %g ms.", name, backward_ms)
     forward_ms, backward_ms = (sum(layer[side] for layer in means) for side in (0, 1))
     log.logger.info("Average Forward pass: %g ms.", forward_ms)
-    if backward:
-        log.logger.info("Average Backward pass: %g ms.", backward_ms)
-        log.logger.info("Average Forward-Backward: %g ms.", forward_ms + backward_ms)
+    log.logger.info("Average Backward pass: %g ms.", backward_ms)
+    log.logger.info("Average Forward-Backward: %g ms.", forward_ms + backward_ms)
     log.logger.info("Total Time: %g ms.", (forward_ms + backward_ms) * iterations)
 
 
@@ -104,7 +99,7 @@ def time_inference(net: Net, iterations: int) -> None:
     typical = median(milliseconds(net.forward) for _ in range(iterations))
     log.logger.info("Tuned forward: %g ms (the median, in the TEST phase, with layers fused).", typical)
     layers = defaultdict(list)
-    for name, engines in net._runner.engines().items():
+    for name, engines in net.runner.engines().items():
         for engine in engines:
             layers[engine].append(name)
     for engine, names in layers.items():

@@ -100,18 +100,18 @@ def train(args: argparse.Namespace, gpus: list[int], place: Place) -> int:
     effects = {signal.SIGINT: EFFECTS[args.sigint_effect], signal.SIGTERM: ON_SIGTERM}
     if hasattr(signal, "SIGHUP"):
         effects[signal.SIGHUP] = EFFECTS[args.sighup_effect]
-    with solver._requests.from_signals(effects), watching(solver, args.tensorboard):
-        met = solver._solve()
+    with watching(solver, args.tensorboard):
+        asked = solver.solve_under(effects)
     if team:
         team.close()
     log.logger.info("Optimization Done.")
-    return launcher.TERMINATED if (met | solver._requests.take()) & Request.TERMINATE else 0
+    return launcher.TERMINATED if asked & Request.TERMINATE else 0
 
 
 def check_folder(solver: Solver) -> None:
     """A signal may ask for a snapshot even if the solver does not, but that is no reason to refuse it."""
     try:
-        solver._check_folder()
+        solver.keeper.check_folder()
     except FileError as error:
         if solver.param.snapshot or solver.param.snapshot_after_train:
             raise
@@ -135,11 +135,11 @@ def start(solver: Solver, args: argparse.Namespace, place: Place) -> parallel.NC
     snapshot = None
     if args.snapshot and not place.rank:
         latest = args.snapshot == "latest"
-        snapshot = snapshots.read_latest(solver._prefix) if latest else snapshots.read(args.snapshot)
+        snapshot = snapshots.read_latest(solver.keeper.prefix) if latest else snapshots.read(args.snapshot)
         if snapshot:
-            solver._resume(snapshot)
+            solver.keeper.resume(snapshot)
         else:
-            log.logger.info("There is no snapshot of %s yet, so training starts afresh", solver._prefix)
+            log.logger.info("There is no snapshot of %s yet, so training starts afresh", solver.keeper.prefix)
     if team:
         team.bcast(snapshot.state.message.variable if snapshot else ())
         solver.add_callback(team)

@@ -42,7 +42,7 @@ class TensorBoard(Watcher):
 @contextmanager
 def watching(solver: Solver, tensorboard: str | None = None) -> Iterator[None]:
     with ExitStack() as stack:
-        watchers = solver._reports.watchers
+        watchers = solver.reports.watchers
         stack.callback(watchers.clear)
         if not workers.rank:
             if tensorboard:

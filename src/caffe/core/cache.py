@@ -1,6 +1,6 @@
 """A cache of bounded size."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from typing import Generic, TypeVar
 
 V = TypeVar("V")
@@ -11,12 +11,12 @@ class Recent(Generic[V]):
 
     def __init__(self, limit: int) -> None:
         self._limit = limit
-        self._values: dict[Hashable, V] = {}
+        self._values: dict[object, V] = {}
 
-    def __contains__(self, key: Hashable) -> bool:
+    def __contains__(self, key: object) -> bool:
         return key in self._values
 
-    def get(self, key: Hashable, make: Callable[[], V]) -> V:
+    def get(self, key: object, make: Callable[[], V]) -> V:
         # Each step is atomic, so at worst two threads both make the value.
         value = self._values.pop(key, None)
         self._values[key] = value = make() if value is None else value

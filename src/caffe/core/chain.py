@@ -1,7 +1,8 @@
-"""Elementwise math on blobs' memory, written once for every device."""
+"""Elementwise math on blobs' memory, written once for every device and for the Graph."""
 
-from collections.abc import Callable
-from typing import Self
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,7 @@ from .errors import SettingError, ShapeError
 from .memory import Memory
 
 ChainOperand = Blob | Memory | NDArray
+Link = Callable[..., Any]  # takes the primitives, its numbers and its sources, and gives the result
 
 
 class Chain:
@@ -26,27 +28,27 @@ class Chain:
 
     def set(self, value: float, y: ChainOperand) -> Self:
         """y = value."""
-        return self._link(lambda _, y: assign(y, float(value)), y)
+        return self._link(lambda ops, value: value, [value], [], y)
 
     def copy(self, x: ChainOperand, y: ChainOperand) -> Self:
         """y = x."""
-        return self._link(lambda _, x, y: assign(y, x), x, y)
+        return self._link(lambda ops, x: x, [], [x], y)
 
     def add(self, a: ChainOperand, b: ChainOperand, y: ChainOperand) -> Self:
         """y = a + b."""
-        return self._link(lambda on, a, b, y: on.math.add(a, b, out=y), a, b, y)
+        return self._link(lambda ops, a, b: ops.add(a, b), [], [a, b], y)
 
     def sub(self, a: ChainOperand, b: ChainOperand, y: ChainOperand) -> Self:
         """y = a - b."""
-        return self._link(lambda on, a, b, y: on.math.subtract(a, b, out=y), a, b, y)
+        return self._link(lambda ops, a, b: ops.sub(a, b), [], [a, b], y)
 
     def mul(self, a: ChainOperand, b: ChainOperand, y: ChainOperand) -> Self:
         """y = a b."""
-        return self._link(lambda on, a, b, y: on.math.multiply(a, b, out=y), a, b, y)
+        return self._link(lambda ops, a, b: ops.mul(a, b), [], [a, b], y)
 
     def div(self, a: ChainOperand, b: ChainOperand, y: ChainOperand) -> Self:
         """y = a / b."""
-        return self._link(lambda on, a, b, y: on.math.divide(a, b, out=y), a, b, y)
+        return self._link(lambda ops, a, b: ops.div(a, b), [], [a, b], y)
 
     def sqr(self, x: ChainOperand, y: ChainOperand) -> Self:
         """y = x^2."""
@@ -54,35 +56,33 @@ class Chain:
 
     def sqrt(self, x: ChainOperand, y: ChainOperand) -> Self:
         """y = x^(1/2)."""
-        return self._link(lambda on, x, y: on.math.sqrt(x, out=y), x, y)
+        return self._link(lambda ops, x: ops.sqrt(x), [], [x], y)
 
     def powx(self, x: ChainOperand, power: float, y: ChainOperand) -> Self:
         """y = x^power."""
-        return self._link(lambda _, x, y: assign(y, x ** float(power)), x, y)
+        return self._link(raising_to(float(power)), [], [x], y)
 
     def sign(self, x: ChainOperand, y: ChainOperand) -> Self:
         """y = -1, 0 or 1."""
-        return self._link(lambda on, x, y: on.math.sign(x, out=y), x, y)
+        return self._link(lambda ops, x: ops.sign(x), [], [x], y)
 
     def add_scalar(self, alpha: float, y: ChainOperand) -> Self:
         """y += alpha."""
-        return self._link(lambda on, y: on.math.add(y, float(alpha), out=y), y)
+        return self._link(lambda ops, alpha, y: ops.add(y, alpha), [alpha], [y], y)
 
     def scale(self, alpha: float, x: ChainOperand, y: ChainOperand) -> Self:
         """y = alpha x."""
-        return self._link(lambda on, x, y: on.math.multiply(x, float(alpha), out=y), x, y)
+        return self._link(lambda ops, alpha, x: ops.mul(x, alpha), [alpha], [x], y)
 
     def axpy(self, alpha: float, x: ChainOperand, y: ChainOperand) -> Self:
         """y += alpha x."""
-        return self._link(lambda on, x, y: on.axpy(float(alpha), x, y), x, y)
+        return self._link(lambda ops, alpha, x, y: ops.add(y, ops.mul(x, alpha)), [alpha], [x, y], y)
 
     def axpby(self, alpha: float, x: ChainOperand, beta: float, y: ChainOperand) -> Self:
         """y = alpha x + beta y. With beta 0, what y held does not matter, even if it was not finite."""
         if beta == 0:
             return self.scale(alpha, x, y)
-        if overlap(storage(x), storage(y)):
-            return self._link(lambda _, x, y: assign(y, float(alpha) * x + float(beta) * y), x, y)
-        return self.scale(beta, y, y).axpy(alpha, x, y)
+        return self._link(weighted_sum, [alpha, beta], [x, y], y)
 
     def dot(self, a: ChainOperand, b: ChainOperand) -> float:
         """The sum of a b. This ends a chain."""
@@ -93,14 +93,16 @@ class Chain:
         """The sum of |x|. This ends a chain."""
         return float(abs(self._values(x)[1][0]).sum())
 
-    def _link(self, run: Callable[..., object], *operands: ChainOperand) -> Self:
-        *sources, y = map(storage, operands)
-        if isinstance(y, Memory):
+    def _link(
+        self, link: Link, numbers: Sequence[float], sources: Sequence[ChainOperand], destination: ChainOperand
+    ) -> Self:
+        if isinstance(y := storage(destination), Memory):
             device, values = self._values(*sources, like=y)
-            y.modify_on(device, (y.count,), lambda result: run(device, *values, result))
-        elif isinstance(operands[-1], np.ndarray) and y.dtype.kind == "f" and y.flags.writeable:
+            result = link(device.math, *map(float, numbers), *values)
+            y.modify_on(device, (y.count,), lambda target: assign(target, result))
+        elif isinstance(destination, np.ndarray) and y.dtype.kind == "f" and y.flags.writeable:
             _, values = self._values(*sources, like=y)
-            run(HOST, *(x.reshape(y.shape) for x in values), y)
+            assign(y, link(HOST.math, *map(float, numbers), *(x.reshape(y.shape) for x in values)))
         else:
             raise SettingError("a chain's destination must be a Blob, a memory or a writable array of floats")
         return self
@@ -131,11 +133,13 @@ def storage(x: ChainOperand) -> Memory | NDArray:
     return x if isinstance(x, Memory) else np.asarray(x)
 
 
-def overlap(a: Memory | NDArray, b: Memory | NDArray) -> bool:
-    if isinstance(a, Memory) and isinstance(b, Memory):
-        return a is b
-    first, second = (x.read((x.count,)) if isinstance(x, Memory) else x for x in (a, b))
-    return np.may_share_memory(first, second)
+def weighted_sum(ops: Any, alpha: Any, beta: Any, x: Any, y: Any) -> Any:
+    return ops.add(ops.mul(y, beta), ops.mul(x, alpha))
+
+
+@lru_cache(maxsize=64)  # a solver traces anew whenever a rule's links are not the same functions
+def raising_to(power: float) -> Link:
+    return lambda ops, x: ops.pow(x, power)
 
 
 def assign(y: DeviceArray, x: DeviceArray | float) -> None:

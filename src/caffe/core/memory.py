@@ -1,8 +1,8 @@
 """A blob's floats, wherever their newest copy is: on the host, on a device, or not yet computed.
 
 Two kinds of array outlive a call, and weak references tell whether any is left. A *lease* is a user's
-view: it may be written at any time, and must show every later value. A *loan* is an engine's input: it
-must never change, so the memory moves to another buffer before it is written.
+view: it may be written at any time, and must show every later value. A *loan* is what a backend reads
+without a copy: it must never change, so the memory moves to another buffer before it is written.
 """
 
 import weakref
@@ -85,7 +85,7 @@ class Memory:
         self.in_demand = False  # someone has looked since the last write, or still may
         self._host, self._host_valid = NO_FLOATS, False
         self._resident: DeviceArray | None = None  # on `device`, in any shape and layout
-        self._resident_private = False  # row-major, and no engine refers to it
+        self._resident_private = False  # nothing else refers to it
         self._source: Source | None = None
         self._key = 0
         self._lease: Callable[[], Holder | None] = nobody
@@ -108,6 +108,12 @@ class Memory:
     def is_clear(self) -> bool:
         """Whether the values are known to be zero without looking."""
         return not self._host_valid and self._resident is None and self._source is None
+
+    def holds_zeros(self) -> bool:
+        """Like `is_clear`, but looking at zeros does not change the answer."""
+        if self._host_valid:
+            return (self.in_demand or self._lease() is not None) and not self._host.any()
+        return self._resident is None and self._source is None
 
     # On the host
 
@@ -190,6 +196,8 @@ class Memory:
 
     def loan_on(self, device: Device, shape: Shape) -> DeviceArray:
         """The present values, in an array that nothing will change."""
+        if device is HOST:
+            return self.loan(shape)
         value = self.read_on(device, shape)
         self._resident_private = False
         return value
@@ -203,12 +211,15 @@ class Memory:
         self.take_on(device, value, private=True)
 
     def writable_on(self, device: Device, shape: Shape) -> DeviceArray:
-        """The values, row-major, in an array that may be written and must then be given to `take_on`."""
+        """The values, in an array that may be written and must then be given to `take_on`."""
         value = self.read_on(device, shape)
         return value if self._resident is None or self._resident_private else device.copy_of(value)
 
     def take_on(self, device: Device, value: DeviceArray, private: bool = False) -> None:
-        """Hold an engine's result. Unless it is private, the engine may go on reading it."""
+        """Hold a backend's result. Unless it is private, the backend may go on reading it."""
+        if device is HOST:
+            self.device = HOST
+            return self.take(value)
         self.device, self._source = device, None
         self._host_valid = self.in_demand = self._lease() is not None
         if self._host_valid:

@@ -1,12 +1,13 @@
 """Random numbers that depend on a seed and a position alone, so that they can be repeated and resumed."""
 
+import struct
 from dataclasses import dataclass, field
+from hashlib import blake2b
 from random import Random
 from typing import SupportsIndex
 
 import numpy as np
-
-from .shapes import Floats, Shape
+from numpy.typing import NDArray
 
 _seeds = Random()
 
@@ -26,8 +27,10 @@ def generator(*keys: int) -> "np.random.Generator":
     return np.random.Generator(np.random.SFC64([*keys, len(keys)]))
 
 
-def uniform(shape: Shape, *keys: int) -> Floats:
-    return generator(*keys).random(shape, np.float32)
+def random_key(*keys: int) -> NDArray[np.int64]:
+    """What the Graph's `uniform` draws from. That needs an odd number whose bits have no pattern."""
+    digest = blake2b(struct.pack(f"<{len(keys)}Q", *keys), digest_size=8).digest()
+    return np.array([int.from_bytes(digest, "little", signed=True) | 1], np.int64)
 
 
 @dataclass

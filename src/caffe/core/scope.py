@@ -40,6 +40,9 @@ class Variable:
             self._value = kind(*args)
         return self.get(kind)
 
+    def set(self, value: object) -> None:
+        self._value = value
+
     def clear(self) -> None:
         self._value = EMPTY
 

@@ -203,7 +203,7 @@ class Net:
         for blobs in wanted:
             for blob in blobs:
                 blob.data_memory.in_demand = True
-        net._runner.forward(0, net._index_of(self._layers[max(ids)]._spec.name))
+        net.runner.forward(0, net.index_of(self._layers[max(ids)]._spec.name))
         results = tuple(
             tuple(result_of(layer, blob, net) for blob in blobs)
             for layer, blobs in zip(layers, wanted, strict=True)
@@ -238,7 +238,7 @@ class Net:
     def getFLOPS(self, netInputShapes: Any = None, *, netInputShape: Any = None) -> int:
         """For the inputs' shapes, counted as `caffe summary` does."""
         net = self._reshaped(netInputShapes if netInputShape is None else netInputShape)
-        return sum(map(count_flops, net._wiring.layers))
+        return sum(map(count_flops, net.wiring.layers))
 
     def _reshaped(self, shapes: Sequence[Any]) -> pycaffe.Net:
         given = map(checked_shape, shapes if np.ndim(shapes[0]) else [shapes])
@@ -274,14 +274,14 @@ class Net:
             for spec in self._specs
         ]
         with log.quiet():
-            net = pycaffe.Net._from_spec(NetParameter(layer=specs), self._source, Scope())
+            net = pycaffe.Net.from_spec(NetParameter(layer=specs), self._source, Scope())
             found = (
                 x._weights([blob.shape for blob in net.params.get(x._spec.name, ())]) for x in self._layers
             )
             if weights := [layer for layer in found if layer and layer.blobs]:
                 with located(self._weights_source):
-                    net._load(weights)
-            elif unset := [p.wired.name for p in net._wiring.parameters.owned if not p.loaded]:
+                    net.load_layers(weights)
+            elif unset := [p.wired.name for p in net.wiring.parameters.owned if not p.loaded]:
                 log.logger.warning("These layers have no weights: %s", ", ".join(dict.fromkeys(unset)))
         return net
 

@@ -12,8 +12,8 @@ from ..model.inputs import is_data_layer
 from ..model.plan import Plan, make_plan
 from ..model.wiring import Wiring
 from ..proto.caffe_pb2 import TEST, TRAIN, NetParameter
-from .function import Program
-from .twins import Programs, source_shapes
+from .function import NetFunction
+from .twins import Twins, source_shapes
 
 
 def to_torch(spec: NetParameter, wiring: Wiring) -> Any:
@@ -21,16 +21,16 @@ def to_torch(spec: NetParameter, wiring: Wiring) -> Any:
     import_torch("to_torch")
     from .torch_module import CaffeModule, Initial
 
-    programs, plan, shapes = Programs(wiring), wiring.plan, source_shapes(wiring)
+    twins, plan, shapes = Twins(wiring), wiring.plan, source_shapes(wiring)
     if any(is_data_layer(layer.spec) for layer in plan.layers):
         plan = deploy_plan(spec, plan, None, shapes, plan.phase)
-    own = programs.of(plan)
+    own = twins.of(plan)
     if not own.outputs:
         raise ExportError("the net has no outputs", place=plan.source)
-    other = other_phase(own, plan, spec, programs)
+    other = other_phase(own, plan, spec, twins)
     weights = [
         Initial(x.blob.read(), is_statistic=x.index in x.wired.layer.fixed_params, learns=x.spec.lr_mult != 0)
-        for x in programs.weights
+        for x in twins.weights
     ]
     train, test = (own, other) if plan.phase == TRAIN else (other, own)
     return CaffeModule(train, test, list(own.inputs), weights).train(plan.phase == TRAIN)
@@ -43,15 +43,15 @@ def deploy_plan(
     return make_plan(deploy_form(spec, source, None, outputs, python, shapes, phase), source, python)
 
 
-def other_phase(own: Program, plan: Plan, spec: NetParameter, programs: Programs) -> Program:
+def other_phase(own: NetFunction, plan: Plan, spec: NetParameter, twins: Twins) -> NetFunction:
     """That phase's own layers, if they lead from the same inputs to the same outputs. Else this phase's."""
     outputs, phase = list(own.outputs), TEST if plan.phase == TRAIN else TRAIN
     with suppress(CaffeError):
-        program = programs.of(deploy_plan(spec, plan, outputs, dict.fromkeys(own.inputs, ()), phase), outputs)
-        if program.inputs.keys() <= own.inputs.keys():
-            return program
+        function = twins.of(deploy_plan(spec, plan, outputs, dict.fromkeys(own.inputs, ()), phase), outputs)
+        if function.inputs.keys() <= own.inputs.keys():
+            return function
     layers = NetParameter(layer=[planned.spec for planned in plan.layers])
     for layer in layers.layer:
         layer.phase = phase
     specs = zip(plan.layers, layers.layer, strict=True)
-    return programs.of(replace(plan, layers=tuple(replace(old, spec=new) for old, new in specs)))
+    return twins.of(replace(plan, layers=tuple(replace(old, spec=new) for old, new in specs)))

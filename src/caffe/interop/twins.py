@@ -1,4 +1,4 @@
-"""Programs that compute what a live net does, with its parameters as their weights."""
+"""Functions that compute what a live net does, with its parameters as their weights."""
 
 import copy
 from collections import defaultdict
@@ -15,7 +15,7 @@ from ..model.parameters import Parameter
 from ..model.plan import Plan, PlannedLayer
 from ..model.wired import WiredLayer
 from ..model.wiring import Wiring
-from .function import Call, Program
+from .function import LayerCall, NetFunction
 
 
 def source_shapes(wiring: Wiring) -> dict[str, Shape]:
@@ -28,14 +28,15 @@ def source_shapes(wiring: Wiring) -> dict[str, Shape]:
     }
 
 
-class Programs:
+class Twins:
     """All that one instance makes have the same numbers for their `weights`."""
 
     def __init__(self, wiring: Wiring) -> None:
         self._wiring = wiring
         self.weights: dict[Parameter, int] = {}
+        self._stand_ins: dict[Parameter, Blob] = {}
 
-    def of(self, plan: Plan, outputs: Sequence[str] | None = None) -> Program:
+    def of(self, plan: Plan, outputs: Sequence[str] | None = None) -> NetFunction:
         """The plan may be a part of the net's, or of another phase."""
         wired_layers = defaultdict(list)
         for wired in reversed(self._wiring.layers):
@@ -49,11 +50,10 @@ class Programs:
         names = plan.blob_names
         latest = {name: blob for blob, name in enumerate(names)}
         tops = [latest[name] for name in outputs] if outputs else plan.outputs
-        return Program(
-            tuple(calls), *({names[blob]: blob for blob in blobs} for blobs in (plan.inputs, tops))
-        )
+        inputs, results = ({names[blob]: blob for blob in blobs} for blobs in (plan.inputs, tops))
+        return NetFunction(tuple(calls), inputs, results, len(names))
 
-    def _call(self, planned: PlannedLayer, wired: WiredLayer | None) -> Call:
+    def _call(self, planned: PlannedLayer, wired: WiredLayer | None) -> LayerCall:
         if planned.kind is Python:
             settings = planned.spec.python_param
             raise ExportError(
@@ -70,8 +70,10 @@ class Programs:
             layer.saved_blobs = source.layer.saved_blobs
         layer.scope = Scope()
         layer.blobs = BlobVec(Blob(*parameter.blob.shape) for parameter in parameters)
+        for blob, parameter in zip(layer.blobs, parameters, strict=True):
+            blob.share_data(self._stand_ins.setdefault(parameter, blob))
         numbers = tuple(self.weights.setdefault(parameter, len(self.weights)) for parameter in parameters)
-        return Call(layer, planned.bottoms, planned.tops, numbers, planned.place)
+        return LayerCall(planned, layer, numbers)
 
     def _shared_by_name(self, planned: PlannedLayer) -> list[Parameter]:
         """The parameters of a layer that only another phase has, through its own name or theirs."""

@@ -1,25 +1,33 @@
-"""A recorded computation, and the sessions that engines make of one."""
+"""A computation as values that refer to the values they are made from."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from itertools import count
-from typing import Any, Protocol
+from typing import Any, Literal
 
-from ..core.shapes import Floats, Shape
+from numpy.typing import NDArray
+
+from ..core.shapes import Shape
+
+ElementType = Literal["float32", "int64"]
+FLOAT: ElementType = "float32"
+INDEX: ElementType = "int64"
 
 next_number = count().__next__
 
 
 class Value:
-    """The result of one of `Ops`' methods, with the arguments that it was called with.
+    """The result of a primitive, which `op` names, with the arguments that it was given.
 
-    A source has no operands. Its `op` is "input", "param", "noise" or "constant", and its one argument a
-    number that identifies it, or the constant's array.
+    A *source* has no operands. It is an "input", whose one argument is a label that tells its maker what
+    to feed, or a "constant", whose one argument is its array.
     """
 
-    __slots__ = ("args", "layer", "number", "op", "operands", "shape")
+    __slots__ = ("args", "element_type", "layer", "number", "op", "operands", "shape")
 
-    def __init__(self, op: str, args: tuple[Any, ...], shape: Shape, layer: str = "") -> None:
-        self.op, self.args, self.shape, self.layer = op, args, shape, layer
+    def __init__(
+        self, op: str, args: tuple[Any, ...], shape: Shape, layer: str = "", element_type: ElementType = FLOAT
+    ) -> None:
+        self.op, self.args, self.shape, self.layer, self.element_type = op, args, shape, layer, element_type
         self.operands: list[Value] = [x for x in (args[0] if op == "concat" else args) if type(x) is Value]
         self.number = next_number()  # above those of its operands
 
@@ -27,7 +35,8 @@ class Value:
         return f"<{self.op} {self.shape} in {self.layer!r}>"
 
 
-Arrays = Mapping[Value, Floats]
+def new_input(label: Hashable, shape: Shape, element_type: ElementType = FLOAT) -> Value:
+    return Value("input", (label,), shape, "", element_type)
 
 
 class Graph:
@@ -39,6 +48,9 @@ class Graph:
         self.inputs = [value for value in reached if value in given or not value.operands]
         self.nodes = [value for value in reached if value not in given and value.operands]
 
+    def constants(self) -> dict[Value, NDArray]:
+        return {value: value.args[0] for value in self.inputs if value.op == "constant"}
+
 
 def needed(outputs: Iterable[Value], reads: Callable[[Value], Iterable[Value]]) -> list[Value]:
     """The outputs and all that they read, each after what it reads."""
@@ -49,47 +61,6 @@ def needed(outputs: Iterable[Value], reads: Callable[[Value], Iterable[Value]]) 
                 reached.add(value)
                 waiting.append(value)
     return sorted(reached, key=lambda value: value.number)
-
-
-class Session(Protocol):
-    """A graph, ready to run."""
-
-    inputs: list[Value]
-    outputs: list[Value]
-
-    def __call__(self, arrays: Arrays) -> Sequence[Floats]:
-        """From a row-major array for each input, a new one for each output."""
-
-    def engines(self) -> dict[str, set[str]]:
-        """By engine, the layers that it runs."""
-
-
-class Pipeline:
-    """Sessions that each feed those after them."""
-
-    def __init__(self, pieces: list[Session], outputs: list[Value]) -> None:
-        self.pieces, self.outputs = pieces, outputs
-        made = {value for piece in pieces for value in piece.outputs}
-        last_reader = {value: index for index, piece in enumerate(pieces) for value in piece.inputs}
-        self.inputs = [value for value in last_reader if value not in made]
-        self._finished: list[list[Value]] = [[] for _ in pieces]
-        for value in (last_reader.keys() & made) - set(outputs):
-            self._finished[last_reader[value]].append(value)
-
-    def __call__(self, arrays: Arrays) -> list[Floats]:
-        known = dict(arrays)
-        for piece, finished in zip(self.pieces, self._finished, strict=True):
-            known.update(zip(piece.outputs, piece(known), strict=True))
-            for value in finished:
-                del known[value]
-        return [known[value] for value in self.outputs]
-
-    def engines(self) -> dict[str, set[str]]:
-        layers: dict[str, set[str]] = {}
-        for piece in self.pieces:
-            for engine, names in piece.engines().items():
-                layers.setdefault(engine, set()).update(names)
-        return layers
 
 
 def cut(

@@ -1,19 +1,20 @@
-"""The math that layers are written in. Each engine implements it for its own kind of value.
+"""The math that layers are written in. The tracer implements it, and records each call in a Graph.
 
 Values are float32, have a concrete `shape`, and never change. Comparisons give 0 or 1, and indices are
-whole floats. An operation with a body here is defined by it; an engine overrides it only to be faster.
+whole numbers. An operation with a body here is defined by it, and the others are primitives.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import prod
-from typing import Literal, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..core.errors import DataError, ShapeError
+from ..core.errors import DataError
 from ..core.shapes import Shape
+from .windows import Window
 
 KEEP = None  # in a reshape: the input's size on the same axis
 NewShape = Sequence[int | None]
@@ -27,64 +28,6 @@ class Shaped(Protocol):
 
 
 T = TypeVar("T", bound=Shaped)
-
-
-@dataclass(frozen=True)
-class Window:
-    """How a kernel slides over the trailing axes.
-
-    Pooling rounds its output "up", and then drops a last window that starts beyond the input, provided
-    that any axis is padded. "up_per_axis" drops it only on the axes that are padded themselves.
-    """
-
-    kernel: Shape
-    stride: Shape
-    pad: Shape
-    dilation: Shape
-    rounding: Literal["down", "up", "up_per_axis"] = "down"
-
-    @property
-    def extent(self) -> Shape:
-        return tuple((kernel - 1) * step + 1 for kernel, step in zip(self.kernel, self.dilation, strict=True))
-
-    def output_size(self, size: Shape) -> Shape:
-        result = []
-        for length, extent, stride, pad in zip(size, self.extent, self.stride, self.pad, strict=True):
-            slack = length + 2 * pad - extent
-            last = slack // stride if self.rounding == "down" else -(-slack // stride)
-            may_drop = {"down": False, "up": any(self.pad), "up_per_axis": pad > 0}[self.rounding]
-            result.append(last if may_drop and last * stride >= length + pad else last + 1)
-        if min(result, default=1) < 1:
-            raise ShapeError(
-                f"its kernel of size {self.extent} does not fit an input of size {size} with pad {self.pad}",
-                hint="Give the net a larger input.",
-            )
-        return tuple(result)
-
-    def transposed_size(self, size: Shape) -> Shape:
-        """The output size of a deconvolution."""
-        axes = zip(size, self.extent, self.stride, self.pad, strict=True)
-        result = tuple((length - 1) * stride + extent - 2 * pad for length, extent, stride, pad in axes)
-        if min(result + size, default=1) < 1:
-            raise ShapeError(f"its pad {self.pad} leaves nothing of an input of size {size}")
-        return result
-
-    def pad_after(self, size: Shape) -> Shape:
-        """How far the last window reaches beyond the input, on each axis."""
-        axes = zip(size, self.output_size(size), self.extent, self.stride, self.pad, strict=True)
-        return tuple(
-            max(0, (n - 1) * stride + extent - pad - length) for length, n, extent, stride, pad in axes
-        )
-
-    def areas(self, size: Shape, count_pad: bool) -> NDArray:
-        """What an average divides each window by. Whatever rounding up adds never counts."""
-        areas = np.ones((), np.float32)
-        axes = zip(size, self.output_size(size), self.kernel, self.stride, self.pad, strict=True)
-        for length, count, kernel, stride, pad in axes:
-            starts, margin = np.arange(count) * stride - pad, pad * count_pad
-            lengths = np.minimum(starts + kernel, length + margin) - np.maximum(starts, -margin)
-            areas = np.multiply.outer(areas, np.maximum(lengths, 1).astype(np.float32))
-        return areas
 
 
 @dataclass(frozen=True)
@@ -164,6 +107,9 @@ class Ops(Protocol[T]):
     def clip_gradient(self, x: T, bound: float) -> T:
         """x, passing a gradient that is clipped to [-bound, bound]."""
 
+    def remembered(self, x: T) -> T:
+        """x. The backward uses the value that it had in the forward, even if a blob has been edited since."""
+
     # Elementwise. Two operands broadcast as in NumPy.
 
     def add(self, a: T, b: T | float) -> T: ...
@@ -203,6 +149,11 @@ class Ops(Protocol[T]):
     def trunc(self, x: T) -> T:
         whole = self.floor(self.abs(x))
         return self.where(self.greater(x, 0.0), whole, self.mul(whole, -1.0))
+
+    def round(self, x: T) -> T:
+        """Halves go away from zero."""
+        whole = self.trunc(x)
+        return self.add(whole, self.trunc(self.mul(self.sub(x, whole), 2.0)))
 
     # Moving values about
 
@@ -291,11 +242,3 @@ class Ops(Protocol[T]):
 
     def batch_norm(self, x: T, eps: float, scale: T | None = None, bias: T | None = None) -> tuple[T, T, T]:
         """Each channel standardized, scaled and shifted; then its mean and biased variance, detached."""
-        axes = [0, *range(2, len(x.shape))]
-        mean = self.mean(x, axes)
-        centred = self.sub(x, mean)
-        variance = self.mean(self.mul(centred, centred), axes)
-        y = self.div(centred, self.sqrt(self.add(variance, eps)))
-        if scale is not None or bias is not None:
-            y = self.affine(y, scale, bias, 1)
-        return y, self.detach(self.reshape(mean, (-1,))), self.detach(self.reshape(variance, (-1,)))

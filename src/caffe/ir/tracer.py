@@ -1,164 +1,114 @@
-"""An `Ops` that computes nothing but shapes, and records what it was asked for."""
+"""The one implementation of `Ops`. It computes nothing but shapes, and records what it is asked for."""
 
-from collections.abc import Sequence
+import inspect
+from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.shapes import Shape, with_size
-from .graph import Value
-from .ops import IndexRange, NewShape, Ops, Window, Zoom, resized, resolved
+from ..core.errors import SettingError
+from ..core.shapes import Shape
+from . import primitives  # noqa: F401  (fills the table)
+from .graph import FLOAT, INDEX, ElementType, Value
+from .ops import IndexRange, NewShape, Ops, resolved
+from .table import PRIMITIVES, Primitive
+
+signature_of = cache(inspect.signature)
 
 
-def like_first(op: str) -> Any:
-    """An operation whose result has the shape of its first argument."""
+def recording(entry: Primitive) -> Callable[..., Value]:
+    """A method for the primitive. If `Ops` declares it, the declaration's keywords and defaults hold."""
+    declared = getattr(Ops, entry.name, None)
+    count = declared.__code__.co_argcount - 1 if declared else 0
 
-    def record(self: "Tracer", x: Value, *args: object) -> Value:
-        return Value(op, (x, *args), x.shape, self.layer)
+    def record(self: "Tracer", *args: Any, **named: Any) -> Value:
+        if named or len(args) < count:
+            bound = signature_of(declared).bind(self, *args, **named)
+            bound.apply_defaults()
+            args = bound.args[1:]
+        return self.apply(entry, args)
 
     return record
 
 
-def broadcasting(op: str) -> Any:
-    def record(self: "Tracer", *args: Value | float) -> Value:
-        shapes = {x.shape for x in args if isinstance(x, Value)}
-        return Value(op, args, np.broadcast_shapes(*shapes) if len(shapes) > 1 else shapes.pop(), self.layer)
-
-    return record
+Recording: Any = type("Recording", (Ops,), {name: recording(entry) for name, entry in PRIMITIVES.items()})
 
 
-class Tracer(Ops[Value]):
-    """Set `layer` before each `compute`. Afterwards, take that layer's effects from the three lists."""
+class Tracer(Recording):
+    """Has a method for every primitive, those that only gradients use included.
 
-    def __init__(self) -> None:
-        self.layer = ""
-        self.noise: list[Value] = []
+    Call `begin` before each layer's `compute`, and afterwards take its effects from `assigned` and `checks`.
+    Markers such as `detach` are recorded only for a graph that is to be differentiated.
+    """
+
+    def __init__(self, keeps_markers: bool = False) -> None:
+        self._keeps_markers = keeps_markers
+        self.begin("")
+
+    def begin(self, layer: str, key: Value | None = None) -> None:
+        """The key is what a random layer draws from."""
+        self.layer, self._key, self._draws = layer, key, 0
         self.assigned: list[tuple[Value, Value]] = []
         self.checks: list[tuple[Value, IndexRange]] = []
 
-    def record(self, op: str, shape: Shape, *args: object) -> Value:
-        return Value(op, args, shape, self.layer)
+    def apply(self, entry: Primitive, args: tuple[Any, ...]) -> Value:
+        if entry.is_marker and not self._keeps_markers:
+            return args[0]
+        own_type = entry.element_type or args[0].element_type
+        plain = []
+        for place, x in enumerate(args):
+            if type(x) is Value:
+                kept = not place and not entry.element_type
+                x = x if kept else self.converted(x, INDEX if place in entry.index_args else FLOAT)
+            elif entry.name == "concat" and not place:
+                x = tuple([self.converted(part, FLOAT) for part in x])
+            elif type(x) in (list, range):
+                x = tuple(x)
+            plain.append(x)
+        return Value(entry.name, tuple(plain), entry.shape(*plain), self.layer, own_type)
+
+    def converted(self, x: Value, wanted: ElementType) -> Value:
+        """Layers see indices as whole floats, so each use converts them if it has to."""
+        if x.element_type == wanted:
+            return x
+        if x.op == "constant":
+            return Value("constant", (x.args[0].astype(wanted),), x.shape, self.layer, wanted)
+        return Value("to_index" if wanted == INDEX else "to_float", (x,), x.shape, self.layer, wanted)
 
     def constant(self, values: ArrayLike) -> Value:
         array = np.array(values, np.float32, order="C")
-        return self.record("constant", array.shape, array)
+        return Value("constant", (array,), array.shape, self.layer)
 
-    def positions(self, x: Value, axis: int) -> Value:
-        return self.record("positions", (x.shape[axis],), x, axis)
+    def zeros(self, shape: Shape) -> Value:
+        return self.broadcast(self.constant(0), shape)
 
     def uniform_like(self, x: Value) -> Value:
-        self.noise.append(self.record("noise", x.shape, len(self.noise)))
-        return self.noise[-1]
+        if self._key is None:
+            raise SettingError("it calls uniform_like, so it must set is_random")
+        self._draws += 1
+        return self.uniform(self._key, x.shape, self._draws)
 
     def assign(self, target: Value, value: Value) -> None:
-        self.assigned.append((target, value))
+        self.assigned.append((target, self.converted(value, FLOAT)))
 
     def indices(self, x: Value, allowed: IndexRange) -> Value:
-        self.checks.append((x, allowed))
-        return self.record("indices", x.shape, x, allowed)
+        self.checks.append((self.converted(x, FLOAT), allowed))
+        return super().indices(x, allowed)
 
-    def detach(self, x: Value) -> Value:
-        return x
-
-    def with_gradient_of(self, value: Value, stand_in: Value) -> Value:
-        return value
-
-    def clip_gradient(self, x: Value, bound: float) -> Value:
-        return x
-
-    add, sub, mul, div = map(broadcasting, ["add", "sub", "mul", "div"])
-    greater, equal, maximum, where = map(broadcasting, ["greater", "equal", "maximum", "where"])
-    pow, exp, log, sqrt, abs, floor = map(like_first, ["pow", "exp", "log", "sqrt", "abs", "floor"])
-    tanh, sigmoid, softplus, elu, prelu = map(like_first, ["tanh", "sigmoid", "softplus", "elu", "prelu"])
-    clip, flip, lrn, affine = map(like_first, ["clip", "flip", "lrn", "affine"])
-    softmax, log_softmax = map(like_first, ["softmax", "log_softmax"])
-    identity = like_first("identity")  # not one of `Ops`: it makes a second array of one value
-
-    def relu(self, x: Value, slope: float = 0.0) -> Value:
-        return self.record("relu", x.shape, x, slope)
+    def batch_norm(
+        self, x: Value, eps: float, scale: Value | None = None, bias: Value | None = None
+    ) -> tuple[Value, Value, Value]:
+        moments = self.moments(x)
+        y = self.standardize(x, moments, eps)
+        mean, variance = (
+            self.reshape(self.slice(self.detach(moments), 0, i, i + 1), (-1,)) for i in range(2)
+        )
+        return self.affine(y, scale, bias, 1) if scale or bias else y, mean, variance
 
     def reshape(self, x: Value, shape: NewShape) -> Value:
-        result = resolved(shape, x.shape)
-        return x if result == x.shape else self.record("reshape", result, x, tuple(shape))
+        return x if resolved(shape, x.shape) == x.shape else super().reshape(x, shape)
 
-    def transpose(self, x: Value, order: Sequence[int]) -> Value:
-        return self.record("transpose", tuple(x.shape[axis] for axis in order), x, tuple(order))
-
-    def concat(self, parts: Sequence[Value], axis: int) -> Value:
-        shape = with_size(parts[0].shape, axis, sum(part.shape[axis] for part in parts))
-        return self.record("concat", shape, tuple(parts), axis)
-
-    def slice(self, x: Value, axis: int, start: int, stop: int | None) -> Value:
-        shape = with_size(x.shape, axis, len(range(x.shape[axis])[start:stop]))
-        return self.record("slice", shape, x, axis, start, stop)
-
-    def crop(self, x: Value, like: Value, axis: int, offsets: Sequence[int]) -> Value:
-        return self.record("crop", x.shape[:axis] + like.shape[axis:], x, like, axis, tuple(offsets))
-
-    def tile(self, x: Value, axis: int, count: int) -> Value:
-        return self.record("tile", with_size(x.shape, axis, x.shape[axis] * count), x, axis, count)
-
-    def pad(self, x: Value, before: Shape, after: Shape) -> Value:
-        first = len(x.shape) - len(before)
-        sizes = tuple(map(sum, zip(x.shape[first:], before, after, strict=True)))
-        return self.record("pad", x.shape[:first] + sizes, x, before, after)
-
-    def take(self, x: Value, indices: Value, axis: int) -> Value:
-        return self.record("take", x.shape[:axis] + indices.shape + x.shape[axis + 1 :], x, indices, axis)
-
-    def take_along(self, x: Value, indices: Value, axis: int) -> Value:
-        return self.record("take_along", indices.shape, x, indices, axis)
-
-    def put_along(self, x: Value, indices: Value, length: int) -> Value:
-        return self.record("put_along", (*x.shape[:-1], length), x, indices, length)
-
-    def sum(self, x: Value, axes: Sequence[int]) -> Value:
-        return self._reduce("sum", x, tuple(axes))
-
-    def mean(self, x: Value, axes: Sequence[int]) -> Value:
-        return self._reduce("mean", x, tuple(axes))
-
-    def _reduce(self, op: str, x: Value, axes: Shape) -> Value:
-        return self.record(
-            op, tuple(1 if axis in axes else size for axis, size in enumerate(x.shape)), x, axes
-        )
-
-    def top_k(self, x: Value, k: int, axis: int) -> Value:
-        return self.record("top_k", with_size(x.shape, axis, k), x, k, axis)
-
-    def matmul(self, a: Value, b: Value) -> Value:
-        return self.record("matmul", a.shape[:-1] + b.shape[-1:], a, b)
-
-    def linear(self, x: Value, weights: Value, bias: Value | None, transposed: bool = False) -> Value:
-        return self.record("linear", (x.shape[0], weights.shape[transposed]), x, weights, bias, transposed)
-
-    def conv(self, x: Value, weights: Value, bias: Value | None, window: Window, groups: int) -> Value:
-        shape = x.shape[0], weights.shape[0], *window.output_size(x.shape[2:])
-        return self.record("conv", shape, x, weights, bias, window, groups)
-
-    def deconv(self, x: Value, weights: Value, bias: Value | None, window: Window, groups: int) -> Value:
-        shape = x.shape[0], weights.shape[1] * groups, *window.transposed_size(x.shape[2:])
-        return self.record("deconv", shape, x, weights, bias, window, groups)
-
-    def max_pool(self, x: Value, window: Window | None) -> Value:
-        return self.record("max_pool", pooled(x.shape, window), x, window)
-
-    def max_pool_indices(self, x: Value, window: Window) -> Value:
-        return self.record("max_pool_indices", pooled(x.shape, window), x, window)
-
-    def mean_pool(self, x: Value, window: Window | None, count_pad: bool = True) -> Value:
-        return self.record("mean_pool", pooled(x.shape, window), x, window, count_pad)
-
-    def roi_max_pool(self, x: Value, regions: Value, size: Shape, scale: float) -> Value:
-        return self.record("roi_max_pool", (regions.shape[0], x.shape[1], *size), x, regions, size, scale)
-
-    def resize(self, x: Value, to: Shape | Zoom | Value) -> Value:
-        return self.record("resize", x.shape[:2] + resized(x.shape, to), x, to)
-
-    def repeat(self, x: Value, factor: int) -> Value:
-        return self.record("repeat", (*x.shape[:2], *(size * factor for size in x.shape[2:])), x, factor)
-
-
-def pooled(shape: Shape, window: Window | None) -> Shape:
-    return shape[:2] + (window.output_size(shape[2:]) if window else (1,) * len(shape[2:]))
+    def broadcast(self, x: Value, shape: Shape) -> Value:
+        return x if x.shape == shape else super().broadcast(x, shape)

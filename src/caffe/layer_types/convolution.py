@@ -7,7 +7,8 @@ import numpy as np
 
 from ..core.errors import ShapeError
 from ..core.shapes import Shape, canonical_axis
-from ..ir.ops import KEEP, Ops, T, Window
+from ..ir.ops import KEEP, Ops, T
+from ..ir.windows import Window
 from ..proto.caffe_pb2 import FillerParameter, LayerParameter
 from .arithmetic import require_equal
 from .base import Arity, MathLayer, require

@@ -92,7 +92,7 @@ class SoftmaxWithLoss(Loss):
 
     def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
         (x, labels), settings, axis = bottoms, self.spec.loss_param, self.spec.softmax_param.axis
-        classes = Classes(ops, x, labels, axis, ignored_label(settings))
+        classes = Classes(ops, ops.remembered(x), labels, axis, ignored_label(settings))
         terms = ops.scale(at_least(ops, classes.of_label(ops.log_softmax(classes.scores, 1)), log(TINY)), -1)
         if settings.weight_by_label_freqs:
             terms = ops.mul(terms, ops.take(ops.constant(settings.class_weighting), classes.labels, 0))
@@ -123,7 +123,9 @@ class InfogainLoss(Loss):
 
     def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
         x, labels, *given = bottoms
-        classes = Classes(ops, x, labels, self.settings.axis, ignored_label(self.spec.loss_param))
+        classes = Classes(
+            ops, ops.remembered(x), labels, self.settings.axis, ignored_label(self.spec.loss_param)
+        )
         matrix = ops.reshape(
             ops.detach(given[0]) if given else ops.constant(self.matrix), (classes.count, -1)
         )
@@ -158,7 +160,8 @@ class HingeLoss(OneLabelPerItem):
 
     def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
         classes, settings = Classes(ops, rows(ops, bottoms[0]), bottoms[1], 1), self.spec.hinge_loss_param
-        margins = ops.relu(ops.add(ops.mul(classes.scores, ops.scale(classes.one_hot(), -2, 1)), 1.0))
+        signed = ops.mul(classes.scores, ops.scale(classes.one_hot(), -2, 1))
+        margins = ops.relu(ops.remembered(ops.add(signed, 1.0)))
         return [per_item(ops, ops.mul(margins, margins) if settings.norm == settings.L2 else margins)]
 
 
@@ -169,7 +172,7 @@ class SigmoidCrossEntropyLoss(Loss):
     default_normalization = LossParameter.BATCH_SIZE
 
     def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
-        x, targets = rows(ops, bottoms[0]), rows(ops, ops.detach(bottoms[1]))
+        x, targets = rows(ops, ops.remembered(bottoms[0])), rows(ops, ops.detach(bottoms[1]))
         # For large x, softplus(x) - t x would lose the small terms that a well-trained net is left with.
         terms = ops.add(
             ops.mul(ops.softplus(ops.scale(x, -1)), targets),
@@ -186,7 +189,7 @@ class EuclideanLoss(Loss):
     label_bottoms = ()
 
     def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
-        gap = ops.sub(rows(ops, bottoms[0]), rows(ops, bottoms[1]))
+        gap = ops.remembered(ops.sub(rows(ops, bottoms[0]), rows(ops, bottoms[1])))
         return [per_item(ops, ops.mul(gap, gap), 0.5)]
 
 
@@ -208,7 +211,7 @@ class ContrastiveLoss(Loss):
 
     def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
         (a, b, similar), settings = bottoms, self.spec.contrastive_loss_param
-        gap = ops.sub(rows(ops, a), rows(ops, b))
+        gap = ops.remembered(ops.sub(rows(ops, a), rows(ops, b)))
         square = ops.sum(ops.mul(gap, gap), (1,))
         if settings.legacy_version:
             apart = ops.relu(ops.scale(square, -1, settings.margin))

@@ -7,7 +7,8 @@ import numpy as np
 from ..core.errors import ShapeError, WeightsError
 from ..core.shapes import Shape, as_four_axes, canonical_axis
 from ..formats.blobs import StoredBlob
-from ..ir.ops import Ops, T, Window
+from ..ir.ops import Ops, T
+from ..ir.windows import Window
 from ..proto.caffe_pb2 import TEST, LayerParameter
 from .base import MathLayer, require, with_axes
 from .registry import register
@@ -79,13 +80,13 @@ class BatchNorm(MathLayer):
             return [ops.reshape(self.normalize(ops, ops.reshape(x, (-1, 1)), params), (-1,))]
         return [self.normalize(ops, x, params)]
 
-    def normalize(self, ops: Ops[T], x: T, params: list[T], *scale_and_bias: T) -> T:
+    def normalize(self, ops: Ops[T], x: T, params: list[T]) -> T:
         if self.stored:
-            means, variances, weight = map(ops.detach, params)
+            means, variances, weight = (ops.remembered(ops.detach(blob)) for blob in params)
             share = ops.where(ops.equal(weight, 0.0), 0.0, ops.pow(weight, -1.0))
             mean, variance = ops.mul(means, share), ops.mul(variances, share)
-            return standardized(ops, x, mean, variance, self.settings.eps, *scale_and_bias)
-        y, mean, variance = ops.batch_norm(x, self.settings.eps, *scale_and_bias)
+            return standardized(ops, x, mean, variance, self.settings.eps)
+        y, mean, variance = ops.batch_norm(x, self.settings.eps)
         samples, kept = x.shape[0] * prod(x.shape[2:]), self.settings.moving_average_fraction
         unbiased = ops.scale(variance, samples / (samples - 1) if samples > 1 else 1)
         news: list[T | float] = [mean, unbiased, 1.0]

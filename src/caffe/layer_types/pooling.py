@@ -6,7 +6,8 @@ import numpy as np
 
 from ..core.errors import ShapeError
 from ..core.shapes import Shape
-from ..ir.ops import KEEP, TINY, Ops, T, Window
+from ..ir.ops import KEEP, TINY, Ops, T
+from ..ir.windows import Window
 from ..proto.caffe_pb2 import TRAIN, LayerParameter, PoolingParameter
 from .base import Arity, MathLayer, require
 from .registry import register

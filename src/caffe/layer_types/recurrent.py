@@ -114,7 +114,7 @@ class Recurrent(MathLayer):
         for step in range(inputs.shape[0]):
             carry = at_step(ops, ops.detach(bottoms[1]), step)
             total = ops.add(at_step(ops, inputs, step), ops.linear(ops.mul(state[0], carry), recurrent, None))
-            state = self.step(ops, total, state, carry)
+            state = self.step(ops, ops.remembered(total), state, carry)
             hidden.append(ops.reshape(state[0], (1, -1, self.size)))
         last_state = [ops.reshape(ops.detach(value), (1, -1, self.size)) for value in state]
         if not self.exposed:

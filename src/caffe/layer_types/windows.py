@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from ..core import limits
 from ..core.errors import LimitError
 from ..core.shapes import Shape, checked_shape
-from ..ir.ops import KEEP, Ops, T, Window
+from ..ir.ops import KEEP, Ops, T
+from ..ir.windows import Window
 from .base import require
 
 

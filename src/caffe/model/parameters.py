@@ -1,18 +1,23 @@
-"""A net's parameters: who owns each, who shares it, and what a file must hold of them."""
+"""A net's parameters: who owns each, and who shares it.
 
-from collections import defaultdict
+They live in the net's scope. Its child WEIGHTS has a scope for each layer, with the layer's `LayerWeights`
+and its blobs. A parameter that has a name is also a Variable of the net's scope, where later layers find it.
+"""
+
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from weakref import WeakMethod
 
 from ..core.blob import Blob
-from ..core.errors import SettingError, ShapeError, WeightsError
+from ..core.errors import SettingError, ShapeError
 from ..core.fillers import Filling
-from ..formats.blobs import StoredBlob
-from ..formats.weights import Shared, StoredLayer
-from ..proto.caffe_pb2 import LayerParameter, ParamSpec
+from ..core.scope import Scope
+from ..proto.caffe_pb2 import ParamSpec
 from .forks import Fork
 from .wired import WiredLayer
+
+WEIGHTS, LAYER = "weights", "layer"
+SHARED = "shared\n"  # before a parameter's name. No layer's name can be mistaken for that.
 
 
 @dataclass(eq=False)
@@ -43,107 +48,63 @@ class Listener:
             method()
 
 
+@dataclass(eq=False)
+class LayerWeights:
+    wired: WiredLayer
+    fork: Fork
+    parameters: list[Parameter]  # for each of the layer's blobs. One may belong to another layer.
+
+
+def weights_in(net: Scope) -> list[LayerWeights]:
+    """Of every layer, in order."""
+    return [layer.get(Scope).var(LAYER).get(LayerWeights) for _, layer in net.var(WEIGHTS).get(Scope).items()]
+
+
 class ParameterTable:
     """Ownership is known here alone. Blobs and layers do not know whether they share."""
 
-    def __init__(self) -> None:
+    def __init__(self, net: Scope) -> None:
         self.owned: list[Parameter] = []
-        self._of_layer: dict[WiredLayer, list[Parameter]] = {}
-        self._by_name: dict[str, Parameter] = {}
-        self._forks: dict[WiredLayer, Fork] = {}
+        self.scopes: dict[WiredLayer, Scope] = {}
         self.on_new_fork = Listener()  # the weights may have been loaded into another net
+        self._net, self._all = net, net.new_scope(WEIGHTS)
 
     @property
     def layers(self) -> Iterable[WiredLayer]:
-        return self._of_layer.keys()
+        return self.scopes.keys()
 
-    def add(self, wired: WiredLayer) -> None:
+    def add(self, wired: WiredLayer, name: str) -> None:
+        """The name is the layer's, made distinct."""
+        scope = self.scopes[wired] = self._all.new_scope(name)
+        own = scope.var(LAYER).get_mutable(LayerWeights, wired, Fork(wired, self.on_new_fork), [])
         specs = wired.planned.spec.param
-        self._of_layer[wired], self._forks[wired] = [], Fork(wired, self.on_new_fork)
         for index, blob in enumerate(wired.layer.blobs):
+            scope.var(f"blob {index}").set(blob)
             spec = ParamSpec()
             if index < len(specs):
                 spec.CopyFrom(specs[index])
             if index in wired.layer.fixed_params:
                 spec.lr_mult = spec.decay_mult = 0
-            if owner := self._by_name.get(spec.name):
-                share(blob, spec, owner)
+            if found := scope.find_var(SHARED + spec.name):
+                share(blob, spec, owner := found.get(Parameter))
                 if len(wired.layer.blobs) == len(owner.wired.layer.blobs):
-                    self._forks[wired].follow(self._forks[owner.wired])
+                    own.fork.follow(self.fork_of(owner.wired))
             else:
                 self.owned.append(owner := Parameter(wired, index, blob, spec))
                 if spec.name:
-                    self._by_name[spec.name] = owner
-            self._of_layer[wired].append(owner)
+                    self._net.var(SHARED + spec.name).set(owner)
+            own.parameters.append(owner)
 
     def of(self, wired: WiredLayer) -> list[Parameter]:
-        """For each of the layer's blobs, the parameter that it is, which may belong to another layer."""
-        return self._of_layer[wired]
+        return self.scopes[wired].var(LAYER).get(LayerWeights).parameters
 
     def fork_of(self, wired: WiredLayer) -> Fork:
-        return self._forks[wired]
+        return self.scopes[wired].var(LAYER).get(LayerWeights).fork
 
     def require_known_fillers(self) -> None:
         for parameter in self.owned:
             if isinstance(source := parameter.blob.data_memory.source, Filling):
                 source.require_known()
-
-    def stored(self, expand_shared: bool = False, diffs: bool = False) -> list[StoredLayer]:
-        """The one walk that feeds every writer."""
-        layers = []
-        names = [wired.name for wired in self._of_layer if wired.layer.blobs]
-        expand_shared |= len(set(names)) < len(names)  # an owner is found by its name
-        for wired, parameters in self._of_layer.items():
-            layers.append(layer := StoredLayer(wired.name, [], saved_spec(wired.planned.spec)))
-            for blob, owner in zip(wired.layer.blobs, parameters[: wired.layer.saved_blobs], strict=False):
-                if owner.blob is blob or expand_shared or owner.index >= self._forks[owner.wired].blob_count:
-                    layer.blobs.append(
-                        StoredBlob(blob.read(), blob.diff_memory.read(blob.shape) if diffs else None)
-                    )
-                else:
-                    layer.blobs.append(Shared(owner.wired.name, owner.index, blob.shape))
-        return layers
-
-    def share_with(self, other: "ParameterTable") -> None:
-        """Use the other net's memory, and its choice of fork, for every layer with the same name."""
-        pairs = self._namesakes(other)
-        sources: dict[Parameter, Blob] = {}
-        for wired, source in pairs:
-            blobs = source.layer.blobs
-            given = [blob.shape for blob in blobs[: source.layer.saved_blobs]]
-            own = [blob.shape for blob in wired.layer.blobs[: wired.layer.settled_by(len(given))]]
-            if own != given:
-                raise WeightsError(
-                    f"its blobs of shapes {own} cannot share those of {given}", place=wired.place
-                )
-            # Also those that only another fork has, since later weights may be that fork's.
-            sources.update(
-                (p, x) for p, x in zip(self._of_layer[wired], blobs, strict=False) if p.blob.count == x.count
-            )
-        for wired, parameters in self._of_layer.items():
-            for blob, parameter in zip(wired.layer.blobs, parameters, strict=False):
-                if parameter in sources:
-                    blob.share_data(sources[parameter])
-        for wired, source in pairs:
-            self._forks[wired].follow(other._forks[source])
-            for parameter in self._of_layer[wired]:
-                parameter.loaded = True
-
-    def _namesakes(self, other: "ParameterTable") -> list[tuple[WiredLayer, WiredLayer]]:
-        """Each layer that has blobs, with the other net's. Several of one name pair up in order."""
-        theirs = defaultdict(list)
-        for wired in reversed(other._of_layer):
-            theirs[wired.name].append(wired)
-        pairs = []
-        for wired in filter(self._of_layer.get, self._of_layer):
-            alike = theirs[wired.name]
-            found = [x for x in alike if x.layer.blobs]
-            if not found and wired.layer.settled_by(0) == 0:
-                found = [x for x in alike if x.layer.type == wired.layer.type]
-            if found:
-                alike.remove(found[-1])
-                pairs.append((wired, found[-1]))
-        return pairs
 
 
 def share(blob: Blob, spec: ParamSpec, owner: Parameter) -> None:
@@ -160,10 +121,3 @@ def share(blob: Blob, spec: ParamSpec, owner: Parameter) -> None:
             setattr(owner.spec, field, getattr(spec, field))
     blob.share_data(owner.blob)
     blob.share_diff(owner.blob)
-
-
-def saved_spec(spec: LayerParameter) -> LayerParameter:
-    copy = LayerParameter()
-    copy.CopyFrom(spec)
-    del copy.blobs[:]
-    return copy

@@ -1,7 +1,6 @@
-"""Running math layers one after another on any `Ops`."""
+"""Tracing layers, one after another, into one Graph. Running, export and `to_torch` all start here."""
 
-from collections.abc import Callable
-from typing import Generic
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,44 +8,101 @@ from ..core.blob import Blob
 from ..core.errors import located
 from ..core.memory import Memory
 from ..core.shapes import Shape
-from ..ir.ops import Ops, T
+from ..ir.graph import Value
+from ..ir.ops import IndexRange
+from ..ir.tracer import Tracer
 from .wired import WiredMath
 
 
-class Walk(Generic[T]):
-    """Follows values by memory, so a write through one blob shows in all that share with it.
+class Side(NamedTuple):
+    """A blob's data, or its diff."""
 
-    `source` gives the value of a blob that no step has written yet.
+    blob: Blob
+    is_diff: bool = False
+
+    @property
+    def memory(self) -> Memory:
+        return self.blob.diff_memory if self.is_diff else self.blob.data_memory
+
+
+class Check(NamedTuple):
+    """Values that must be valid indices. They are an output, so that no backend has to stop for them."""
+
+    values: Value
+    allowed: IndexRange
+    place: str
+
+
+class Walk:
+    """Knows the newest value of each memory, so a write through one blob shows in all that share with it.
+
+    A subclass says where the values come from that no layer has written yet. The layers must be reshaped.
     """
 
-    def __init__(self, ops: Ops[T], source: Callable[[Blob, Shape], T]) -> None:
-        self._ops, self._source = ops, source
-        self._views: dict[Memory, dict[Blob, T]] = {}
+    def __init__(self, ops: Tracer) -> None:
+        self.ops = ops
+        self.written: dict[Memory, Side] = {}
+        self.zeros: set[Memory] = set()  # known to hold nothing else, which saves computing with them
+        self.checks: list[Check] = []
+        self.seen: dict[WiredMath, list[Value]] = {}  # what each forward read: its inputs, then any key
+        self._views: dict[Memory, dict[Blob, Value]] = {}
 
-    def read(self, blob: Blob, shape: Shape) -> T:
-        views = self._views.setdefault(blob.data_memory, {})
-        if blob not in views:
-            views[blob] = (
-                self._ops.reshape(next(iter(views.values())), shape) if views else self._source(blob, shape)
-            )
-        return views[blob]
+    def source(self, side: Side, shape: Shape) -> Value:
+        raise NotImplementedError
 
-    def write(self, blob: Blob, value: T) -> None:
-        self._views[blob.data_memory] = {blob: value}
+    def key(self, wired: WiredMath) -> Value:
+        """What this random layer draws from."""
+        raise NotImplementedError
 
-    def run(self, wired: WiredMath) -> list[T]:
-        """Returns the values that went in."""
-        inputs = list(map(self.read, wired.inputs, wired.shapes))
-        count = len(wired.bottoms)
-        if wired.is_idle:
-            tops = [self._ops.constant(np.zeros(top.shape, np.float32)) for top in wired.tops]
+    def label(self, wired: WiredMath) -> str:
+        """What the layer's values get as their `layer`."""
+        return wired.name
+
+    def read(self, side: Side, shape: Shape) -> Value:
+        if (memory := side.memory) in self.zeros:
+            return self.ops.zeros(shape)
+        if not (views := self._views.setdefault(memory, {})):
+            views[side.blob] = self.source(side, shape)
+        if (value := views.get(side.blob)) is None or value.shape != shape:
+            views[side.blob] = value = self.shaped(next(iter(views.values())), shape)
+        return value
+
+    def shaped(self, x: Value, shape: Shape) -> Value:
+        return x if x.shape == shape else self.ops.reshape(x, shape)
+
+    def write(self, side: Side, value: Value | None) -> None:
+        """None stands for zeros."""
+        self.written[memory := side.memory] = side
+        if value is None:
+            self.zeros.add(memory)
         else:
-            with located(wired.place):
-                tops = wired.layer.compute(self._ops, inputs[:count], inputs[count:])
-        wired.check_tops([tuple(value.shape) for value in tops])
-        for blob, value in zip(wired.tops, tops, strict=True):
-            if wired.layer.shares_data:
+            self.zeros.discard(memory)
+            self._views[memory] = {side.blob: value}
+
+    def forward(self, wired: WiredMath) -> None:
+        ops, layer = self.ops, wired.layer
+        keys = [self.key(wired)] if layer.is_random else []
+        ops.begin(self.label(wired), *keys)
+        inputs = [
+            self.read(Side(blob), shape) for blob, shape in zip(wired.inputs, wired.shapes, strict=True)
+        ]
+        self.seen[wired] = inputs + keys
+        for blob, value in zip(wired.tops, computed(ops, wired, inputs), strict=True):
+            if layer.shares_data:
                 self._views[blob.data_memory][blob] = value
             else:
-                self.write(blob, value)
-        return inputs
+                self.write(Side(blob), value)
+        for target, value in ops.assigned:
+            self.write(Side(wired.inputs[inputs.index(target)]), value)
+        self.checks += (Check(*check, wired.place) for check in ops.checks)
+
+
+def computed(ops: Tracer, wired: WiredMath, inputs: list[Value]) -> list[Value]:
+    """The layer's tops. This is the only call of a layer's `compute`."""
+    if wired.is_idle:
+        return [ops.constant(np.zeros(top.shape, np.float32)) for top in wired.tops]
+    count = len(wired.bottoms)
+    with located(wired.place):
+        tops = wired.layer.compute(ops, inputs[:count], inputs[count:])
+    wired.check_tops([value.shape for value in tops])
+    return [ops.converted(value, "float32") for value in tops]

@@ -5,10 +5,11 @@ from functools import lru_cache, partial
 from math import prod
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..core.blob import Blob
 from ..core.errors import CaffeError, SettingError, ShapeError, located
-from ..core.random import RandomStream
+from ..core.random import RandomStream, random_key
 from ..core.scope import Scope
 from ..core.shapes import Shape
 from ..core.workers import workers
@@ -16,21 +17,23 @@ from ..layer_types import HostLayer, LayerType, MathLayer
 from .gradients import Gradients
 from .plan import PlannedLayer
 
-MAX_SHAPES = 128  # of its bottoms, for which a step remembers its layer's answers
+MAX_SHAPES = 128  # of its bottoms, for which a layer's answers are remembered
 
 
 class WiredLayer:
     layer: LayerType
     gradients: Gradients  # set once the whole net is built
 
-    def __init__(self, planned: PlannedLayer, layer: LayerType, blobs: list[Blob], scope: Scope) -> None:
-        self.planned, self.layer, self.name, self.place = planned, layer, planned.spec.name, planned.place
+    def __init__(
+        self, number: int, planned: PlannedLayer, layer: LayerType, blobs: list[Blob], scope: Scope
+    ) -> None:
+        self.number, self.planned, self.layer, self.scope = number, planned, layer, scope
+        self.name, self.place = planned.spec.name, planned.place
         self.bottoms, self.tops = [blobs[i] for i in planned.bottoms], [blobs[i] for i in planned.tops]
         self.losses = [
             (top, weight) for top, weight in zip(self.tops, planned.loss_weights, strict=True) if weight
         ]
         self._loss_stamps: list[int] = []
-        layer.scope = scope
 
     def setup(self) -> None:
         raise NotImplementedError
@@ -73,26 +76,29 @@ class WiredMath(WiredLayer):
 
     layer: MathLayer
 
+    def __init__(
+        self, number: int, planned: PlannedLayer, layer: MathLayer, blobs: list[Blob], scope: Scope
+    ) -> None:
+        super().__init__(number, planned, layer, blobs, scope)
+        self.inputs: list[Blob] = []
+        self.states: list[Blob] = []
+        self.shapes: list[Shape] = []
+        self.stream: RandomStream | None = None
+        self._stamps: list[int] | None = None
+        self._declared = lru_cache(MAX_SHAPES)(partial(declared_shapes, layer))
+
     def setup(self) -> None:
         layer, shapes = self.layer, [blob.shape for blob in self.bottoms]
         layer.top_shapes(*shapes)  # its complaints are the clearest, so they come first
         layer.blobs.extend(Blob(*shape) for shape in layer.param_shapes(*shapes))
-        states = range(len(layer.state_shapes(*shapes)))
-        self.states = [layer.scope.var(f"state {index}").get_mutable(Blob) for index in states]
-        self.inputs = [*self.bottoms, *layer.blobs, *self.states]
-        self.shapes: list[Shape] = []
-        self.stream = layer.scope.var("random").get_mutable(RandomStream) if layer.is_random else None
-        # What a backward needs of these is gone by then, unless it is kept.
-        self.overwritten = [
-            i for i, blob in enumerate(self.inputs) if blob in self.tops or blob in self.states
-        ]
-        self._stamps: list[int] = []
-        self._declared = lru_cache(MAX_SHAPES)(partial(declared_shapes, layer))
+        if layer.is_random:
+            self.stream = self.scope.var("random").get_mutable(RandomStream)
 
     @property
-    def seed(self) -> tuple[int, ...]:
-        """Of the latest forward."""
-        return (self.stream.seed, self.stream.position, workers.rank) if self.stream else ()
+    def key(self) -> NDArray:
+        """What the latest forward's random numbers follow from."""
+        assert self.stream
+        return random_key(self.stream.seed, self.stream.position, workers.rank)
 
     @property
     def is_idle(self) -> bool:
@@ -135,6 +141,9 @@ class WiredMath(WiredLayer):
                 top.share_data(self.bottoms[0])
             if layer.shares_diff:
                 top.share_diff(self.bottoms[0])
+        if not self.inputs:
+            self.states = [self.scope.var(f"state {i}").get_mutable(Blob) for i in range(len(state_shapes))]
+            self.inputs = [*self.bottoms, *layer.blobs, *self.states]
         for state, shape in zip(self.states, state_shapes, strict=True):
             state.reshape(*shape)
         self.shapes = [*shapes, *param_shapes, *(state.shape for state in self.states)]
@@ -146,6 +155,12 @@ class WiredMath(WiredLayer):
                 f"it computes tops of shapes {list(map(tuple, shapes))}, but declares {declared}",
                 place=self.place,
             )
+
+
+def wire(number: int, planned: PlannedLayer, layer: LayerType, blobs: list[Blob], scope: Scope) -> WiredLayer:
+    if isinstance(layer, MathLayer):
+        return WiredMath(number, planned, layer, blobs, scope)
+    return WiredHost(number, planned, layer, blobs, scope)
 
 
 def declared_shapes(layer: MathLayer, *bottoms: Shape) -> tuple[list[Shape], list[Shape], list[Shape]]:

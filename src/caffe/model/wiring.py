@@ -15,27 +15,25 @@ from ..layer_types import MathLayer
 from .gradients import plan_gradients
 from .loading import Loading
 from .parameters import ParameterTable
-from .plan import Plan, PlannedLayer
-from .wired import WiredHost, WiredLayer, WiredMath
+from .plan import Plan
+from .wired import WiredLayer, wire
 
-BLOBS, LAYERS = "blobs", "layers"  # the children of a net's scope. Only the second has state to snapshot.
+BLOBS, LAYERS = "blobs", "layers"  # with WEIGHTS, the children of a net's scope
 
 
 class Wiring:
     """A plan made real. Layers are set up in order, since each needs the shapes of its bottoms."""
 
     def __init__(self, plan: Plan, scope: Scope) -> None:
-        self.plan, self.parameters = plan, ParameterTable()
+        self.plan, self.parameters = plan, ParameterTable(scope)
         blobs, layers = scope.new_scope(BLOBS), scope.new_scope(LAYERS)
         self.blobs = [blobs.var(name).get_mutable(Blob) for name in distinct(plan.blob_names[::-1])][::-1]
         names = distinct(tuple(layer.spec.name for layer in plan.layers))
-        self.layers = [
-            self._wire(layer, layers.new_scope(name)) for layer, name in zip(plan.layers, names, strict=True)
-        ]
+        self.layers = [self._wire(number, name, layers.new_scope(name)) for number, name in enumerate(names)]
         built = [wired.layer for wired in self.layers]
         for wired, gradients in zip(self.layers, plan_gradients(plan, built), strict=True):
             wired.gradients = gradients
-        # For each blob, the last step that needs its values. An output or a loss is needed after them all.
+        # For each blob, the last layer that needs its values. An output or a loss is needed after them all.
         self.last_use = {blob: index for index, wired in enumerate(self.layers) for blob in wired.bottoms}
         results = [self.blobs[i] for i in plan.outputs] + [
             top for wired in self.layers for top, _ in wired.losses
@@ -44,19 +42,19 @@ class Wiring:
         if log.setup.isEnabledFor(logging.INFO):
             self._describe()
 
-    def _wire(self, planned: PlannedLayer, scope: Scope) -> WiredLayer:
+    def _wire(self, number: int, name: str, scope: Scope) -> WiredLayer:
+        planned = self.plan.layers[number]
         log.setup.info("Creating Layer %s", planned.spec.name)
         with located(planned.place):
             layer = planned.kind(planned.spec)
-            wired = (WiredMath if isinstance(layer, MathLayer) else WiredHost)(
-                planned, layer, self.blobs, scope
-            )
+            layer.scope = scope
+            wired = wire(number, planned, layer, self.blobs, scope)
             wired.setup()
             wired.reshape()
             if isinstance(layer, MathLayer):
                 for blob, filler in zip(layer.blobs, layer.param_fillers(), strict=False):
                     blob.data_memory.owe(Filling(filler, blob.shape, draw_seed(), planned.place))
-            self.parameters.add(wired)
+            self.parameters.add(wired, name)
             if planned.spec.blobs:
                 given = StoredLayer(
                     wired.name, [decode_blob(blob.SerializeToString()) for blob in planned.spec.blobs]

@@ -8,7 +8,7 @@ from ..core import log
 from ..core.errors import MissingModuleError, SettingError
 
 if TYPE_CHECKING:
-    from ..backends.torch.device import TorchDevice
+    from ..backends.torch.session import TorchBackend
 
 PRECISIONS = "fp32", "tf32", "bf16"
 
@@ -66,10 +66,9 @@ def set_precision(precision: str) -> None:
     mode.precision = precision
 
 
-def torch_device(purpose: str) -> "TorchDevice":
+def torch_backend(purpose: str) -> "TorchBackend":
     import_torch(purpose)
     from ..backends.torch.device import named_device
+    from ..backends.torch.session import backend_on
 
-    device = named_device(f"cuda:{mode.device_id}" if mode.on_gpu else "cpu")
-    device.use_precision(mode.precision)
-    return device
+    return backend_on(named_device(f"cuda:{mode.device_id}" if mode.on_gpu else "cpu"), mode.precision)

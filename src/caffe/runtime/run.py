@@ -1,77 +1,84 @@
-"""One forward of a segment, and all that is needed to compute the blobs that it left out."""
+"""One run of a segment, and all that is needed to compute the values that it left out."""
 
-from ..backends.onnx.session import UNTUNED
-from ..core.blob import Blob
+from collections.abc import Iterable
+from itertools import count
+
+from ..backends.session import Arrays, Backend
+from ..core.device import HOST, Device, DeviceArray, moved
 from ..core.shapes import Floats
-from ..ir.graph import Arrays, Graph, Session, Value
-from ..model.wired import WiredMath
+from ..ir.graph import Value
+from ..ir.passes import with_own_outputs
 from .trace import Trace
-
-
-class Weights:
-    """Loans of a segment's parameters. One with a live view may change unseen, and is `loose` instead."""
-
-    def __init__(self, params: dict[int, Blob]) -> None:
-        self.loose = {slot: blob for slot, blob in params.items() if blob.data_memory.leased}
-        self._steady = [blob for slot, blob in params.items() if slot not in self.loose]
-        self.arrays = {
-            slot: blob.data_memory.loan(blob.shape) for slot, blob in params.items() if slot not in self.loose
-        }
-        for blob in self._steady:
-            blob.data_memory.watched = True
-        self._versions = [blob.data_memory.version for blob in self._steady]
-
-    def is_current(self) -> bool:
-        return self._versions == [blob.data_memory.version for blob in self._steady] and (
-            not self.loose or all(blob.data_memory.leased for blob in self.loose.values())
-        )
-
-    def of(self, trace: Trace) -> dict[Value, Floats]:
-        return {
-            x: self.arrays[slot].reshape(x.shape) for x, slot in trace.params.items() if slot in self.arrays
-        }
-
-
-def constants(values: list[Value]) -> dict[Value, Floats]:
-    return {value: value.args[0] for value in values if value.op == "constant"}
-
-
-class Fed:
-    """A session, with those of its inputs that stay the same from one forward to the next."""
-
-    def __init__(self, session: Session, steady: Arrays) -> None:
-        self.session = session
-        self._steady = {x: steady[x] for x in session.inputs if x in steady} | constants(session.inputs)
-
-    def __call__(self, feeds: Arrays) -> list[Floats]:
-        if not self.session.outputs:
-            return []
-        return list(self.session({**self._steady, **feeds} if self._steady else feeds))
+from .weights import HeldWeights
 
 
 class Run:
-    """The `memory.Source` of every blob that the forward did not produce. Its inputs are loans."""
+    """The `memory.Source` of every blob that was not produced. Its key is the slot, or ~slot for an update.
 
-    __slots__ = ("_feeds", "_kept", "_owed", "_results", "_trace", "_weights")
+    It holds the run's inputs, which nothing changes, so a value that is computed later is still the run's.
+    """
 
-    def __init__(self, trace: Trace, weights: Weights, feeds: Arrays, owed: tuple[int, ...]) -> None:
-        self._trace, self._weights, self._feeds, self._owed = trace, weights, feeds, owed
-        self._results: dict[int, Floats] | None = None
-        self._kept: dict[Value, Floats] | None = None
+    __slots__ = ("_backend", "_feeds", "_owed", "_replayed", "_trace", "_weights", "kept")
+
+    def __init__(
+        self, trace: Trace, backend: Backend, weights: HeldWeights, feeds: Arrays, owed: tuple[int, ...]
+    ) -> None:
+        self._trace, self._backend, self._weights, self._feeds, self._owed = (
+            trace,
+            backend,
+            weights,
+            feeds,
+            owed,
+        )
+        self._replayed: dict[int, DeviceArray] = {}
+        self.kept: dict[Value, DeviceArray] = {}  # for the backward
 
     def produce(self, key: int) -> Floats:
-        """Whoever reads one blob tends to read more, so one replay computes them all."""
-        if self._results is None or key not in self._results:
-            arrays = self._replay([self._trace.results[slot] for slot in self._owed])
-            self._results = dict(zip(self._owed, arrays, strict=True))
-        return self._results.pop(key)
+        """Whoever reads one blob tends to read more, so a replay computes all the data, or all the diffs."""
+        if key not in self._replayed:
+            trace = self._trace
+            if key < 0:
+                values = {~slot: x for slot, x in trace.updates.items() if slot >= trace.first_diff}
+            else:
+                alike = (x for x in self._owed if (x < trace.first_diff) == (key < trace.first_diff))
+                values = {slot: trace.results[slot] for slot in alike}
+            self._replayed.update(zip(values, self._replay(values.values()), strict=True))
+        return moved(self._replayed.pop(key), self._backend.device, HOST)
 
-    def kept(self, wired: WiredMath) -> dict[int, Floats]:
-        """The step's inputs that it overwrote, by their place among its inputs."""
-        if self._kept is None:
-            values = [value for kept in self._trace.kept.values() for value in kept.values()]
-            self._kept = dict(zip(values, self._replay(values), strict=True))
-        return {index: self._kept[value] for index, value in self._trace.kept[wired.planned].items()}
+    def seen(self, layer: int, place: int, device: Device) -> DeviceArray:
+        """What the layer's forward saw at this place among its inputs."""
+        value = self._trace.seen[layer][place]
+        if value.op == "input":
+            array = self._feeds[value] if value in self._feeds else self._weights.of(self._trace)[value]
+        else:
+            if value not in self.kept:
+                seen = (x for values in self._trace.seen.values() for x in values)
+                missing = [x for x in dict.fromkeys(seen) if x.op != "input" and x not in self.kept]
+                self.kept.update(zip(missing, self._replay(missing), strict=True))
+            array = self.kept[value]
+        return moved(array, self._backend.device, device)
 
-    def _replay(self, values: list[Value]) -> list[Floats]:
-        return Fed(UNTUNED.session(Graph(values), {}), self._weights.of(self._trace))(self._feeds)
+    def saw(self, layer: int) -> list[Value]:
+        return self._trace.seen.get(layer, [])
+
+    def _replay(self, values: Iterable[Value]) -> Iterable[DeviceArray]:
+        return self._backend.session(with_own_outputs(values), self._weights.of(self._trace))(self._feeds)
+
+
+class Forwards:
+    """For each layer's latest forward: the run that it was part of, and when that was."""
+
+    def __init__(self, layers: int) -> None:
+        self.runs: list[Run | None] = [None] * layers
+        self._times = [0] * layers
+        self._clock = count(1)
+
+    def begin(self, span: slice) -> None:
+        self._times[span] = [next(self._clock)] * (span.stop - span.start)
+
+    def keep(self, span: slice, run: Run | None) -> None:
+        self.runs[span] = [run] * (span.stop - span.start)
+
+    def any_since(self, layer: int, later: Iterable[int]) -> bool:
+        """Whether one of these layers has run since this one began."""
+        return any(self._times[other] >= self._times[layer] for other in later)

@@ -1,96 +1,201 @@
-"""A run of math layers, compiled as one. It produces the blobs that are wanted, and owes the rest."""
+"""Work between two host layers, run as one Graph. It produces the wanted blobs, and owes the rest."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from math import prod
+from typing import NamedTuple
 
-from ..core.blob import Blob
 from ..core.cache import Recent
+from ..core.device import HOST, DeviceArray, moved
 from ..core.errors import located
 from ..core.memory import Memory, changes
-from ..core.random import uniform
+from ..core.shapes import Floats
+from ..ir.graph import Value
+from ..model.overwriting import Overwriters
+from ..model.walk import Side
 from ..model.wired import WiredMath
-from .run import Run, Weights
-from .trace import Trace
-from .tuning import Choice, Engine, Tuner
+from .choice import Choice, Chooser
+from .run import Forwards, Run
+from .trace import Recalled, Trace
+from .weights import HeldWeights
+from .work import Expected, Situation, Work
 
 MAX_SHAPES = 16  # whose traces and programs are kept
-MAX_TRACED_STEPS, MAX_SMALL_SHAPES = 2048, 128  # a small net keeps more, since an image pyramid has many
+MAX_TRACED_LAYERS, MAX_SMALL_SHAPES = 2048, 128  # a small net keeps more, since an image pyramid has many
+PLAIN = Situation()
+
+Commit = Callable[[], list[Floats]]  # stores an update's results, and returns its reports
+
+
+class Surroundings(NamedTuple):
+    """What a segment must know of the rest of its net."""
+
+    needed: list[Side]  # must be produced, even if no user has looked at them
+    may_be_zero: list[Side]  # often hold only zeros beforehand, which makes the graph smaller
+    overwriters: dict[WiredMath, Overwriters]
+    expected: Expected
+    forwards: Forwards
 
 
 class Segment:
-    """`needed_later` says whether a blob must be produced even if no user has looked at it."""
-
-    def __init__(
-        self, wired_layers: list[WiredMath], needed_later: Callable[[Blob], bool], engine: Engine | None
-    ) -> None:
-        self.layers, self._tuner = wired_layers, Tuner(engine)
-        self._blobs = list(
-            dict.fromkeys(blob for wired in wired_layers for blob in wired.inputs + wired.tops)
-        )
-        self._slots = {blob: slot for slot, blob in enumerate(self._blobs)}
-        params = {blob for wired in wired_layers for blob in wired.layer.blobs}
-        self._activations = [blob for blob in self._blobs if blob not in params]
-        self._needed = [blob for blob in self._activations if needed_later(blob)]
-        self._streams = [wired.stream for wired in wired_layers if wired.stream]
+    def __init__(self, work: Work, around: Surroundings, chooser: Chooser) -> None:
+        self._work, self._around, self._chooser, self._device = work, around, chooser, chooser.device
+        self._layers = {wired.number: wired for wired in work.layers}
+        self._span = slice(work.forward[0].number, work.forward[-1].number + 1) if work.forward else None
+        self._sides = work.sides()
+        self._slots = {side: slot for slot, side in enumerate(self._sides)}
+        params = {blob for wired in work.layers for blob in wired.layer.blobs if chooser.holds_weights}
+        self._steady = {self._slots[Side(blob)] for blob in params}
+        self._changing = list(dict.fromkeys(x.blob for x in self._sides if x.is_diff or x.blob not in params))
+        self._streams = [wired.stream for wired in work.forward if wired.stream]
         self._traces: Recent[Trace] = Recent(
-            min(max(MAX_SHAPES, MAX_TRACED_STEPS // len(wired_layers)), MAX_SMALL_SHAPES)
+            min(max(MAX_SHAPES, MAX_TRACED_LAYERS // (len(self._layers) or 1)), MAX_SMALL_SHAPES)
         )
         self._stamps: list[int] = []
-        self._weights: Weights | None = None
+        self._situation = PLAIN
+        self._weights: HeldWeights | None = None
         self._checked: int | None = None  # the latest change when the stamps and weights were compared
+        self._is_forward = not (work.backward or work.update)
         self.latest: Choice | None = None
 
-    def forward(self) -> Run:
-        weights = self._weights
-        if weights is None or weights.loose or self._checked != changes.latest:
-            weights = self._catch_up()
-        trace, memories = self._trace, self._memories
+    def run(self) -> Commit | None:
+        """An update is computed, but changes nothing until it is committed."""
+        if self._span:
+            self._around.forwards.begin(self._span)
+        weights, situation = self._weights, PLAIN if self._is_forward else self._find_situation()
+        if (
+            weights is None
+            or weights.loose
+            or self._checked != changes.latest
+            or situation != self._situation
+        ):
+            weights = self._catch_up(situation)
+        trace, memories, device = self._trace, self._memories, self._device
 
-        for stream in self._streams:
-            stream.position += 1
-        feeds = {value: memory.loan(value.shape) for value, memory in self._inputs}
+        feeds = self._feeds(weights)
+        asked = [slot for slot, memory in self._optional if memory.in_demand]
+        wanted = tuple(sorted([*self._required, *asked])) if asked else self._required
+        session, produced, owed = self.latest = self._chooser.choose(trace, weights, wanted)
+        if not self._is_forward:
+            self._make_room(owed)
+        arrays = list(session(feeds))
+        for _, allowed, place in reversed(trace.checks):
+            with located(place):
+                allowed.check(moved(arrays.pop(), device, HOST))
+
+        run = Run(trace, self._chooser.replayer, weights, feeds, owed)
+        for slot, array in zip(produced, arrays, strict=False):
+            memories[slot].take_on(device, array)
+        for slot in owed:
+            memories[slot].owe(run, slot)
+        if self._span:
+            self._around.forwards.keep(self._span, run)
+        if self._is_forward and not self._around.expected:
+            return None
+        return self._finish(run, arrays[len(produced) :])
+
+    def _feeds(self, weights: HeldWeights) -> dict[Value, DeviceArray]:
+        trace, memories, device = self._trace, self._memories, self._device
+        feeds = {value: memory.loan_on(device, value.shape) for value, memory in self._inputs}
         if weights.loose:
             loose = ((x, slot) for x, slot in trace.params.items() if slot in weights.loose)
             feeds.update((x, memories[slot].loan(x.shape)) for x, slot in loose)
-        for number, value in trace.noise:
-            feeds[value] = uniform(value.shape, *self.layers[number].seed, *value.args)
+        for stream in self._streams:
+            stream.position += 1
+        for value, layer in trace.keys.items():
+            feeds[value] = device.upload(self._layers[layer].key)
+        for recalled in trace.recalled:
+            feeds[recalled.value] = self._recall(recalled)
+        if trace.numbers and self._work.update:
+            feeds[trace.numbers] = device.upload(self._work.update.numbers)
+        return feeds
 
-        asked = [slot for slot, memory in self._optional if memory.in_demand]
-        wanted = tuple(sorted([*self._required, *asked])) if asked else self._required
-        session, produced, owed = self.latest = self._tuner.choose(trace, weights, wanted)
-        results = session(feeds)
-        for place, _, allowed in reversed(trace.checks):
-            with located(place):
-                allowed.check(results.pop())
+    def _recall(self, recalled: Recalled) -> DeviceArray:
+        """Without a forward of these sizes, the blobs as they are will have to do."""
+        value, layer, place = recalled
+        wired, run = self._layers[layer], self._around.forwards.runs[layer]
+        counts = [prod(x.shape) for x in run.saw(layer)] if run else []
+        if run and counts[: len(wired.shapes)] == list(map(prod, wired.shapes)):
+            return run.seen(layer, place, self._device).reshape(value.shape)
+        if place == len(wired.inputs):
+            return self._device.upload(wired.key)
+        return wired.inputs[place].data_memory.loan_on(self._device, value.shape)
 
-        run = Run(trace, weights, feeds, owed)
-        for slot, array in zip(produced, results, strict=True):
-            memories[slot].take(array)
+    def _make_room(self, owed: Sequence[int]) -> None:
+        """Let go of the last run, which holds a copy of the weights, before this one makes another."""
+        if self._span:
+            self._around.forwards.keep(self._span, None)
         for slot in owed:
-            memories[slot].owe(run, slot)
-        return run
+            if self._memories[slot].source:
+                self._memories[slot].clear()
 
-    def _catch_up(self) -> Weights:
-        latest = changes.latest
-        if self._weights is None or not self._weights.is_current():
-            self._bind()
-            self._weights = Weights({slot: self._blobs[slot] for slot in self._trace.params.values()})
-        elif self._stamps != [blob.stamp for blob in self._activations]:
-            self._bind()
-        self._checked = latest
-        return self._weights
+    def _finish(self, run: Run, arrays: list[DeviceArray]) -> Commit | None:
+        """Takes the outputs that come after the blobs."""
+        trace, memories, device = self._trace, self._memories, self._device
+        for slot in trace.cleared:
+            memories[slot].clear()
+        run.kept.update(zip(trace.kept, arrays, strict=False))
+        run.kept.update(
+            (x, memories[slot].loan_on(device, x.shape)) for x, slot in trace.kept_in_blobs.items()
+        )
 
-    def _bind(self) -> None:
+        def commit() -> list[Floats]:
+            rest = iter(arrays[len(trace.kept) :])
+            for slot in trace.updates:
+                if slot < trace.first_diff:
+                    memories[slot].take_on(device, next(rest))
+                else:
+                    memories[slot].owe(run, ~slot)
+            return [moved(array, device, HOST) for array in rest]
+
+        return commit if self._work.update else None
+
+    def _find_situation(self) -> Situation:
+        around, update = self._around, self._work.update
+        return Situation(
+            tuple([self._slots[side] for side in around.may_be_zero if side.memory.holds_zeros()]),
+            tuple(
+                [
+                    (wired.number, reading)
+                    for wired in self._work.backward
+                    for reading, layers in around.overwriters.get(wired, {}).items()
+                    if around.forwards.any_since(wired.number, layers)
+                ]
+            ),
+            update.form if update else None,
+        )
+
+    def _catch_up(self, situation: Situation) -> HeldWeights:
+        latest, weights = changes.latest, self._weights
+        is_current = weights is not None and weights.is_current()
+        if (
+            not is_current
+            or situation != self._situation
+            or self._stamps != [x.stamp for x in self._changing]
+        ):
+            self._bind(situation)
+        if weights is None or not is_current or not weights.slots >= set(self._trace.params.values()):
+            weights = HeldWeights({slot: self._sides[slot].blob for slot in self._trace.params.values()})
+        self._weights, self._checked = weights, latest
+        return weights
+
+    def _bind(self, situation: Situation) -> None:
         """Bring the shapes up to date, and find the trace and the memories that go with them."""
-        for wired in self.layers:
+        for wired in self._layers.values():
             wired.reshape()
-        self._memories = memories = [blob.data_memory for blob in self._blobs]
+        if self._work.update:
+            self._work.update.reshape()
+        self._memories = memories = [side.memory for side in self._sides]
         first: dict[Memory, int] = {}
         sharing = tuple([first.setdefault(memory, slot) for slot, memory in enumerate(memories)])
-        key = sharing, tuple([blob.shape for blob in self._blobs])
-        self._trace = trace = self._traces.get(key, lambda: Trace(self.layers, self._slots))
+        self._trace = trace = self._traces.get(
+            (sharing, tuple([side.blob.shape for side in self._sides]), situation),
+            lambda: Trace(self._work, self._slots, self._steady, situation, self._around.expected),
+        )
         self._inputs = [(value, memories[slot]) for value, slot in trace.inputs.items()]
-        # The next forward reads what this one writes to an input, such as a state.
-        needed = {blob.data_memory for blob in self._needed} | {memory for _, memory in self._inputs}
+        # The next run reads what this one writes to an input, such as a state.
+        needed = {side.memory for side in self._around.needed} | {memory for _, memory in self._inputs}
+        needed.update(memories[slot] for slot in trace.read_later)
         self._required = tuple(sorted(slot for slot in trace.results if memories[slot] in needed))
-        self._optional = [(slot, memories[slot]) for slot in trace.results if memories[slot] not in needed]
-        self._stamps = [blob.stamp for blob in self._activations]
+        optional = [(slot, memories[slot]) for slot in trace.results if memories[slot] not in needed]
+        self._optional = optional if self._chooser.heeds_demand else []
+        self._stamps, self._situation = [blob.stamp for blob in self._changing], situation

@@ -2,7 +2,7 @@
 
 import time
 
-from .mode import mode, torch_device
+from .mode import mode, torch_backend
 
 
 class Timer:
@@ -29,6 +29,6 @@ class Timer:
 
 def now() -> float:
     if mode.on_gpu:
-        device = torch_device("GPU mode")
+        device = torch_backend("GPU mode").device
         device.math.cuda.synchronize(device.place)
     return time.perf_counter()

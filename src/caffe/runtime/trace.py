@@ -1,76 +1,156 @@
-"""What a run of math layers computes, for one set of shapes."""
+"""What a piece of work computes, for one set of shapes."""
 
-from ..core.blob import Blob
-from ..core.memory import Memory
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from functools import partial
+from typing import NamedTuple
+
 from ..core.shapes import Shape
-from ..ir.graph import Graph, Value
-from ..ir.ops import IndexRange
+from ..ir.graph import INDEX, Graph, Value, new_input
+from ..ir.passes import with_own_outputs, without_repeats
 from ..ir.tracer import Tracer
-from ..model.plan import PlannedLayer
-from ..model.walk import Walk
+from ..model.backward import LayerBackward, Reading, side_of, walk_backward
+from ..model.walk import Side, Walk
 from ..model.wired import WiredMath
+from .work import Expected, Situation, Work
+
+
+class Recalled(NamedTuple):
+    """An input that stands for what an earlier forward saw."""
+
+    value: Value
+    layer: int
+    place: int
+
+
+class SlotWalk(Walk):
+    """Its sources are inputs, labelled with their slots."""
+
+    def __init__(self, slots: dict[Side, int]) -> None:
+        super().__init__(Tracer())
+        self._slots = slots
+        self.inputs: dict[Value, int] = {}
+        self.keys: dict[Value, int] = {}
+        self.recalled: list[Recalled] = []
+
+    def source(self, side: Side, shape: Shape) -> Value:
+        self.inputs[value := new_input(self._slots[side], shape)] = self._slots[side]
+        return value
+
+    def key(self, wired: WiredMath) -> Value:
+        self.keys[value := new_input(("key", wired.number), (1,), INDEX)] = wired.number
+        return value
+
+    def recall(self, wired: WiredMath, place: int, like: Value) -> Value:
+        value = new_input(("seen", wired.number, place), like.shape, like.element_type)
+        self.recalled.append(Recalled(value, wired.number, place))
+        return value
+
+    def take_results(self) -> dict[int, Value | None]:
+        """By slot, what has been written since the last call. None stands for zeros."""
+        written, self.written = self.written, {}
+        return {
+            self._slots[side]: None if memory in self.zeros else self.read(side, side.blob.shape)
+            for memory, side in written.items()
+        }
 
 
 class Trace:
-    """It names blobs by their `slots`, and so stays valid when they get new memory.
+    """It names the blobs' sides by their `slots`, and layers by their numbers.
 
-    It holds no step or blob. Their memory refers to it, and a cycle would keep a dropped net's weights.
+    So it stays valid when blobs get new memory. It also holds none of them: their memory refers to it, and
+    a cycle would keep a dropped net's weights. The slots that are `steady` become `params`, if nothing here
+    writes them, and all others that are read become `inputs`.
     """
 
-    def __init__(self, wired_layers: list[WiredMath], slots: dict[Blob, int]) -> None:
-        self.inputs: dict[Value, int] = {}  # sources that change between forwards
-        self.params: dict[Value, int] = {}
-        self.noise: list[tuple[int, Value]] = []  # with the number of the step that draws it
-        self.kept: dict[PlannedLayer, dict[int, Value]] = {}  # the inputs that each step overwrites
-        self.forwards = 0
+    def __init__(
+        self,
+        work: Work,
+        slots: dict[Side, int],
+        steady: Collection[int],
+        situation: Situation,
+        expected: Expected,
+    ) -> None:
+        sides, walk = list(slots), SlotWalk(slots)
+        walk.zeros.update(sides[slot].memory for slot in situation.zeros)
+        overwritten = defaultdict(set)
+        for number, reading in situation.overwritten:
+            overwritten[number].add(reading)
+        for wired in work.forward:
+            walk.forward(wired)
+        for wired in work.backward:
+            walk_backward(walk, wired, overwritten[wired.number], partial(walk.recall, wired))
+        results, updates = walk.take_results(), {}
+        self.numbers, self.reports = None, []
+        if work.update:
+            self.numbers = new_input("numbers", work.update.numbers.shape)
+            self.reports = work.update.trace(walk, self.numbers)
+            updates = walk.take_results()
 
-        params = {blob for wired in wired_layers for blob in wired.layer.blobs}
-        tracer = Tracer()
-        checks: list[tuple[str, Value, IndexRange]] = []
-        written: dict[Memory, Blob] = {}
+        self.runs = 0
+        self.first_diff = sum(not side.is_diff for side in sides)
+        self.keys, self.recalled, self.checks = walk.keys, walk.recalled, walk.checks
+        self.results = {slot: value for slot, value in results.items() if value}
+        self.cleared = [slot for slot, value in results.items() if not value]
+        self.updates = {slot: value for slot, value in updates.items() if value}
+        self.seen = {wired.number: values for wired, values in walk.seen.items()}
+        written = {sides[slot].memory for slot in results | updates}
+        self.params = {x: i for x, i in walk.inputs.items() if i in steady and sides[i].memory not in written}
+        self.inputs = {x: slot for x, slot in walk.inputs.items() if x not in self.params}
+        if work.backward or work.update:
+            self._merge_repeats()
+        self._look_ahead(expected, slots)
 
-        def source(blob: Blob, shape: Shape) -> Value:
-            value = Value("param" if blob in params else "input", (slots[blob],), shape)
-            (self.params if blob in params else self.inputs)[value] = slots[blob]
-            return value
+    def _merge_repeats(self) -> None:
+        seen = [x for values in self.seen.values() for x in values]
+        checked = [check.values for check in self.checks]
+        new = without_repeats(
+            [*self.results.values(), *self.updates.values(), *self.reports, *seen, *checked]
+        )
+        self.results = {slot: new[x] for slot, x in self.results.items()}
+        self.updates = {slot: new[x] for slot, x in self.updates.items()}
+        self.reports = [new[x] for x in self.reports]
+        self.seen = {number: [new[x] for x in values] for number, values in self.seen.items()}
+        self.checks = [check._replace(values=new[check.values]) for check in self.checks]
 
-        walk = Walk(tracer, source)
-        for number, wired in enumerate(wired_layers):
-            tracer.layer, tracer.noise, tracer.assigned, tracer.checks = wired.name, [], [], []
-            inputs = walk.run(wired)
-            self.kept[wired.planned] = {index: inputs[index] for index in wired.overwritten}
-            self.noise += ((number, value) for value in tracer.noise)
-            checks += ((wired.place, *check) for check in tracer.checks)
-            changed = [] if wired.layer.shares_data else list(wired.tops)
-            for target, value in tracer.assigned:
-                changed.append(blob := wired.inputs[inputs.index(target)])
-                walk.write(blob, value)
-            written.update((blob.data_memory, blob) for blob in changed)
+    def _look_ahead(self, expected: Expected, slots: dict[Side, int]) -> None:
+        """Find what the backwards to come will read, since computing it later would take a second run."""
+        self.read_later: set[int] = set()
+        self.kept_in_blobs: dict[Value, int] = {}
+        kept: dict[Value, None] = {}
+        holders = {value: slot for slot, value in self.results.items()}
+        for wired, overwritten in expected.items():
+            for reading in readings_of(wired, overwritten):
+                if reading.kind != "seen input":
+                    self.read_later.add(slots[side_of(wired, reading)])
+                elif (value := self.seen[wired.number][reading.place]) in holders:
+                    self.kept_in_blobs[value] = holders[value]
+                    self.read_later.add(holders[value])
+                elif value.op != "input":
+                    kept[value] = None
+        self.kept = list(kept)
 
-        blobs = list(slots)
-        for value, slot in list(self.params.items()):
-            if blobs[slot].data_memory in written:
-                self.inputs[value] = self.params.pop(value)
-        distinct = Distinct(tracer)
-        self.results = {slots[blob]: distinct(walk.read(blob, blob.shape)) for blob in written.values()}
-        self.checks = [(place, distinct(x), rule) for place, x, rule in checks]
-        self.kept = {key: {i: distinct(x) for i, x in kept.items()} for key, kept in self.kept.items()}
+    @property
+    def stored_updates(self) -> list[int]:
+        """The slots of the new weights and histories. What the update leaves in the diffs is only owed."""
+        return [slot for slot in self.updates if slot < self.first_diff]
 
-    def graph(self, slots: tuple[int, ...]) -> Graph:
-        """Its outputs are these blobs, and then the values that must be checked."""
-        return Graph([*(self.results[slot] for slot in slots), *(value for _, value, _ in self.checks)])
+    def graph(self, produced: Iterable[int]) -> Graph:
+        """The outputs are these slots' results, the kept values, the updates, the reports and the checks."""
+        return with_own_outputs(
+            [
+                *(self.results[slot] for slot in produced),
+                *self.kept,
+                *(self.updates[slot] for slot in self.stored_updates),
+                *self.reports,
+                *(check.values for check in self.checks),
+            ]
+        )
 
 
-class Distinct:
-    """A session gives a new array for each output, so no output may be a source or another output."""
-
-    def __init__(self, tracer: Tracer) -> None:
-        self._tracer = tracer
-        self._seen: set[Value] = set()
-
-    def __call__(self, value: Value) -> Value:
-        if value in self._seen or not value.operands:
-            self._tracer.layer = value.layer
-            return self._tracer.identity(value)
-        self._seen.add(value)
-        return value
+def readings_of(wired: WiredMath, overwritten: Collection[Reading]) -> list[Reading]:
+    """Those that a forward has to provide."""
+    if wired.is_idle:
+        return []
+    backward = LayerBackward(wired, [True] * len(wired.tops), overwritten)
+    return [reading for reading, _ in backward.readings() if reading.kind != "top diff"]

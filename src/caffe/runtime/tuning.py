@@ -4,39 +4,30 @@ import platform
 import sys
 from contextlib import suppress
 from math import prod
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from ..backends.native.lower.work import pays_for_planning
 from ..backends.onnx.session import UNTUNED, OnnxBackend
+from ..backends.session import Arrays, Backend, Session
 from ..core.cache import Recent
+from ..core.device import HOST
 from ..core.forking import BUILD_LOCK
 from ..core.room import has_room
 from ..core.threads import get_num_threads
-from ..ir.graph import Arrays, Graph, Session
-from .run import Fed, Weights, constants
+from ..ir.graph import Graph
+from .choice import Choice, Slots, choice
 from .trace import Trace
+from .weights import HeldWeights
 
 if TYPE_CHECKING:
     from ..backends.native.session import NativeBackend
 
-Engine = Literal["onnx", "native", "torch"]
-Slots = tuple[int, ...]
 
 NATIVE_BY_DEFAULT = sys.platform == "linux" and platform.machine() == "x86_64"  # where the tests have run it
 FIRST_PATIENCE = 3  # forwards with unchanged parameters
 SURPLUS_PATIENCE = 16  # times that, before blobs that nobody reads any more are left out again
 LLVM_BYTES = 256 << 20  # of address space
-
-
-class Choice(NamedTuple):
-    run: Fed
-    produced: Slots
-    owed: Slots
-
-
-def choice(trace: Trace, produced: Slots, run: Fed) -> Choice:
-    return Choice(run, produced, tuple(sorted(trace.results.keys() - produced)))
 
 
 def working_bytes(graph: Graph) -> int:
@@ -51,7 +42,7 @@ def bytes_for_tuning(graph: Graph, weights: Arrays) -> int:
 class Tuned:
     """Sessions that have one version of the weights built in, and produce one set of blobs."""
 
-    def __init__(self, weights: Weights, produced: Slots, engine: Engine | None) -> None:
+    def __init__(self, weights: HeldWeights, produced: Slots, engine: str | None) -> None:
         self.produced, self._weights, self._engine = produced, weights, engine
         self._may_be_native = engine == "native" or (engine is None and NATIVE_BY_DEFAULT)
         self._onnx = OnnxBackend(tuned=True)
@@ -70,13 +61,13 @@ class Tuned:
         graph, weights = trace.graph(produced), self._weights.of(trace)
         if not has_room(bytes_for_tuning(graph, weights)):
             return None
-        final = self._engine == "native" or trace.forwards >= FIRST_PATIENCE
+        final = self._engine == "native" or trace.runs >= FIRST_PATIENCE
         if self._may_be_native and (final or pays_for_planning(graph.nodes)):
             final, native = True, self._native_session(graph, weights)
             if native:
-                return self._final.setdefault(trace, choice(trace, produced, Fed(native, {})))
+                return self._final.setdefault(trace, choice(trace, produced, native))
         session = self._onnx.session(graph, weights)
-        found = choice(trace, produced, Fed(session, {}))
+        found = choice(trace, produced, session)
         if final:
             return self._final.setdefault(trace, found)
         known = (key := getattr(session, "key", None)) in self._seen
@@ -91,7 +82,7 @@ class Tuned:
 
             with suppress(UnsupportedError):
                 engine = self._native or NativeBackend(self._onnx)
-                session = engine.session(graph, {**weights, **constants(graph.inputs)})
+                session = engine.session(graph, weights)
                 if has_room(working_bytes(graph)):
                     self._native = engine  # only now, so that a failure gives its memory back
                     return session
@@ -101,10 +92,13 @@ class Tuned:
 class Tuner:
     """Each time that a tuned session is thrown away, it waits twice as long for the next."""
 
-    def __init__(self, engine: Engine | None) -> None:
+    device, holds_weights, heeds_demand = HOST, True, True
+    replayer: Backend = UNTUNED
+
+    def __init__(self, engine: str | None) -> None:
         self._engine = engine
         self._patience = 1 if engine == "native" else FIRST_PATIENCE
-        self._weights: Weights | None = None
+        self._weights: HeldWeights | None = None
         self._threads = 0
         self._tuned: Tuned | None = None
         self._steady = 0  # forwards with these weights
@@ -112,21 +106,21 @@ class Tuner:
         self._surplus = 0  # in a row that wanted fewer than it produces
         self._untuned: Recent[Choice] = Recent(4)
 
-    def choose(self, trace: Trace, weights: Weights, wanted: Slots) -> Choice:
+    def choose(self, trace: Trace, weights: HeldWeights, wanted: Slots) -> Choice:
         if weights is not self._weights or self._threads != get_num_threads():
             self._discard()
             self._weights, self._threads = weights, get_num_threads()
             self._steady, self._untuned = 0, Recent(4)
         self._steady += 1
-        trace.forwards += 1
+        trace.runs += 1
         if (tuned := self._tuned_for(weights, wanted)) and (found := tuned.choose(trace)):
             return found
         return self._untuned.get(
             (trace, wanted),
-            lambda: choice(trace, wanted, Fed(UNTUNED.session(trace.graph(wanted), {}), weights.of(trace))),
+            lambda: choice(trace, wanted, UNTUNED.session(trace.graph(wanted), weights.of(trace))),
         )
 
-    def _tuned_for(self, weights: Weights, wanted: Slots) -> Tuned | None:
+    def _tuned_for(self, weights: HeldWeights, wanted: Slots) -> Tuned | None:
         if self._tuned is None:
             if self._steady < self._patience:
                 return None

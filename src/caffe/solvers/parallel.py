@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from ..core.errors import SettingError
@@ -11,7 +11,7 @@ from ..core.workers import workers
 from ..model.parameters import Parameter
 from ..model.wired import WiredHost
 from ..proto.caffe_pb2 import SolverState, StoredVariable
-from ..runtime.mode import has_torch, torch_device
+from ..runtime.mode import has_torch, torch_backend
 from . import variables
 from .signals import Request
 from .solver import Solver
@@ -60,22 +60,21 @@ class NCCL(Team):
     Workers on one machine are all given one `uid`. Under torchrun, give none.
     """
 
-    reads_no_activations = True  # so as a callback it keeps no layers from being fused
-
     def __init__(self, solver: Solver, uid: bytes | str | None = None, *, timeout: float = TIMEOUT) -> None:
         from ..backends.torch.distributed import WorkerGroup
-        from ..backends.torch.pieces import groups
 
         if workers.rank >= workers.count:
             raise SettingError(f"there is no rank {workers.rank} among {workers.count} solvers")
-        self._solver, self._device = solver, torch_device("Training with several workers")
+        self._solver, self._device = solver, torch_backend("Training with several workers").device
         store = None if uid is None else os.fsdecode(uid)
         self._group = WorkerGroup(self._device, workers.rank, workers.count, store, timeout)
         # A backward finishes the last layers first, and a shared parameter at its owner.
-        wiring = solver.net._wiring
+        wiring = solver.net.wiring
         learning = [parameter for parameter in wiring.parameters.owned if gets_gradient(parameter)][::-1]
         self._buckets = [learning[run] for run in groups([p.blob.count for p in learning], BUCKET)]
-        self._ready_after = [wiring.layers.index(bucket[-1].wired) for bucket in self._buckets]
+        self.stops = [
+            bucket[-1].wired.number for bucket in self._buckets
+        ]  # as a callback, it needs no others
         self._started: list[Callable[[], Sequence[Any]]] = []
         self._may_start = False
 
@@ -93,23 +92,23 @@ class NCCL(Team):
         # A recurrent layer's state is each worker's own, unless it is in a snapshot that only rank 0 read.
         stored = [*(x for x in variables.stored(solver.scope) if x.type != "Blob"), *_resumed]
         data = self.gather(SolverState(variable=stored).SerializeToString())[0]
-        solver._state.variables_restorer(SolverState.FromString(data).variable)()
+        solver.state.variables_restorer(SolverState.FromString(data).variable)()
         blobs = [
-            *(parameter.blob for parameter in solver.net._wiring.parameters.owned),
-            *solver._updater.history,
+            *(parameter.blob for parameter in solver.net.wiring.parameters.owned),
+            *solver.state.history,
         ]
         clear = self.gather(bytes(blob.data_memory.is_clear for blob in blobs))[0]
         if not workers.rank:
-            solver.net._wiring.parameters.require_known_fillers()
+            solver.net.wiring.parameters.require_known_fillers()
         for blob, is_clear in zip(blobs, clear, strict=True):
             if workers.rank:
                 blob.data_memory.clear()  # so that its filler never runs
             if not is_clear:
-                blob.data_memory.modify_on(self._device, blob.shape, self._group.broadcast)
+                blob.data_memory.modify_on(self._device, (blob.count,), self._group.broadcast)
 
     def __call__(self, layer: int) -> None:
         """As a net's `after_backward`, it sends gradients while the backward goes on."""
-        while self._may_start and (self._ready_after[len(self._started) :] or [-1])[0] >= layer:
+        while self._may_start and (self.stops[len(self._started) :] or [-1])[0] >= layer:
             diffs = diffs_of(self._buckets[len(self._started)])
             self._started.append(
                 self._group.start_mean([x.writable_on(self._device, (x.count,)) for x in diffs])
@@ -130,6 +129,18 @@ class NCCL(Team):
 
     def gather(self, data: bytes) -> list[bytes]:
         return self._group.gather(data)
+
+
+def groups(sizes: Sequence[int], limit: int) -> Iterator[slice]:
+    """Runs of neighbours that together stay within the limit. One that is larger stands alone."""
+    start = total = 0
+    for index, size in enumerate(sizes):
+        if index > start and total + size > limit:
+            yield slice(start, index)
+            start, total = index, 0
+        total += size
+    if sizes:
+        yield slice(start, len(sizes))
 
 
 def gets_gradient(parameter: Parameter) -> bool:

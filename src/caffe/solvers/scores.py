@@ -73,7 +73,7 @@ def test_scores(
     loss = 0.0
     for _ in range(batches):
         loss += net._forward(0, len(net.layers) - 1)
-        with located(net._plan.source):
+        with located(net.plan.source):
             for name, values in outputs_of(net).items():
                 totals.add(name, values)
         if after_batch():

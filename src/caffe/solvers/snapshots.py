@@ -6,21 +6,15 @@ import re
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import cycle
 
-from ..analysis.divergence import described
 from ..core import log
-from ..core.blob import Blob
 from ..core.errors import FileError, ParseError
 from ..formats import caffemodel, hdf5_weights, solverstate
 from ..formats.files import FilePath, reading, reason
 from ..formats.solverstate import StoredState
 from ..formats.weight_files import read_weight_file
 from ..formats.weights import StoredLayer
-from ..model.loading import all_finite
-from ..net import Net
 from ..proto.caffe_pb2 import SolverParameter
-from . import variables
 
 
 @dataclass
@@ -53,38 +47,21 @@ def prepare_folder(prefix: str) -> None:
         ) from error
 
 
-def first_not_finite(net: Net, history: list[Blob], diffs: bool) -> str:
-    """The first thing with NaN or infinity that a snapshot would store, in words. Empty if there is none."""
-    owned = net._wiring.parameters.owned
-    parts = []
-    for parameter in owned:
-        noun = "statistics" if parameter.index in parameter.wired.layer.fixed_params else "weights"
-        parts.append((noun, parameter.wired, parameter.blob.data_memory))
-    parts += [("histories", p.wired, blob.data_memory) for p, blob in zip(cycle(owned), history)]
-    parts += [("diffs", p.wired, p.blob.diff_memory) for p in owned if diffs]
-    for wired in net._wiring.layers:
-        held = (variable for _, variable in variables.walk(wired.layer.scope) if variable.is_type(Blob))
-        parts += [("states", wired, variable.get(Blob).data_memory) for variable in held]
-    for noun, wired, memory in parts:
-        if not memory.is_clear and not all_finite(memory.read((memory.count,))):
-            return f"{noun} of layer {described(wired)}"
-    return ""
-
-
-def write(net: Net, state: StoredState, param: SolverParameter, prefix: str) -> None:
+def write(
+    name: str, layers: list[StoredLayer], state: StoredState, param: SolverParameter, prefix: str
+) -> None:
     in_hdf5 = param.snapshot_format == param.HDF5
     kind, suffix = ("HDF5", ".h5") if in_hdf5 else ("binary proto", "")
     stem = f"{prefix}_iter_{state.message.iter}"
     state.learned_net, path = f"{stem}.caffemodel{suffix}", f"{stem}.solverstate{suffix}"
     prepare_folder(prefix)
-    layers = net._wiring.parameters.stored(param.snapshot_expand_shared, param.snapshot_diff)
     if not in_hdf5:
         caffemodel.warn_of_shared(layers)  # now, since log readers expect the next two lines together
     log.logger.info("Snapshotting to %s file %s", kind, state.learned_net)
     if in_hdf5:
         hdf5_weights.write_weights(layers, state.learned_net)
     else:
-        caffemodel.write_caffemodel(net._plan.name, layers, state.learned_net)
+        caffemodel.write_caffemodel(name, layers, state.learned_net)
     state.message.learned_net_sha256 = digest(state.learned_net)
     log.logger.info("Snapshotting solver state to %s file %s", kind, path)
     (solverstate.write_hdf5 if in_hdf5 else solverstate.write_binary)(state, path)

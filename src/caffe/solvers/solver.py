@@ -2,23 +2,30 @@
 
 import os
 import signal
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from math import isfinite
 from typing import Any, ClassVar
 
 from ..analysis import divergence
+from ..analysis.debug_info import DebugInfo
 from ..backends.torch.loading import keep_freed_memory
 from ..core import log
 from ..core.errors import DivergenceError, SettingError, located
 from ..core.random import set_random_seed
+from ..core.scope import Scope
 from ..core.workers import workers
 from ..formats import prototxt
 from ..formats.files import FilePath
 from ..formats.weight_files import listed_files, read_weight_file
 from ..model.loading import Loading
+from ..model.sharing import share_weights
 from ..net import Net
-from ..runtime.mode import mode, torch_device
+from ..proto.caffe_pb2 import NetParameter
+from ..runtime.mode import mode
+from ..runtime.placement import Engine
+from ..runtime.segment import Commit
 from . import settings, snapshots, variables
+from .keeping import Keeper
 from .reports import Reports
 from .rules import rule_named
 from .scores import outputs_of, scores_of, test_scores
@@ -32,57 +39,60 @@ from .update import Updater
 class Solver:
     """Trains `net` as a solver file or message says. The subclasses override its `type`.
 
+    `engine` trains on "onnx", "native" or "torch", in place of the fastest that this machine has.
+
     A `Python` layer imports a module of the file's choosing, so turn `allow_python_layers` off for a net that
     you do not trust.
     """
 
     _type: ClassVar[str] = ""
 
-    def __init__(self, solver_file: SolverSource, *, allow_python_layers: bool = True) -> None:
+    def __init__(
+        self, solver_file: SolverSource, *, engine: Engine | None = None, allow_python_layers: bool = True
+    ) -> None:
         self.param, self._source = settings.read(solver_file)
         self.param.type = self._type or self.param.type
-        self._state, self._team = TrainingState(), Team()
-        self._requests, self._reports = Requests(), Reports()
-        self.scope = self._state.scope
+        self.state, self._team = TrainingState(), Team()
+        self.requests, self.reports = Requests(), Reports()
+        self.scope = self.state.scope
         self._on_start: list[Callable[[], object]] = []
         self._on_gradients_ready: list[Callable[[], object]] = []
-        self._folder_checked = False
         with located(self._source):
             rule = rule_named(self.param.type)
             settings.check(self.param)
-        torch_device("Training")
         log.setup.info("Initializing solver from parameters: \n%s", log.Block(prototxt.to_text(self.param)))
         if self.param.random_seed >= 0:
             set_random_seed(self.param.random_seed)
-        self._build_nets(allow_python_layers)
-        self._updater = Updater(self.param, rule, self.net._wiring.parameters.owned)
+        self._build_nets(engine, allow_python_layers)
+        self._updater = Updater(self.param, rule, self.net.wiring.parameters)
+        self.keeper = Keeper(self.net, self.state, self.param, self._source, self.reports)
 
-    def _build_nets(self, python: bool) -> None:
-        spec, source = settings.train_net(self.param, self._source)
-        self.net = Net._from_spec(spec, source, self.scope.new_scope(TRAIN_NET), "torch", python)
-        self.test_nets = [
-            Net._from_spec(spec, source, self.scope.new_scope(f"test {index}"), "torch", python)
-            for index, (spec, source) in enumerate(settings.test_nets(self.param, self._source))
-        ]
+    def _build_nets(self, engine: Engine | None, python: bool) -> None:
+        def build(name: str, spec: NetParameter, source: str) -> Net:
+            return Net.from_spec(spec, source, self.scope.new_scope(name), engine, python, in_solver=True)
+
+        self.net = build(TRAIN_NET, *settings.train_net(self.param, self._source))
+        tests = enumerate(settings.test_nets(self.param, self._source))
+        self.test_nets = [build(f"test {index}", *found) for index, found in tests]
         self._load_weights(
             [path for entry in self.param.weights for path in listed_files(os.fsdecode(entry))]
         )
         for net in self.net, *self.test_nets:
-            net._runner.debug_info = self.param.debug_info
+            net.runner.inspector = DebugInfo(net.wiring) if self.param.debug_info else None
 
     def _load_weights(self, paths: list[str]) -> None:
         """A test net takes from the files only the layers that it does not share."""
         nets = [self.net, *self.test_nets]
         names = {name for net in nets for name in net.params}
         for path in paths:
-            self._reports.line("Finetuning from %s", path)
+            self.reports.line("Finetuning from %s", path)
         for net in nets:
-            owned = net._wiring.parameters.owned
+            owned = net.wiring.parameters.owned
             if net is not self.net:
-                self.share_weights(net)
+                share_training_weights(net.scope)
                 owned = [parameter for parameter in owned if not parameter.loaded]
             if paths and (owned or net is self.net):
-                loading = Loading(net._wiring.parameters, owned)
+                loading = Loading(net.wiring.parameters, owned)
                 for path in paths:
                     with located(path):
                         loading.add(read_weight_file(path), of_other_nets=names)
@@ -90,7 +100,7 @@ class Solver:
 
     def __repr__(self) -> str:
         return (
-            f"<{self.type} solver of {self.net._plan.name!r}: iteration {self.iter:,} of "
+            f"<{self.type} solver of {self.net.plan.name!r}: iteration {self.iter:,} of "
             f"{self.param.max_iter:,}, at rate {self.lr:g}>"
         )
 
@@ -101,12 +111,12 @@ class Solver:
     @property
     def iter(self) -> int:
         """How many updates have been made."""
-        return self._state.iteration.value
+        return self.state.iteration.value
 
     @property
     def lr(self) -> float:
         """The rate of the next update."""
-        return self._state.schedule.rate_ahead(self.param, self.iter)
+        return self.state.schedule.rate_ahead(self.param, self.iter)
 
     def add_callback(self, on_start: Any, on_gradients_ready: Callable[[], object] | None = None) -> None:
         """Two functions, called before each forward and each update. Or an `NCCL`, to join its workers."""
@@ -136,48 +146,58 @@ class Solver:
 
     def apply_update(self) -> None:
         """Update the weights from the diffs as they are, and count an iteration."""
-        losses = self._state.losses
-        rate = self._state.schedule.rate_for_update(
-            self.param, self.iter, losses.smoothed if losses else None
-        )
+        self._update(None)
+
+    def _update(self, commit: Commit | None) -> None:
+        """`commit` is that of a step whose graph has computed the update already."""
+        losses = self.state.losses
+        rate = self.state.schedule.rate_for_update(self.param, self.iter, losses.smoothed if losses else None)
         if self._is_due(self.param.display):
-            self._reports.rate(self.iter, rate)
-        self.net._wiring.parameters.require_known_fillers()
-        self._updater.apply(torch_device("Training"), self.iter, rate)
-        self._state.iteration.value += 1
+            self.reports.rate(self.iter, rate)
+        if commit is None:
+            self.net.wiring.parameters.require_known_fillers()
+            self._updater.prepare(self.iter, rate)
+        self._updater.finish(self.net.runner, commit)
+        self.state.iteration.value += 1
+
+    def solve_under(self, effects: Mapping[signal.Signals, Request]) -> Request:
+        """Like `solve`, with these effects for signals. Returns all that was asked for."""
+        with self.requests.from_signals(effects):
+            met = self._solve()
+        return met | self.requests.take()
 
     def _guarded(self, train: Callable[[], Request]) -> None:
         """Ctrl-C still raises, but between iterations. SIGTERM still ends the process, after a snapshot."""
         try:
-            with self._requests.from_signals(unclaimed_signals()):
+            with self.requests.from_signals(unclaimed_signals()):
                 met = train()
         except BaseException:
-            if not self._requests.waiting & Request.TERMINATE:
-                self._requests.take()  # the error has stopped this run, and the next must not stop too
+            if not self.requests.waiting & Request.TERMINATE:
+                self.requests.take()  # the error has stopped this run, and the next must not stop too
             raise
-        met |= self._requests.take()
+        met |= self.requests.take()
         if met & Request.TERMINATE:
             signal.raise_signal(signal.SIGTERM)
         if met & Request.INTERRUPT:
             raise KeyboardInterrupt
 
     def _solve(self) -> Request:
-        param, report = self.param, self._reports.line
-        report("Solving %s", self.net._plan.name)
+        param, report = self.param, self.reports.line
+        report("Solving %s", self.net.plan.name)
         report("Learning Rate Policy: %s", param.lr_policy)
         if param.snapshot_after_train:
-            self._check_folder()
+            self.keeper.check_folder()
         request = self._run(param.max_iter)
         if param.snapshot_after_train and not request & Request.SNAPSHOT:
-            self._snapshot(self._team)
+            self.keeper.write(self._team)
         if request & Request.STOP:
             report("Optimization stopped early.")
             return request
         if self._is_due(param.display):
             if not isfinite(loss := self.net._forward(0, len(self.net.layers) - 1)):
                 raise self._divergence(loss, Team())  # the workers have not pooled this loss
-            self._state.losses.add(loss, param.average_loss)
-            report("Iteration %d, loss = %g", self.iter, self._state.losses.smoothed)
+            self.state.losses.add(loss, param.average_loss)
+            report("Iteration %d, loss = %g", self.iter, self.state.losses.smoothed)
         if self._is_due(param.test_interval):
             self._test()
         report("Optimization Done.")
@@ -185,58 +205,72 @@ class Solver:
 
     def _run(self, stop: int) -> Request:
         """Returns what was done after the last iteration."""
-        self.net._wiring.parameters.require_known_fillers()
+        self.net.wiring.parameters.require_known_fillers()
         if self.param.snapshot:
-            self._check_folder()
+            self.keeper.check_folder()
         if not mode.on_gpu:
             keep_freed_memory()
         request = Request.NONE
         while self.iter < stop and not request & Request.STOP:
             tests = self._is_due(self.param.test_interval) and (self.iter or self.param.test_initialization)
             if tests and not self._test():
-                request = self._requests.take()
+                request = self.requests.take()
             else:
                 request = self._iterate()
                 request |= Request.SNAPSHOT * self._is_due(self.param.snapshot)
             if request & Request.SNAPSHOT:
-                self._snapshot(self._team)
+                self.keeper.write(self._team)
         return Request(request)
 
     def _iterate(self) -> Request:
-        param, net, losses = self.param, self.net, self._state.losses
+        param, net, losses = self.param, self.net, self.state.losses
         displays = self._is_due(param.display)
-        net._runner.debug_info = displays and param.debug_info
+        net.runner.inspector = DebugInfo(net.wiring) if displays and param.debug_info else None
         net.clear_param_diffs()
         for callback in self._on_start:
             callback()
-        loss, request = self._team.agree(self._accumulate_gradients(), self._requests.take())
+        commit = None
+        if self._is_one_graph():
+            commit = net.runner.forward_and_backward(self._updater.prepare(self.iter, self.lr))
+            loss, request = net.runner.loss(0, len(net.layers) - 1), self.requests.take()
+        else:
+            loss, request = self._team.agree(self._accumulate_gradients(), self.requests.take())
         if not isfinite(loss):
             raise self._divergence(loss, self._team)
         losses.add(loss, param.average_loss)
         if displays:
-            self._reports.loss(self.iter, losses.smoothed, param.display)
-            self._reports.outputs(self.iter, None, scores_of(net, outputs_of(net)))
+            self.reports.loss(self.iter, losses.smoothed, param.display)
+            self.reports.outputs(self.iter, None, scores_of(net, outputs_of(net)))
         for callback in self._on_gradients_ready:
             callback()
-        self.apply_update()
-        self._reports.progress(self.iter, losses.smoothed)
-        return request if workers.count > 1 else request | self._requests.take()
+        self._update(commit)
+        self.reports.progress(self.iter, losses.smoothed)
+        return request if workers.count > 1 else request | self.requests.take()
+
+    def _is_one_graph(self) -> bool:
+        """Whether nothing needs the gradients or the loss before the update."""
+        others = self._on_gradients_ready or self.net.runner.is_watched or type(self._team) is not Team
+        plain = self.param.iter_size == 1 and self.param.lr_policy != "plateau"
+        return plain and self._updater.is_traced and not others
 
     def _accumulate_gradients(self) -> float:
         """Returns the mean loss of the `iter_size` batches. One that is not finite is kept for inspection."""
-        runner, last, total = self.net._runner, len(self.net.layers) - 1, 0.0
+        runner, last, total = self.net.runner, len(self.net.layers) - 1, 0.0
         for left in reversed(range(self.param.iter_size)):
-            runner.forward(0, last)
             if not left:
                 self._team.before_last_backward()
-            runner.backward(last, 0)
-            total += runner.loss(0, last)  # reading it makes a GPU wait, so it comes after the backward
+            if runner.is_watched:
+                runner.forward(0, last)
+                runner.backward(last, 0)
+            else:
+                runner.forward_and_backward()
+            total += runner.loss(0, last)
             if not isfinite(total):
                 break
         return total / self.param.iter_size
 
     def _divergence(self, loss: float, team: Team) -> DivergenceError:
-        causes = filter(None, team.gather(divergence.culprit(self.net._runner).encode()))
+        causes = filter(None, team.gather(divergence.culprit(self.net.runner).encode()))
         return DivergenceError(
             f"at iteration {self.iter} the loss is {loss}"
             + next((f": {cause.decode()}" for cause in causes), ""),
@@ -250,65 +284,39 @@ class Solver:
             return True
         rewind = variables.restorer(self.scope, variables.stored(self.scope))
         for index, net in enumerate(self.test_nets):
-            self._reports.line("Iteration %d, Testing net (#%d)", self.iter, index)
-            self.share_weights(net)
+            self.reports.line("Iteration %d, Testing net (#%d)", self.iter, index)
+            share_training_weights(net.scope)
             result = test_scores(net, self.param, self.param.test_iter[index], self._must_stop)
             if result is None:
                 rewind()
                 return False
             if self.param.test_compute_loss:
-                self._reports.line("Test loss: %g", result.loss)
-            self._reports.outputs(self.iter, index, result.scores)
+                self.reports.line("Test loss: %g", result.loss)
+            self.reports.outputs(self.iter, index, result.scores)
         return True
 
     def _must_stop(self) -> bool:
         """Several workers stop only where they have agreed to."""
-        return workers.count == 1 and bool(self._requests.waiting & Request.STOP)
+        return workers.count == 1 and bool(self.requests.waiting & Request.STOP)
 
     def _is_due(self, interval: int) -> bool:
         return interval > 0 and self.iter % interval == 0
 
     # Snapshots
 
-    @property
-    def _prefix(self) -> str:
-        return snapshots.prefix_of(self.param, self._source)
-
-    def _check_folder(self) -> None:
-        if not self._folder_checked and not workers.rank:
-            snapshots.prepare_folder(self._prefix)
-        self._folder_checked = True
-
     def snapshot(self) -> None:
         """Write the weights and the state now. Among several workers, only rank 0 does."""
-        self._snapshot(Team())
-
-    def _snapshot(self, team: Team) -> None:
-        if spoilt := snapshots.first_not_finite(self.net, self._updater.history, self.param.snapshot_diff):
-            raise DivergenceError(
-                f"at iteration {self.iter} the {spoilt} are not finite, so no snapshot is written",
-                hint="Earlier snapshots are intact.",
-                place=self._source,
-            )
-        state = self._state.stored(self._updater.history, team)
-        if not workers.rank:
-            snapshots.write(self.net, state, self.param, self._prefix)
+        self.keeper.write(Team())
 
     def restore(self, resume_file: FilePath) -> None:
         """Go on from a solverstate, ours or Caffe's. If it cannot be used, nothing changes."""
-        self._resume(snapshots.read(resume_file))
+        self.keeper.resume(snapshots.read(resume_file))
 
-    def _resume(self, snapshot: snapshots.Snapshot) -> None:
-        self._reports.line("Resuming from %s", snapshot.path)
-        with located(snapshot.path):
-            restore = self._state.restorer(snapshot.state, self._updater.history)
-        if not snapshot.paired:
-            log.logger.warning("%s has changed since %s was written", snapshot.weights_path, snapshot.path)
-        if snapshot.weights:
-            with located(snapshot.weights_path):
-                self.net._load(snapshot.weights)
-        restore()
-        self._reports.start_clock(self.iter)
+
+def share_training_weights(test_net: Scope) -> None:
+    """A test net finds them through its parent, the solver's scope."""
+    if found := test_net.find_var(TRAIN_NET):
+        share_weights(test_net, found.get(Scope))
 
 
 class SGDSolver(Solver):
@@ -335,8 +343,12 @@ class AdamSolver(Solver):
     _type = "Adam"
 
 
-def get_solver(solver_file: SolverSource, *, allow_python_layers: bool = True) -> Solver:
+def get_solver(
+    solver_file: SolverSource, *, engine: Engine | None = None, allow_python_layers: bool = True
+) -> Solver:
     """A solver of the class that the file's `type` names."""
     solver = settings.read(solver_file)
     classes = {kind._type: kind for kind in Solver.__subclasses__() if kind.__module__ == __name__}
-    return classes.get(solver.param.type, Solver)(solver, allow_python_layers=allow_python_layers)
+    return classes.get(solver.param.type, Solver)(
+        solver, engine=engine, allow_python_layers=allow_python_layers
+    )

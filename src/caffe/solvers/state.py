@@ -1,4 +1,4 @@
-"""Everything that training carries from one iteration to the next, apart from the weights."""
+"""Everything that training carries from one iteration to the next. It is all in one tree of scopes."""
 
 from collections.abc import Callable, Iterable
 from math import prod
@@ -17,6 +17,7 @@ from ..proto.caffe_pb2 import SolverState, StoredVariable
 from . import variables
 from .rates import RecentLosses, Schedule
 from .team import Team
+from .update import histories_in
 
 TRAIN_NET = "train"
 WORKER = "worker"  # a stored path that starts with this and a rank is that worker's own value
@@ -32,6 +33,14 @@ class TrainingState:
         self.schedule = scope.var("schedule").get_mutable(Schedule)
         self._workers = scope.var("workers").get_mutable(Counter)
 
+    @property
+    def train_net(self) -> Scope:
+        return self.scope.var(TRAIN_NET).get(Scope)
+
+    @property
+    def history(self) -> list[Blob]:
+        return histories_in(self.train_net)
+
     def stored_variables(self, team: Team) -> list[StoredVariable]:
         """Rank 0's, and then those of the other workers' training nets."""
         self._workers.value = workers.count
@@ -46,18 +55,18 @@ class TrainingState:
             if variable.path[0] == TRAIN_NET
         ]
 
-    def stored(self, history: list[Blob], team: Team) -> StoredState:
+    def stored(self, team: Team) -> StoredState:
         message = SolverState(
             iter=self.iteration.value,
             current_step=self.schedule.drops,
             format_version=FORMAT_VERSION,
             variable=self.stored_variables(team),
         )
-        return StoredState(message, "", [stored_history(blob) for blob in history if not workers.rank])
+        return StoredState(message, "", [stored_history(blob) for blob in self.history if not workers.rank])
 
-    def restorer(self, stored: StoredState, history: list[Blob]) -> Callable[[], None]:
+    def restorer(self, stored: StoredState) -> Callable[[], None]:
         """Checks at once, and changes things only when the result is called."""
-        message = stored.message
+        message, history = stored.message, self.history
         require_known_version(message.format_version)
         if min(message.iter, message.current_step, message.iter_last_event) < 0:
             raise SettingError(f"its iteration {message.iter} or step {message.current_step} is negative")

@@ -1,116 +1,140 @@
 """From gradients to new weights: clipping, averaging, decay, the rule, and the subtraction."""
 
 from collections import defaultdict
-from collections.abc import Callable
-from math import sqrt
-from typing import NoReturn, Self
+from collections.abc import Hashable, Sequence
+from functools import reduce
+
+import numpy as np
 
 from ..core import log
 from ..core.blob import Blob
-from ..core.chain import Chain, ChainOperand
-from ..core.device import Device, DeviceArray
-from ..core.errors import SettingError
+from ..core.chain import Chain
 from ..core.memory import Memory
-from ..model.parameters import Parameter
+from ..core.scope import Scope
+from ..ir.graph import Value
+from ..model.parameters import WEIGHTS, ParameterTable
+from ..model.walk import Side, Walk
 from ..proto.caffe_pb2 import SolverParameter
+from ..runtime.runner import Runner
+from ..runtime.segment import Commit
+from .graph_chain import GraphChain, RuleChain
 from .rules import Rule, Step
 
+HISTORY = "history "
 
-class Recording(Chain):
-    """Notes links on stand-ins, to run them later on any number of arrays."""
+Multipliers = tuple[float, float]  # of the rate and of the decay
+UpdatedSides = list[Side]  # a parameter's weights, its gradient and its histories
 
-    def __init__(self, count: int) -> None:
-        super().__init__()
-        self.stand_ins = [Memory(1) for _ in range(count)]
-        self._links: list[tuple[Callable[..., object], list[int]]] = []
 
-    def replay(self, device: Device, arrays: tuple[DeviceArray, ...]) -> None:
-        for run, places in self._links:
-            run(device, *[arrays[place] for place in places])
-
-    def _link(self, run: Callable[..., object], *operands: ChainOperand) -> Self:
-        places = [i for x in operands for i, stand_in in enumerate(self.stand_ins) if x is stand_in]
-        if len(places) < len(operands):
-            self._values()
-        self._links.append((run, places))
-        return self
-
-    def _values(self, *operands: ChainOperand, like: object = None) -> NoReturn:
-        raise SettingError(
-            "an elementwise update rule can take no sums, and no operands but those that it is given",
-            hint="Leave out elementwise=True.",
-        )
+def histories_in(net: Scope) -> list[Blob]:
+    """In Caffe's order: every parameter's first, then every parameter's second."""
+    layers = (layer.get(Scope) for _, layer in net.var(WEIGHTS).get(Scope).items())
+    found = [
+        (int(name.split()[1]), x) for layer in layers for name, x in layer.items() if name.startswith(HISTORY)
+    ]
+    return [variable.get(Blob) for _, variable in sorted(found, key=lambda pair: pair[0])]
 
 
 class Updater:
-    """Owns the histories, in Caffe's order: every parameter's first, then every parameter's second."""
+    """An elementwise rule becomes part of a Graph, as a `runtime.work.Update`. Any other runs at once.
 
-    def __init__(self, param: SolverParameter, rule: Rule, parameters: list[Parameter]) -> None:
-        self._param, self._rule, self._parameters = param, rule, parameters
-        self.history = [Blob(*p.blob.shape) for _ in range(rule.histories) for p in parameters]
+    Afterwards each diff holds what was subtracted.
+    """
 
-    def apply(self, device: Device, iteration: int, rate: float) -> None:
-        """Afterwards each diff holds what was subtracted."""
-        scale = self._clipping(Chain(device)) / self._param.iter_size
-        for (lr_mult, decay_mult), rows in self._alike().items():
-            settings = iteration, rate * lr_mult, scale, self._param.weight_decay * decay_mult
-            if self._rule.elementwise:
-                recording = Recording(len(rows[0]) + 1)
-                self._update(recording, *settings, recording.stand_ins)
-                run_together(device, recording, rows)
-            else:
-                for row in rows:
-                    self._update(Chain(device), *settings, [*row, Memory(row[0].count)])
+    def __init__(self, param: SolverParameter, rule: Rule, parameters: ParameterTable) -> None:
+        self._param, self._rule = param, rule
+        self._rows: dict[Multipliers, list[UpdatedSides]] = defaultdict(list)
+        for parameter in parameters.owned:
+            blob, scope = parameter.blob, parameters.scopes[parameter.wired]
+            names = (f"{HISTORY}{turn} of blob {parameter.index}" for turn in range(rule.histories))
+            histories = [Side(scope.var(name).get_mutable(Blob, *blob.shape)) for name in names]
+            self._rows[parameter.spec.lr_mult, parameter.spec.decay_mult].append(
+                [Side(blob), Side(blob, True), *histories]
+            )
+        self._stand_ins = [Memory(1) for _ in range(3 + rule.histories)]
+        self._all_rows = [row for rows in self._rows.values() for row in rows]
+        self.sides = [side for row in self._all_rows for side in row]
+        frozen = (side for row in self._rows.get((0, 0), ()) for side in row[2:])
+        self.may_rest = [*(row[1] for row in self._all_rows), *frozen]
+        self.is_traced = rule.elementwise
+
+    def prepare(self, iteration: int, rate: float) -> "Updater":
+        """Find the next update's numbers. The first is the limit of the gradient's norm."""
+        self._iteration, self._rate, chain = iteration, rate, RuleChain(self._stand_ins)
+        self._limit, self._starts = self._param.clip_gradients, {}
+        chain.numbers.append(self._limit)
+        for multipliers in self._rows if self.is_traced else ():
+            self._starts[multipliers] = len(chain.numbers)
+            self._update(chain, multipliers, 1.0, self._stand_ins)
+        self.numbers = np.array(chain.numbers, np.float32)
+        self.form: Hashable = self._limit >= 0, *chain.links
+        return self
+
+    def finish(self, runner: Runner, commit: Commit | None) -> None:
+        """`commit` is that of a step whose graph had the update in it."""
+        if commit is None and (self.is_traced or self._limit >= 0):
+            commit = runner.update(self)
+        norm = next(map(float, commit() if commit else ()), 0.0)
+        if clips := 0 <= self._limit < norm:
+            log.setup.info(
+                "Gradient clipping: scaling down gradients (L2 norm %g > %g) by scale factor %g",
+                *(norm, self._limit, self._limit / norm),
+            )
+        if not self.is_traced:
+            self._update_at_once(Chain(runner.device), self._limit / norm if clips else 1.0)
+
+    def reshape(self) -> None:
+        for weights, _, *histories in self._all_rows:
+            for history in histories:
+                history.blob.reshape(*weights.blob.shape)  # a script may have reshaped the parameter
+
+    def trace(self, walk: Walk, numbers: Value) -> list[Value]:
+        """Returns the gradient's norm, if it is clipped."""
+        ops = walk.ops
+        ops.begin("")
+        inputs = [ops.reshape(ops.slice(numbers, 0, i, i + 1), ()) for i in range(len(self.numbers))]
+        norm = self._norm(walk) if self._limit >= 0 else None
+        factor = norm and ops.where(ops.greater(norm, inputs[0]), ops.div(inputs[0], norm), 1.0)
+        for multipliers, start in self._starts.items():
+            for row in self._rows[multipliers]:
+                shape = row[0].blob.shape
+                if 0 in shape or (not any(multipliers) and walk.zeros.issuperset(x.memory for x in row[1:])):
+                    continue
+                before = [walk.read(side, shape) for side in row]
+                chain = GraphChain(
+                    self._stand_ins, ops, [*before, ops.zeros(shape)], iter(inputs[start:]).__next__
+                )
+                if factor:
+                    chain.values[1] = ops.mul(before[1], factor)
+                self._update(chain, multipliers, 1.0, self._stand_ins)
+                for side, value in zip(row, chain.values, strict=False):
+                    walk.write(side, value)
+        return [norm] if norm else []
+
+    def _norm(self, walk: Walk) -> Value:
+        ops = walk.ops
+        diffs = [walk.read(x, x.blob.shape) for _, x, *_ in self._all_rows if x.memory not in walk.zeros]
+        return ops.sqrt(reduce(ops.add, [ops.total(ops.mul(x, x)) for x in diffs], ops.constant(0)))
+
+    def _update_at_once(self, op: Chain, clipping: float) -> None:
+        self.reshape()
+        for multipliers, rows in self._rows.items():
+            for row in rows:
+                memories = [side.memory for side in row]
+                at_rest = not any(multipliers) and all(memory.holds_zeros() for memory in memories[1:])
+                if memories[0].count and not at_rest:
+                    self._update(op, multipliers, clipping, [*memories, Memory(memories[0].count)])
 
     def _update(
-        self, op: Chain, iteration: int, rate: float, scale: float, decay: float, operands: list[Memory]
+        self, op: Chain, multipliers: Multipliers, clipping: float, operands: Sequence[Memory]
     ) -> None:
-        weights, grad, *histories, scratch = operands
-        if scale != 1:
+        param, (weights, grad, *histories, scratch) = self._param, operands
+        rate, decay = self._rate * multipliers[0], param.weight_decay * multipliers[1]
+        if (scale := clipping / param.iter_size) != 1:
             op.scale(scale, grad, grad)
-        if decay and self._param.regularization_type == "L1":
+        if decay and param.regularization_type == "L1":
             op.sign(weights, scratch).axpy(decay, scratch, grad)
         elif decay:
             op.axpy(decay, weights, grad)
-        self._rule.apply(op, Step(self._param, iteration, rate, weights, scratch), grad, *histories)
+        self._rule.apply(op, Step(param, self._iteration, rate, weights, scratch), grad, *histories)
         op.sub(weights, grad, weights)
-
-    def _clipping(self, op: Chain) -> float:
-        """The factor that brings the whole gradient's norm within `clip_gradients`."""
-        if (limit := self._param.clip_gradients) < 0:
-            return 1.0
-        diffs = (parameter.blob.diff_memory for parameter in self._parameters)
-        norm = sqrt(sum(op.dot(diff, diff) for diff in diffs if not diff.is_clear))
-        if not norm > limit:
-            return 1.0
-        log.setup.info(
-            "Gradient clipping: scaling down gradients (L2 norm %g > %g) by scale factor %g",
-            norm,
-            limit,
-            limit / norm,
-        )
-        return limit / norm
-
-    def _alike(self) -> dict[tuple[float, float], list[list[Memory]]]:
-        """Each parameter's weights, gradient and histories, by its multipliers."""
-        rows = defaultdict(list)
-        for index, parameter in enumerate(self._parameters):
-            blob, spec = parameter.blob, parameter.spec
-            histories = self.history[index :: len(self._parameters)]
-            for history in histories:
-                history.reshape(*blob.shape)  # a script may have reshaped the parameter
-            moving = [blob.diff_memory, *(history.data_memory for history in histories)]
-            at_rest = not (spec.lr_mult or spec.decay_mult) and all(memory.is_clear for memory in moving)
-            if blob.count and not at_rest:
-                rows[spec.lr_mult, spec.decay_mult].append([blob.data_memory, *moving])
-        return rows
-
-
-def run_together(device: Device, recording: Recording, rows: list[list[Memory]]) -> None:
-    from ..backends.torch.pieces import in_pieces
-
-    arrays = [[memory.writable_on(device, (memory.count,)) for memory in row] for row in rows]
-    in_pieces(arrays, lambda *piece: recording.replay(device, piece))
-    for row, values in zip(rows, arrays, strict=True):
-        for memory, value in zip(row, values, strict=True):
-            memory.take_on(device, value, private=True)

@@ -13,6 +13,7 @@ from ..core.errors import ParseError
 from ..core.random import RandomStream
 from ..core.scope import Counter, Scope, Variable
 from ..formats.blobs import StoredBlob, decode_blob, encode_blob
+from ..model.parameters import WEIGHTS, Parameter
 from ..model.wiring import BLOBS
 from ..proto.caffe_pb2 import StoredVariable
 from .rates import RecentLosses, Schedule
@@ -61,12 +62,13 @@ SERIALIZERS = {
 
 
 def walk(scope: Scope, path: Path = ()) -> Iterator[tuple[Path, Variable]]:
-    """A net's own blobs are left out: the next forward makes them again."""
+    """Leaves out a net's blobs, which the next forward makes again, and what the files have a place for."""
     for name, variable in scope.items():
-        if not variable.is_type(Scope):
+        if variable.is_type(Scope):
+            if name not in (BLOBS, WEIGHTS) or len(path) != 1:
+                yield from walk(variable.get(Scope), (*path, name))
+        elif not variable.is_type(Parameter):
             yield (*path, name), variable
-        elif name != BLOBS or len(path) != 1:
-            yield from walk(variable.get(Scope), (*path, name))
 
 
 def stored(scope: Scope) -> list[StoredVariable]:

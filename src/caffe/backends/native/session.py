@@ -7,10 +7,13 @@ from weakref import WeakSet
 
 import numpy as np
 
+from ...core.device import HOST
 from ...core.shapes import Floats
 from ...core.threads import get_num_threads
-from ...ir.graph import Arrays, Graph, Pipeline, Session, Value
+from ...ir.graph import Graph, Value
+from ...ir.passes import expanded, following_from
 from ..onnx.session import UNTUNED, Fallback, OnnxBackend
+from ..session import Arrays, Pipeline, Session
 from .codegen.compiler import Library
 from .codegen.target import best_target
 from .lower.division import Division
@@ -83,24 +86,25 @@ class Known:
 class NativeBackend:
     """Serves one version of a segment's weights. Sessions for all shapes share its memory and threads."""
 
+    device = HOST
+
     def __init__(self, fallback: OnnxBackend) -> None:
         self._fallback, target = fallback, best_target()
         self._shared = Resources(shared_library(target), PackedWeights(target, Arena()), ThreadPool())
         self._pages: WeakSet[mmap] = WeakSet()
 
     @np.errstate(all="ignore")  # weights that are not finite are packed like any others
-    def session(self, graph: Graph, weights: Arrays) -> Session:
+    def session(self, graph: Graph, known: Arrays) -> Session:
         """An UnsupportedError means that a value is too large for the kernels."""
-        fixed = {value for value in graph.inputs if value in weights}
-        for node in graph.nodes:
-            if fixed.issuperset(node.operands):
-                fixed.add(node)
+        graph = expanded(graph, lambda node: False)
+        weights = {**known, **graph.constants()}
+        fixed = following_from(graph, weights)
         division = Division(graph, fixed)
-        known = [value for value in graph.outputs if value in fixed]
+        settled = [value for value in graph.outputs if value in fixed]
         read = [x for node in graph.nodes if node in division.native for x in operands(node) if x in fixed]
-        arrays = evaluated(known + read, weights)
+        arrays = evaluated(settled + read, weights)
 
-        pieces: list[Session] = [Known(known, arrays)] if known else []
+        pieces: list[Session] = [Known(settled, arrays)] if settled else []
         for part, (inputs, outputs) in zip(division.parts, division.edges(), strict=True):
             if part[0] in division.native:
                 pieces.append(self._native(part, inputs, outputs, arrays))

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 from . import model_pb2 as pb
 
 OPSET, IR_VERSION = 17, 8
-FLOAT, INT64, BOOL, DOUBLE = 1, 7, 9, 11
-DATA_TYPES = {"float32": FLOAT, "int64": INT64, "bool": BOOL}
+FLOAT, INT64, BOOL, DOUBLE, UINT64 = 1, 7, 9, 11, 13
+DATA_TYPES = {"float32": FLOAT, "int64": INT64, "bool": BOOL, "uint64": UINT64}
 EXTERNAL = 1
 
 Dims = tuple[int | str, ...]  # a size, or the name of one that is left open
@@ -79,7 +79,7 @@ def to_model(graph: OnnxGraph, name: str, external: Mapping[str, NDArray]) -> pb
     fill_graph(model.graph, graph, name)
     for key, array in external.items():
         tensor = model.graph.initializer.add(
-            name=key, dims=array.shape, data_type=FLOAT, data_location=EXTERNAL
+            name=key, dims=array.shape, data_type=DATA_TYPES[array.dtype.name], data_location=EXTERNAL
         )
         tensor.external_data.add(key="location", value="memory")
     return model

@@ -6,8 +6,8 @@ from typing import Any
 
 from ...core.shapes import Shape
 from ...ir.graph import Graph, Value
-from ...ir.ops import Window
 from ...ir.tracer import Tracer
+from ...ir.windows import Window
 from ..sums import (
     LONG_PRODUCT,
     LONG_SUM,
@@ -17,10 +17,10 @@ from ..sums import (
     matmul_in_halves,
 )
 from .builder import DOUBLE, FLOAT
-from .lowering import Lowering
+from .training import TrainingLowering
 
 
-class LongSumLowering(Lowering):
+class LongSumLowering(TrainingLowering):
     def accumulating(self, op: str, terms: int, x: Value, *operands: str, **attributes: Any) -> str:
         if terms <= LONG_SUM:
             return self.emit(op, x, *operands, **attributes)
@@ -75,7 +75,4 @@ class LongSumLowering(Lowering):
 
     def traced(self, definition: Callable[..., Value], *arguments: object) -> str:
         """Lower an operation that is defined by others."""
-        result = definition(Tracer(), *arguments)
-        for node in Graph([result], self.names).nodes:
-            self.lower(node)
-        return self.names[result]
+        return self.lower_all(Graph([definition(Tracer(), *arguments)], self.names))

@@ -1,4 +1,4 @@
-"""Each traced operation as standard ONNX operators, in forms that hold for many input shapes."""
+"""Each primitive of a forward as standard ONNX operators, in forms that hold for many input shapes."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from ...core.shapes import Shape
-from ...ir.graph import Value
-from ...ir.ops import KEEP, LOWEST, IndexRange, NewShape, Window, Zoom, along, resolved
+from ...ir.graph import Graph, Value
+from ...ir.ops import KEEP, LOWEST, IndexRange, NewShape, Zoom, along, resolved
+from ...ir.passes import definition
+from ...ir.windows import Window
 from .builder import BOOL, FLOAT, INT64, Builder
 
 END = 2**63 - 1
@@ -22,14 +24,24 @@ def plain(op: str) -> Any:
 
 
 class Lowering:
-    """Has a method for each operation, which takes that operation's arguments and names its result."""
+    """Has a method for each primitive, which takes that primitive's arguments and names its result."""
 
     def __init__(self, builder: Builder) -> None:
         self.builder = builder
         self.names: dict[Value, str] = {}
 
     def lower(self, value: Value) -> None:
-        self.names[value] = getattr(self, value.op)(*value.args)
+        method = getattr(self, value.op, None)
+        self.names[value] = method(*value.args) if method else self.lower_all(definition(value))
+
+    def lower_all(self, graph: Graph) -> str:
+        """For a graph of one output, whose inputs have been lowered or are constants."""
+        for value, array in graph.constants().items():
+            if value not in self.names:
+                self.names[value] = self.builder.literal(array)
+        for node in graph.nodes:
+            self.lower(node)
+        return self.names[graph.outputs[0]]
 
     def emit(self, op: str, *operands: Operand | str | None, **attributes: Any) -> str:
         """Operands are traced values, names of earlier results, or numbers. None is left out."""
@@ -46,6 +58,12 @@ class Lowering:
     tanh, sigmoid, softplus = map(plain, ["Tanh", "Sigmoid", "Softplus"])
     clip, identity, matmul = map(plain, ["Clip", "Identity", "MatMul"])
 
+    def to_index(self, x: Value) -> str:
+        return self.cast(x, INT64)
+
+    def to_float(self, x: Value) -> str:
+        return self.cast(x, FLOAT)
+
     def length(self, x: Value, axis: int) -> str:
         """The size of an axis when the graph runs, as a float with no axes."""
         return self.cast(self.emit("Gather", self.emit("Shape", x), self.builder.ints(axis)), FLOAT)
@@ -54,14 +72,13 @@ class Lowering:
         return self.emit("Range", 0.0, self.length(x, axis), 1.0)
 
     def indices(self, x: Value, allowed: IndexRange) -> str:
-        # A wrong index is reported after the run. Until then it must do no harm.
         whole = self.emit("Floor", self.emit("Abs", x))
         usable = self.emit("And", self.emit("Greater", x, -1.0), self.emit("Less", x, float(allowed.limit)))
         if allowed.ignored is not None:
             usable = self.emit(
                 "And", usable, self.emit("Not", self.emit("Equal", whole, float(allowed.ignored)))
             )
-        return self.emit("Where", usable, whole, 0.0)
+        return self.cast(self.emit("Where", usable, whole, 0.0), INT64)
 
     def greater(self, a: Value, b: Operand) -> str:
         return self.cast(self.emit("Greater", a, b), FLOAT)
@@ -95,6 +112,9 @@ class Lowering:
             return self.emit("Reshape", x, self.builder.ints(resolved(shape, x.shape)), allowzero=1)
         return self.emit("Reshape", x, self.builder.ints([0 if size is KEEP else size for size in shape]))
 
+    def broadcast(self, x: Value, shape: Shape) -> str:
+        return self.emit("Expand", x, self.builder.ints(shape))
+
     def transpose(self, x: Value, order: Shape) -> str:
         return self.emit("Transpose", x, perm=order)
 
@@ -122,20 +142,22 @@ class Lowering:
     def pad(self, x: Value, before: Shape, after: Shape) -> str:
         return self.padded(self.name(x), len(x.shape), before, after, 0.0)
 
-    def padded(self, x: str, rank: int, before: Sequence[int], after: Sequence[int], fill: float) -> str:
+    def padded(
+        self, x: str, rank: int, before: Sequence[int], after: Sequence[int], fill: float | str
+    ) -> str:
         others = [0] * (rank - len(before))
         return self.emit("Pad", x, self.builder.ints([*others, *before, *others, *after]), fill)
 
     def take(self, x: Value, indices: Value, axis: int) -> str:
-        return self.emit("Gather", x, self.cast(indices, INT64), axis=axis)
+        return self.emit("Gather", x, indices, axis=axis)
 
     def take_along(self, x: Value, indices: Value, axis: int) -> str:
-        return self.emit("GatherElements", x, self.cast(indices, INT64), axis=axis)
+        return self.emit("GatherElements", x, indices, axis=axis)
 
     def put_along(self, x: Value, indices: Value, length: int) -> str:
         sizes = self.emit("Concat", self.emit("Shape", x, end=-1), self.builder.ints([length]), axis=0)
         zeros = self.emit("ConstantOfShape", sizes)
-        return self.emit("ScatterElements", zeros, self.cast(indices, INT64), x, axis=-1)
+        return self.emit("ScatterElements", zeros, indices, x, axis=-1)
 
     def sum(self, x: Value, axes: Shape) -> str:
         return self.emit("ReduceSum", x, self.builder.ints(axes))
@@ -148,7 +170,7 @@ class Lowering:
         flipped = self.flip(x, axis)
         _, best = self.builder.node_with_results(2, "TopK", flipped, self.builder.ints([k]), axis=axis)
         last = self.emit("Sub", self.emit("Shape", x, start=axis, end=axis + 1), self.builder.ints(1))
-        return self.cast(self.emit("Sub", last, best), FLOAT)
+        return self.emit("Sub", last, best)
 
     def linear(self, x: Value, weights: Value, bias: Value | None, transposed: bool) -> str:
         return self.emit("Gemm", x, weights, bias, transB=int(not transposed))
@@ -173,7 +195,7 @@ class Lowering:
         settings, empty = pooling(window, x.shape[2:], window.output_size(x.shape[2:]), window.pad)
         _, in_batch = self.builder.node_with_results(2, "MaxPool", self.contenders(x), **settings)
         plane = self.emit("ReduceProd", self.emit("Shape", x, start=2))
-        return self.with_empty_windows(self.cast(self.emit("Mod", in_batch, plane), FLOAT), empty, -1.0)
+        return self.with_empty_windows(self.emit("Mod", in_batch, plane), empty, self.builder.ints(-1))
 
     def mean_pool(self, x: Value, window: Window | None, count_pad: bool) -> str:
         if window is None:
@@ -207,7 +229,7 @@ class Lowering:
                 x = self.emit("Concat", zeros, x, zeros, axis=axis)
         return x
 
-    def with_empty_windows(self, y: str, counts: Shape, fill: float) -> str:
+    def with_empty_windows(self, y: str, counts: Shape, fill: float | str) -> str:
         return self.padded(y, 2 + len(counts), [0] * len(counts), counts, fill) if any(counts) else y
 
     def roi_max_pool(self, x: Value, regions: Value, size: Shape, scale: float) -> str:

@@ -5,11 +5,13 @@ from contextlib import suppress
 from math import isfinite
 
 from ...core.cache import Recent
+from ...core.device import HOST
 from ...core.errors import CaffeError
 from ...core.shapes import Floats
 from ...core.threads import get_num_threads
-from ...ir.graph import Arrays, Graph, Pipeline, Session, Value, cut
-from .builder import Builder, Port
+from ...ir.graph import Graph, Value, cut
+from ..session import Arrays, Pipeline, Session
+from .builder import DATA_TYPES, Builder, Port
 from .runtime import Runtime
 from .strict import StrictLowering, WatchfulLowering
 
@@ -24,38 +26,41 @@ class TunedLowering(WatchfulLowering):
 
 
 class Fallback:
-    """Computes a session's outputs again on another engine. It costs nothing until it is called."""
+    """Computes a session's outputs again on another backend. It costs nothing until it is called."""
 
     def __init__(
-        self, engine: "OnnxBackend", outputs: list[Value], inputs: Collection[Value], weights: Arrays
+        self, backend: "OnnxBackend", outputs: list[Value], inputs: Collection[Value], weights: Arrays
     ) -> None:
-        self._engine, self._outputs, self._inputs, self._weights = engine, outputs, inputs, weights
+        self._backend, self._outputs, self._inputs, self._weights = backend, outputs, inputs, weights
         self._session: Session | None = None
 
     def __call__(self, arrays: Arrays) -> Sequence[Floats]:
         if self._session is None:
-            constants = self._weights if self._engine.tuned else {}
-            self._session = self._engine.session(Graph(self._outputs, set(self._inputs)), constants)
-        return self._session({**self._weights, **arrays})
+            self._session = self._backend.session(Graph(self._outputs, set(self._inputs)), self._weights)
+        return self._session(arrays)
 
 
 class OnnxSession:
-    """Any of its inputs that is among the `weights` becomes a constant."""
+    """A tuned one has the `weights` built in. Any other feeds them, so every net may share its runtime."""
 
-    def __init__(self, graph: Graph, weights: Arrays, engine: "OnnxBackend") -> None:
-        self.inputs = [value for value in graph.inputs if value not in weights]
-        self.outputs, self._engine = graph.outputs, engine
+    def __init__(self, graph: Graph, weights: Arrays, backend: "OnnxBackend") -> None:
+        built_in = weights if backend.tuned else {}
+        steady = graph.constants() | {value: weights[value] for value in graph.inputs if value in weights}
+        self.inputs = [value for value in graph.inputs if value not in steady]
+        self.outputs, self._backend = graph.outputs, backend
         self._layers = {node.layer for node in graph.nodes}
-        lowering = engine.lowering(Builder())
+        lowering = backend.lowering(Builder())
         names = lowering.names
         names.update((value, f"x{index}") for index, value in enumerate(graph.inputs))
         for node in graph.nodes:
             lowering.lower(node)
         self._names = [names[value] for value in self.inputs]
-        self._weights = {names[value]: weights[value] for value in graph.inputs if value in weights}
+        self._weights = {names[value]: weights[value] for value in graph.inputs if value in built_in}
+        self._steady = {names[value]: array for value, array in steady.items() if value not in built_in}
         self._graph = lowering.builder.graph(
-            (open_port(names[value], value) for value in self.inputs),
-            (Port(name, None) for name in [*map(names.__getitem__, graph.outputs), *lowering.checksums]),
+            (open_port(names[value], value) for value in graph.inputs if value not in built_in),
+            [Port(names[y], None, DATA_TYPES[y.element_type]) for y in graph.outputs]
+            + [Port(name, None) for name in lowering.checksums],
         )
         # A runtime keeps its weights alive, so an address stands for the values there.
         addresses = tuple((array.ctypes.data, array.shape) for array in self._weights.values())
@@ -66,7 +71,7 @@ class OnnxSession:
         self._has_failed = False
 
     def __call__(self, arrays: Arrays) -> Sequence[Floats]:
-        if not self._engine.tuned:
+        if not self._backend.tuned:
             return self._checked_run(arrays)
         if not self._has_failed:
             # Tuning takes memory that the system may refuse. Any other error comes again below.
@@ -83,10 +88,11 @@ class OnnxSession:
 
     def _run(self, arrays: Arrays) -> list[Floats]:
         if self._runtime is None:
-            self._runtime = self._engine.runtimes.get(
-                self.key, lambda: Runtime(self._graph, self._weights, self._engine.tuned, get_num_threads())
+            self._runtime = self._backend.runtimes.get(
+                self.key, lambda: Runtime(self._graph, self._weights, self._backend.tuned, get_num_threads())
             )
-        return self._runtime.run({name: arrays[x] for name, x in zip(self._names, self.inputs, strict=True)})
+        feeds = {name: arrays[x] for name, x in zip(self._names, self.inputs, strict=True)}
+        return self._runtime.run(feeds | self._steady)
 
     def engines(self) -> dict[str, set[str]]:
         return {"onnx": self._layers}
@@ -95,23 +101,26 @@ class OnnxSession:
 def open_port(name: str, value: Value) -> Port:
     """Only the channels of a map are fixed, because ONNX Runtime's faster layouts need to know them."""
     fixed = 1 if len(value.shape) > 3 else None
-    return Port(name, tuple(size if i == fixed else f"{name}.{i}" for i, size in enumerate(value.shape)))
+    dims = tuple(size if i == fixed else f"{name}.{i}" for i, size in enumerate(value.shape))
+    return Port(name, dims, DATA_TYPES[value.element_type])
 
 
 class OnnxBackend:
+    device = HOST
+
     def __init__(self, tuned: bool, strict: bool = False) -> None:
         self.tuned = tuned
         self.lowering = StrictLowering if strict else TunedLowering if tuned else WatchfulLowering
         self.runtimes: Recent[Runtime] = Recent(4 if tuned else 64)
 
-    def session(self, graph: Graph, weights: Arrays) -> Session:
+    def session(self, graph: Graph, known: Arrays) -> Session:
         """Nothing is compiled until the first call."""
         if len(graph.nodes) <= MAX_NODES:
-            return OnnxSession(graph, weights, self)
+            return OnnxSession(graph, known, self)
         parts = [graph.nodes[start : start + MAX_NODES] for start in range(0, len(graph.nodes), MAX_NODES)]
         edges = cut(parts, graph.outputs, lambda node: node.operands)
         pieces: list[Session] = [
-            OnnxSession(Graph(outputs, set(inputs)), weights, self) for inputs, outputs in edges
+            OnnxSession(Graph(outputs, set(inputs)), known, self) for inputs, outputs in edges
         ]
         return Pipeline(pieces, graph.outputs)
 

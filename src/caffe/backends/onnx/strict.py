@@ -5,7 +5,8 @@ again, on the strict forms, which take up to twice as long.
 """
 
 from ...ir.graph import Value
-from ...ir.ops import LOWEST, Window
+from ...ir.ops import LOWEST
+from ...ir.windows import Window
 from .builder import Builder
 from .long_sums import LongSumLowering
 from .lowering import MAX_BANDED_CHANNELS, Lowering, Operand
@@ -24,7 +25,7 @@ class StrictLowering(LongSumLowering):
 
     def max_pool_indices(self, x: Value, window: Window) -> str:
         has_winner = self.emit("Greater", self.max_pool(x, window), LOWEST)
-        return self.emit("Where", has_winner, super().max_pool_indices(x, window), -1.0)
+        return self.emit("Where", has_winner, super().max_pool_indices(x, window), self.builder.ints(-1))
 
     def lrn(self, x: Value, span: int, alpha: float, beta: float, k: float) -> str:
         """Adds shifted copies, since the zeros of a banded matrix would carry a NaN to every channel."""

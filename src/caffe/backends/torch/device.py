@@ -3,13 +3,27 @@
 from functools import cache
 from typing import Any
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
+from torch import Tensor
 
-from ...core.forking import around_fork
-from ...core.shapes import Floats
-from ...core.threads import get_num_threads
-from .lowering import TorchOps
-from .precision import Bfloat16Ops, allow_tf32
+# What is made in a caller's inference mode could never be written outside it.
+writable = torch.inference_mode(False)
+
+
+def settled(x: Tensor) -> Tensor:
+    """In a layout that depends on the shape alone, so that rounding never depends on where a value has been.
+
+    Maps have their channels last, which is what the fast convolutions want.
+    """
+    if x.dim() != 4:
+        return x.contiguous()
+    _, channels, height, width = x.shape
+    strides = (height * width * channels, 1, width * channels, channels)
+    if x.stride() == strides:
+        return x
+    return x.contiguous(memory_format=torch.channels_last).as_strided(x.shape, strides)
 
 
 class TorchDevice:
@@ -19,33 +33,32 @@ class TorchDevice:
 
     def __init__(self, name: str) -> None:
         self.place = torch.device(name)
-        self.ops = TorchOps
-
-    def use_precision(self, precision: str) -> None:
-        self.ops = Bfloat16Ops if precision == "bf16" else TorchOps
-        if self.place.type == "cuda":
-            allow_tf32(precision == "tf32")
 
     def __repr__(self) -> str:
         return f"<torch device {self.place}>"
 
-    def upload(self, host: Floats) -> torch.Tensor:
+    @writable
+    def upload(self, host: NDArray) -> Tensor:
         if self.place.type == "cuda":  # from pinned memory, the copy runs beside the GPU's other work
             with torch.cuda.device(self.place):  # or pinning would take memory on GPU 0 too
-                return torch.from_numpy(host).pin_memory().to(self.place, non_blocking=True)
-        return torch.from_numpy(host).to(self.place, copy=True)
+                return settled(torch.from_numpy(host).pin_memory().to(self.place, non_blocking=True))
+        return settled(torch.from_numpy(host).to(self.place, copy=True))
 
-    def download(self, value: torch.Tensor, host: Floats) -> None:
+    def download(self, value: Tensor, host: NDArray) -> None:
         torch.from_numpy(host).view(value.shape).copy_(value)
 
-    def copy_of(self, value: torch.Tensor) -> torch.Tensor:
+    def to_host(self, value: Tensor) -> NDArray:
+        host = np.empty(value.shape, np.float32 if value.is_floating_point() else np.int64)
+        self.download(value, host)
+        return host
+
+    @writable
+    def copy_of(self, value: Tensor) -> Tensor:
         return value.clone(memory_format=torch.contiguous_format)
 
-    def zeros(self, count: int) -> torch.Tensor:
+    @writable
+    def zeros(self, count: int) -> Tensor:
         return torch.zeros(count, dtype=torch.float32, device=self.place)
-
-    def axpy(self, alpha: float, x: torch.Tensor, y: torch.Tensor) -> None:
-        y.add_(x, alpha=alpha)
 
 
 named_device = cache(TorchDevice)
@@ -65,25 +78,3 @@ def gpu_facts(index: int) -> dict[str, object]:
         "Total global memory": gpu.total_memory,
         "Number of multiprocessors": gpu.multi_processor_count,
     }
-
-
-class Threads:
-    """Passes our thread count on when it changes, so that a user's own `torch.set_num_threads` lasts."""
-
-    applied = 0
-    forked = False
-
-    @classmethod
-    def apply(cls) -> None:
-        if (count := 1 if cls.forked else get_num_threads()) != cls.applied:
-            torch.set_num_threads(count)
-            cls.applied = count
-
-    @classmethod
-    def after_fork(cls) -> None:
-        """OpenMP would wait for ever for threads that the child does not have."""
-        cls.forked = True
-        cls.apply()
-
-
-around_fork(after_in_child=Threads.after_fork)

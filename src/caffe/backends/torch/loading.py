@@ -7,6 +7,7 @@ import sys
 from functools import cache
 
 from ...core.errors import import_extra
+from ...core.forking import BUILD_LOCK
 
 # An idle OpenMP thread looks for work so many times before it sleeps. With the default of 300,000, a step
 # takes many times as long whenever another process, or our own prefetching, wants the core.
@@ -20,7 +21,8 @@ def import_torch(purpose: str) -> None:
     if ours := not {"GOMP_SPINCOUNT", "OMP_WAIT_POLICY"} & os.environ.keys():
         os.environ["GOMP_SPINCOUNT"] = SPINS
     try:
-        import_extra("torch", "train", purpose)
+        with BUILD_LOCK:
+            import_extra("torch", "train", purpose)
     finally:
         if ours:
             del os.environ["GOMP_SPINCOUNT"]

@@ -1,17 +1,18 @@
-"""`Ops` on tensors."""
+"""Each primitive of a forward, on tensors."""
 
 from collections.abc import Callable, Sequence
 from math import inf, prod
-from typing import Any
+from typing import Any, cast
 
-import numpy as np
 import torch
-from numpy.typing import ArrayLike
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
 from ...core.shapes import Shape
-from ...ir.ops import LOWEST, IndexRange, NewShape, Ops, Window, Zoom, along, resized, resolved
+from ...ir.graph import Value
+from ...ir.ops import LOWEST, IndexRange, NewShape, Ops, Zoom, along, resized, resolved
+from ...ir.windows import Window
 from ..sums import (
     LONG_PRODUCT,
     LONG_SUM,
@@ -20,33 +21,10 @@ from ..sums import (
     linear_in_halves,
     matmul_in_halves,
 )
-from .batch_norm import BlockedBatchNorm, needs_blocks
+from .batch_norm import statistics
 from .regions import roi_max_pool
 
-Noise = Callable[[Shape], Tensor]
-
 MAX_BANDED_CHANNELS = 1024  # the matrix that sums an LRN's windows grows with their square
-
-
-class WithGradientOf(torch.autograd.Function):
-    @staticmethod
-    def forward(context: Any, value: Tensor, stand_in: Tensor) -> Tensor:
-        return value.clone()
-
-    @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[None, Tensor]:
-        return None, gradient
-
-
-class ClipGradient(torch.autograd.Function):
-    @staticmethod
-    def forward(context: Any, x: Tensor, bound: float) -> Tensor:
-        context.bound = bound
-        return x.clone()
-
-    @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
-        return gradient.clamp(-context.bound, context.bound), None
 
 
 def by_axes(name: str, window: Window) -> Callable[..., Any]:
@@ -82,39 +60,39 @@ def accumulating(function: Callable[[Tensor], Tensor], terms: int, x: Tensor) ->
     return function(x.double()).to(x.dtype) if terms > LONG_SUM and x.is_cpu else function(x)
 
 
-class TorchOps(Ops[Tensor]):
-    """Serves one `compute`. Afterwards `assigned` holds its effects."""
+class TorchLowering:
+    """Has a method for each primitive, which takes that primitive's arguments with tensors for its values."""
 
-    def __init__(self, place: torch.device, noise: Noise) -> None:
-        self.place, self.noise = place, noise
-        self.assigned: list[tuple[Tensor, Tensor]] = []
+    def __init__(self, place: torch.device, dtype: torch.dtype = torch.float32) -> None:
+        self.place, self.dtype = place, dtype
 
-    def constant(self, values: ArrayLike) -> Tensor:
-        return torch.tensor(np.array(values, np.float32), device=self.place)
+    def lowers(self, node: Value) -> bool:
+        """If not, the primitive's definition is used."""
+        return hasattr(self, node.op)
+
+    def constant(self, values: NDArray) -> Tensor:
+        return torch.tensor(values, dtype=self.dtype if values.dtype.kind == "f" else None, device=self.place)
 
     def positions(self, x: Tensor, axis: int) -> Tensor:
-        return torch.arange(x.shape[axis], dtype=x.dtype, device=self.place)
-
-    def uniform_like(self, x: Tensor) -> Tensor:
-        return self.noise(tuple(x.shape))
-
-    def assign(self, target: Tensor, value: Tensor) -> None:
-        self.assigned.append((target, value.detach()))
+        return torch.arange(x.shape[axis], dtype=self.dtype, device=self.place)
 
     def indices(self, x: Tensor, allowed: IndexRange) -> Tensor:
         whole = x.detach().trunc()
+        usable = (whole >= 0) & (whole < allowed.limit)
         if allowed.ignored is not None:
-            whole = whole.masked_fill(whole == allowed.ignored, 0)
-        # From a GPU one flag comes back, and the values only if one of them is wrong.
-        if not x.is_meta and not whole.clamp(0, allowed.limit - 1).equal(whole):
-            allowed.check(x.detach().cpu().numpy())
-        return whole
+            usable &= whole != allowed.ignored
+        return whole.where(usable, 0).long()
 
-    def with_gradient_of(self, value: Tensor, stand_in: Tensor) -> Tensor:
-        return WithGradientOf.apply(value.detach(), stand_in) if stand_in.requires_grad else value.detach()
+    def to_float(self, x: Tensor) -> Tensor:
+        return x.to(self.dtype)
 
-    clip_gradient: Any = staticmethod(ClipGradient.apply)
-    detach: Any = staticmethod(Tensor.detach)
+    def identity(self, x: Tensor) -> Tensor:
+        """No tensor is ever written in place, so two blobs can hold one."""
+        return x
+
+    to_index: Any = staticmethod(Tensor.long)
+    broadcast: Any = staticmethod(torch.broadcast_to)
+    sign: Any = staticmethod(torch.sign)
     add: Any = staticmethod(torch.add)
     sub: Any = staticmethod(torch.sub)
     mul: Any = staticmethod(torch.mul)
@@ -144,7 +122,7 @@ class TorchOps(Ops[Tensor]):
         return accumulating(lambda x: x.log_softmax(axis), x.shape[axis], x)
 
     def matmul(self, a: Tensor, b: Tensor) -> Tensor:
-        return matmul_in_halves(self, a, b) if a.shape[-1] > LONG_PRODUCT else a @ b
+        return matmul_in_halves(cast(Ops[Tensor], self), a, b) if a.shape[-1] > LONG_PRODUCT else a @ b
 
     def roi_max_pool(self, x: Tensor, regions: Tensor, size: Shape, scale: float) -> Tensor:
         return roi_max_pool(contenders(x), regions, size, scale)
@@ -184,19 +162,18 @@ class TorchOps(Ops[Tensor]):
         return functional.pad(x, pad_list(before, after))
 
     def take(self, x: Tensor, indices: Tensor, axis: int) -> Tensor:
-        # The backward of x[indices] adds in an order that differs from run to run.
-        rows = x.index_select(axis, indices.reshape(-1).long())
+        # Under autograd, the backward of x[indices] adds in an order that differs from run to run.
+        rows = x.index_select(axis, indices.reshape(-1))
         return rows.reshape(x.shape[:axis] + indices.shape + x.shape[axis + 1 :])
 
     def take_along(self, x: Tensor, indices: Tensor, axis: int) -> Tensor:
-        return x.gather(axis, indices.long())
+        return x.gather(axis, indices)
 
     def put_along(self, x: Tensor, indices: Tensor, length: int) -> Tensor:
-        # Scatter alone has the right gradient, but leaves open which write wins.
-        places, zeros = indices.long(), x.new_zeros(*x.shape[:-1], length)
+        """A plain scatter leaves open which of several writes wins."""
         turns = torch.arange(1, x.shape[-1] + 1, device=self.place).expand(x.shape)
-        last = zeros.long().scatter_reduce(-1, places, turns, "amax")
-        return self.with_gradient_of(functional.pad(x, (1, 0)).gather(-1, last), zeros.scatter(-1, places, x))
+        last = indices.new_zeros(*x.shape[:-1], length).scatter_reduce(-1, indices, turns, "amax")
+        return functional.pad(x, (1, 0)).gather(-1, last)
 
     def sum(self, x: Tensor, axes: Sequence[int]) -> Tensor:
         return x.sum(tuple(axes), keepdim=True)
@@ -204,24 +181,21 @@ class TorchOps(Ops[Tensor]):
     def mean(self, x: Tensor, axes: Sequence[int]) -> Tensor:
         return x.mean(tuple(axes), keepdim=True)
 
-    def total(self, x: Tensor) -> Tensor:
-        return x.sum()
-
     def top_k(self, x: Tensor, k: int, axis: int) -> Tensor:
         flipped = x.detach().flip(axis)
         best = (
             flipped.argmax(axis, True) if k == 1 else flipped.argsort(dim=axis, descending=True, stable=True)
         )
-        return (x.shape[axis] - 1 - best.narrow(axis, 0, k)).to(x.dtype)
+        return x.shape[axis] - 1 - best.narrow(axis, 0, k)
 
     def linear(self, x: Tensor, weights: Tensor, bias: Tensor | None, transposed: bool = False) -> Tensor:
         if x.shape[1] > LONG_PRODUCT:
-            return linear_in_halves(self, x, weights, bias, transposed)
+            return linear_in_halves(cast(Ops[Tensor], self), x, weights, bias, transposed)
         return functional.linear(x, weights.T if transposed else weights, bias)
 
     def conv(self, x: Tensor, weights: Tensor, bias: Tensor | None, window: Window, groups: int) -> Tensor:
         if has_long_filters(weights):
-            return conv_in_halves(self, x, weights, bias, window, groups)
+            return conv_in_halves(cast(Ops[Tensor], self), x, weights, bias, window, groups)
         return by_axes("conv", window)(x, weights, bias, window.stride, window.pad, window.dilation, groups)
 
     def deconv(self, x: Tensor, weights: Tensor, bias: Tensor | None, window: Window, groups: int) -> Tensor:
@@ -243,7 +217,7 @@ class TorchOps(Ops[Tensor]):
             found = functional.pad(numbers, pad_list(window.pad, window.pad_after(size)), value=-1).take(
                 found
             )
-        return found.masked_fill(peaks == LOWEST, -1).to(x.dtype)
+        return found.masked_fill(peaks == LOWEST, -1)
 
     def _max_pool(self, x: Tensor, window: Window) -> tuple[Tensor, Tensor]:
         size, pool = tuple(x.shape[2:]), by_axes("max_pool", window)
@@ -301,15 +275,8 @@ class TorchOps(Ops[Tensor]):
             return x if bias is None else x + bias
         return x * scale if bias is None else torch.addcmul(bias, x, scale)
 
-    def batch_norm(
-        self, x: Tensor, eps: float, scale: Tensor | None = None, bias: Tensor | None = None
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        # Only through its running statistics does the fused kernel give the variance without eps.
-        samples = x.numel() // x.shape[1]
-        if samples == 1 or eps <= 0:
-            return super().batch_norm(x, eps, scale, bias)
-        if needs_blocks(x):
-            return BlockedBatchNorm.apply(x, scale, bias, eps)
-        mean, variance = x.new_zeros(x.shape[1]), x.new_zeros(x.shape[1])
-        y = functional.batch_norm(x, mean, variance, scale, bias, training=True, momentum=1.0, eps=eps)
-        return y, mean, variance * ((samples - 1) / samples)
+    def moments(self, x: Tensor) -> Tensor:
+        return torch.stack(statistics(x.detach()))
+
+    def standardize(self, x: Tensor, moments: Tensor, eps: float) -> Tensor:
+        return torch.native_batch_norm(x, None, None, moments[0], moments[1], False, 0.0, eps)[0]

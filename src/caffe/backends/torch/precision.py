@@ -1,21 +1,13 @@
-"""How exactly convolutions and matrix products are computed. All else, and every blob, is always float32."""
+"""Convolutions and matrix products in bfloat16. All else, and every blob, is always float32."""
 
-from functools import lru_cache
-
-import torch
 from torch import Tensor
 
-from ...ir.ops import Window
-from .lowering import TorchOps
+from ...core.shapes import Shape
+from ...ir.windows import Window
+from .training import TorchTrainingLowering
 
 
-@lru_cache(maxsize=1)  # only on a change, so that a user's own setting lasts
-def allow_tf32(allowed: bool) -> None:
-    """By default torch lets a GPU's convolutions drop 13 bits."""
-    torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = allowed
-
-
-class Bfloat16Ops(TorchOps):
+class Bfloat16Lowering(TorchTrainingLowering):
     def linear(self, x: Tensor, weights: Tensor, bias: Tensor | None, transposed: bool = False) -> Tensor:
         y = super().linear(x.bfloat16(), weights.bfloat16(), None, transposed).float()
         return y if bias is None else y + bias
@@ -27,3 +19,14 @@ class Bfloat16Ops(TorchOps):
     def deconv(self, x: Tensor, weights: Tensor, bias: Tensor | None, window: Window, groups: int) -> Tensor:
         y = super().deconv(x.bfloat16(), weights.bfloat16(), None, window, groups)
         return self.affine(y.float(), None, bias, 1)
+
+    def outer_sum(self, a: Tensor, b: Tensor) -> Tensor:
+        return super().outer_sum(a.bfloat16(), b.bfloat16()).float()
+
+    def conv_input_gradient(
+        self, dy: Tensor, weights: Tensor, size: Shape, window: Window, groups: int
+    ) -> Tensor:
+        return super().conv_input_gradient(dy.bfloat16(), weights.bfloat16(), size, window, groups).float()
+
+    def conv_weight_gradient(self, dy: Tensor, x: Tensor, window: Window, groups: int) -> Tensor:
+        return super().conv_weight_gradient(dy.bfloat16(), x.bfloat16(), window, groups).float()

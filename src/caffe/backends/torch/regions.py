@@ -14,7 +14,9 @@ FAR = 1 << 22  # beyond every map, and still exact in float32
 def roi_max_pool(x: Tensor, regions: Tensor, size: Shape, scale: float) -> Tensor:
     """Each bin is a bag of cells. Its maximum is 0 if it is empty, and the first one gets the gradient."""
     rows = np.zeros(regions.shape) if regions.is_meta else regions.detach().cpu().numpy()
-    cells, outside, starts = bags(rows.astype(np.float32), tuple(x.shape[2:]), size, scale)
+    rows = rows.astype(np.float32)
+    rows[:, 0] = np.nan_to_num(rows[:, 0]).clip(0, len(x) - 1)  # a wrong item is reported after the run
+    cells, outside, starts = bags(rows, tuple(x.shape[2:]), size, scale)
     table = x.movedim(1, -1).reshape(-1, x.shape[1])
     if outside.any():  # such a cell can be the maximum, but the fork gives it no gradient
         cells, table = cells + outside * len(table), torch.cat([table, table.detach()])

@@ -56,12 +56,12 @@ class Feeder:
             raise SettingError(
                 f"predict needs one input, an image of 1 or 3 channels, but the net has {shapes or 'none'}",
                 hint="To feed other inputs, use caffe.Net from Python.",
-                place=net._plan.source,
+                place=net.plan.source,
             )
         self._blob, self._rgb, self._channels = net.blobs[net.inputs[0]], rgb, shape[1]
         self._size = size or shape[2:]
         self._batch = smallest_batch(net)
-        transform = next(x.spec.transform_param for x in net._plan.layers if x.kind.is_input)
+        transform = next(x.spec.transform_param for x in net.plan.layers if x.kind.is_input)
         self._scale = self._checked("scale", np.reshape(scale or transform.scale, (-1, 1, 1)))
         if mean is not None:
             self._mean = self._checked("mean", given_mean(mean))

@@ -65,7 +65,7 @@ class OutputReader:
         makes_pictures: bool | None,
     ) -> None:
         self._net, self._labels, self._top, self._threshold = net, labels, top, threshold
-        makers = {name: spec for spec in net._spec.layer for name in spec.top}
+        makers = {name: spec for spec in net.spec.layer for name in spec.top}
         if not (outputs := named[:1] if named else [name for name in makers if name in net.outputs]):
             raise SettingError("the net has no outputs", hint="Name a blob with -outputs.", place=model)
         self._name = max(reversed(outputs), key=lambda name: preference(makers[name]))
@@ -105,7 +105,7 @@ class OutputReader:
             raise SettingError(
                 f'"{self._name}" has the shape {values.shape}, which is not that of classes, boxes or a map',
                 hint="Choose another blob with -outputs, or use caffe.Net from Python.",
-                place=self._net._plan.source,
+                place=self._net.plan.source,
             )
         scores = item.ravel() if is_vector and (item.ndim != 3 or len(item) == item.size) else item
         scores = self._activation(scores) if self._activation else scores
@@ -119,7 +119,7 @@ class OutputReader:
             raise SettingError(
                 f'"{self._name}" has items of shape {planes.shape}, but a picture has 1 or 3 channels',
                 hint="Leave -picture out, or choose another blob with -outputs.",
-                place=self._net._plan.source,
+                place=self._net.plan.source,
             )
         return Findings("picture", [], planes=planes)
 

@@ -9,7 +9,7 @@ from ...core import log
 from ...core.errors import CaffeError, ExportError
 from ...core.shapes import Shape
 from ...ir.graph import Graph, Value
-from ..function import Program
+from ..function import NetFunction
 from .lowering import ExportLowering
 from .trace import SOME_ROWS, ExportTrace, Weight
 
@@ -68,22 +68,22 @@ def operators(values: list[Value]) -> Hashable:
         if value.operands:
             lowering.lower(value)
         else:
-            lowering.names[value] = builder.floats(value.args[0])
+            lowering.names[value] = builder.literal(value.args[0])
     return builder.graph((), ())
 
 
 class Axes:
     """Starts with every size fixed, apart from the numbers of rows that the data decides."""
 
-    def __init__(self, program: Program, shapes: Sequence[Shape], weights: Sequence[Weight]) -> None:
-        self._program, self._shapes, self._weights = program, list(shapes), weights
-        self.trace = ExportTrace(program, shapes, weights)
+    def __init__(self, function: NetFunction, shapes: Sequence[Shape], weights: Sequence[Weight]) -> None:
+        self._function, self._shapes, self._weights = function, list(shapes), weights
+        self.trace = ExportTrace(function, shapes, weights)
         self.inputs: list[Dims] = list(shapes)
         self.other_shapes: list[list[Shape]] = []  # for each group of axes that has been opened, one example
         self._operators: dict[str, Hashable] = {}
         self._probes = [self.trace]
         if self.trace.selects_rows:
-            self._probes.append(ExportTrace(program, shapes, weights, SOME_ROWS + 2))
+            self._probes.append(ExportTrace(function, shapes, weights, SOME_ROWS + 2))
             self._require_alike(self._probes[-1], "number of rows that the net selects")
 
     def open(self) -> None:
@@ -121,7 +121,7 @@ class Axes:
                 ]
                 try:
                     if shapes != self._shapes:
-                        probes.append(ExportTrace(self._program, shapes, self._weights))
+                        probes.append(ExportTrace(self._function, shapes, self._weights))
                         self._require_alike(probes[-1], freedom.noun)
                 except ExportError as error:
                     return error
@@ -135,7 +135,7 @@ class Axes:
         return None
 
     def _name(self, freedom: Freedom, group: list[int]) -> None:
-        prefix = "" if 0 in group else f"{list(self._program.inputs)[group[0]]}_"
+        prefix = "" if 0 in group else f"{list(self._function.inputs)[group[0]]}_"
         for index in group:
             dims = list(self.inputs[index])
             for axis in freedom.axes(self._shapes[index]):
@@ -162,7 +162,7 @@ class Axes:
             if isinstance(size, str)
         }
         result = []
-        for index, name in enumerate(self._program.outputs):
+        for index, name in enumerate(self._function.outputs):
             by_axis = zip(*(probe.graph.outputs[index].shape for probe in self._probes), strict=False)
             result.append(
                 tuple(

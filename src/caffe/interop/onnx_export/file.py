@@ -7,7 +7,7 @@ from typing import BinaryIO
 import numpy as np
 
 from ...backends.onnx import model_pb2 as pb
-from ...backends.onnx.builder import EXTERNAL, FLOAT, OnnxGraph, to_model
+from ...backends.onnx.builder import DATA_TYPES, EXTERNAL, OnnxGraph, to_model
 from ...core import log
 from ...core.errors import SettingError
 from ...core.shapes import Floats
@@ -33,7 +33,10 @@ def write_model(graph: OnnxGraph, name: str, arrays: Mapping[str, Floats], path:
     model = to_model(graph, name, {})
     chunks: list[Chunk] = [model.graph.SerializeToString()]
     model.ClearField("graph")
-    tensors = [(pb.Tensor(name=key, dims=x.shape, data_type=FLOAT), raw(x)) for key, x in arrays.items()]
+    tensors = [
+        (pb.Tensor(name=key, dims=x.shape, data_type=DATA_TYPES[x.dtype.name]), raw(x))
+        for key, x in arrays.items()
+    ]
     with writing(path) as stream:
         if len(chunks[0]) + sum(tensor.ByteSize() + len(data) for tensor, data in tensors) <= MAX_MODEL_BYTES:
             for tensor, data in tensors:
@@ -50,7 +53,7 @@ def write_model(graph: OnnxGraph, name: str, arrays: Mapping[str, Floats], path:
 
 
 def raw(array: Floats) -> memoryview:
-    return np.ascontiguousarray(array, "<f4").reshape(-1).view(np.uint8).data
+    return np.ascontiguousarray(array, array.dtype.newbyteorder("<")).reshape(-1).view(np.uint8).data
 
 
 def initializer(tensor: pb.Tensor, *rest: Chunk) -> list[Chunk]:

@@ -8,6 +8,7 @@ from ...core.errors import ExportError
 from ...core.shapes import Floats, Shape
 from ...ir.graph import Value
 from ...ir.ops import along
+from ...ir.table import PRIMITIVES
 from ...layer_types.detection.output import DetectionOutput
 from ...layer_types.detection.proposal import ProposalSettings
 from . import detection
@@ -23,7 +24,7 @@ class ExportLowering(Lowering):
         self.arrays = arrays
 
     def lower(self, value: Value) -> None:
-        if not hasattr(self, value.op):
+        if not hasattr(self, value.op) and not PRIMITIVES[value.op].definition:
             raise ExportError(f'its operation "{value.op}" has no form in ONNX', place=value.layer)
         super().lower(value)
 
@@ -44,7 +45,7 @@ class ExportLowering(Lowering):
         """OpenCV cannot count these operators' axes from the end."""
         own, last = self.term(x), len(x.shape) - 1
         zeros = own.apply("Shape", end=last).join([length], axis=0).apply("ConstantOfShape")
-        return zeros.apply("ScatterElements", self.term(indices).as_ints(), own, axis=last).name
+        return zeros.apply("ScatterElements", self.term(indices), own, axis=last).name
 
     def roi_max_pool(self, x: Value, regions: Value, size: Shape, scale: float) -> str:
         return roi_max_pool(self.term(x), self.term(regions), x.shape[1], size, scale).name

@@ -1,4 +1,4 @@
-"""From a program to a finished graph, in which inputs, outputs and weights have the net's names."""
+"""From a function to a finished graph, in which inputs, outputs and weights have the net's names."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from ...core.errors import ExportError
 from ...core.shapes import Floats, Shape
 from ...formats.files import FilePath
 from ...ir.graph import Graph, Value
-from ..function import Program
+from ..function import NetFunction
 from .axes import Axes
 from .file import write_model
 from .lowering import ExportLowering
@@ -53,16 +53,16 @@ class Names:
 
 
 def export(
-    program: Program,
+    function: NetFunction,
     shapes: Sequence[Shape],
     weights: Sequence[Weight],
     name: str,
     path: FilePath,
     dynamic: bool,
 ) -> Exported:
-    if not program.outputs:
+    if not function.outputs:
         raise ExportError("the net has no outputs", hint="Name the blobs that are wanted as outputs.")
-    axes = Axes(program, shapes, weights)
+    axes = Axes(function, shapes, weights)
     if dynamic:
         axes.open()
     for place in axes.trace.stateful:
@@ -70,7 +70,7 @@ def export(
             "%s: in ONNX its state starts from zero in every run. To carry it over, set expose_hidden.", place
         )
     names = Names()
-    blobs = [*program.inputs, *program.outputs]
+    blobs = [*function.inputs, *function.outputs]
     ports = list(map(Port, names.claim_all(blobs), axes.inputs + axes.outputs))
     inputs, outputs = ports[: len(shapes)], ports[len(shapes) :]
     for blob, port in zip(blobs, ports, strict=True):
@@ -81,14 +81,14 @@ def export(
 
     arrays = known_arrays(axes.trace.graph)
     graph = Graph(axes.trace.graph.outputs, arrays)
-    layers = {call.place: call.layer.spec.name for call in program.calls}
+    layers = {call.planned.place: call.layer.spec.name for call in function.calls}
     lowered, stored = lower(
         graph, arrays, dict(zip(axes.trace.inputs, inputs, strict=True)), outputs, layers, names
     )
     write_model(lowered, name or "net", stored, path)
     return Exported(
-        dict(zip(program.inputs, inputs, strict=True)),
-        dict(zip(program.outputs, outputs, strict=True)),
+        dict(zip(function.inputs, inputs, strict=True)),
+        dict(zip(function.outputs, outputs, strict=True)),
         axes.other_shapes,
         chooses=any(node.op in CHOOSING_OPERATIONS for node in graph.nodes),
     )
@@ -96,8 +96,7 @@ def export(
 
 def known_arrays(graph: Graph) -> dict[Value, Floats]:
     """The weights and constants, and what is computed from them alone, such as a BatchNorm's factors."""
-    arrays = {value: value.args[0] for value in graph.inputs if value.op == "constant"}
-    arrays |= {value: value.args[0].values for value in graph.inputs if value.op == "param"}
+    arrays = graph.constants() | {x: x.args[0].values for x in graph.inputs if isinstance(x.args[0], Weight)}
     known, wanted = set(arrays), set(graph.outputs)
     for node in graph.nodes:
         if known.issuperset(node.operands) and node.op not in HOST_OPERATIONS:
@@ -122,7 +121,7 @@ def lower(
     lowering.names.update((value, f"x{index}") for index, value in enumerate([*inputs, *arrays]))
     final = {lowering.names[value]: port.name for value, port in inputs.items()}
     wishes = {
-        lowering.names[x]: x.args[0].name if x.op == "param" else f"{layers[x.layer]}.values" for x in arrays
+        lowering.names[x]: x.args[0].name if x.op == "input" else f"{layers[x.layer]}.values" for x in arrays
     }
     for value in graph.nodes:
         first = len(builder.nodes)

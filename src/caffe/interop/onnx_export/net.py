@@ -10,7 +10,7 @@ from ...model.deploy import deploy_form
 from ...model.plan import make_plan
 from ...model.wiring import Wiring
 from ...proto.caffe_pb2 import NetParameter
-from ..twins import Programs, source_shapes
+from ..twins import Twins, source_shapes
 from . import Exported, Weight, export, require_onnx_name
 
 ARITHMETIC = ("mean_file", "mean_value", "scale")  # of a transform_param
@@ -36,8 +36,8 @@ def export_onnx(
             log.logger.warning(
                 'The mean and scale of "%s" are not exported, so apply them to the input', layer.name
             )
-    programs = Programs(wiring)
-    program = programs.of(make_plan(deployed, source, python), outputs)
+    twins = Twins(wiring)
+    function = twins.of(make_plan(deployed, source, python), outputs)
     shapes = [tuple(shape.dim) for layer in deployed.layer for shape in layer.input_param.shape]
-    weights = [Weight(f"{found.wired.name}.{found.index}", found.blob.read()) for found in programs.weights]
-    return export(program, shapes, weights, spec.name, path, dynamic)
+    weights = [Weight(f"{found.wired.name}.{found.index}", found.blob.read()) for found in twins.weights]
+    return export(function, shapes, weights, spec.name, path, dynamic)

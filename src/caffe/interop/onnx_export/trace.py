@@ -1,27 +1,31 @@
-"""A program, traced from its inputs to its outputs, host layers included."""
+"""A function, traced from its inputs to its outputs, host layers included."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from ...core.blob import Blob
-from ...core.errors import ExportError, ShapeError
+from ...core.errors import ExportError, ShapeError, located
 from ...core.shapes import Floats, Shape
-from ...ir.graph import Graph, Value
-from ...ir.ops import KEEP, NewShape, resolved
+from ...ir.graph import Graph, Value, new_input
+from ...ir.ops import KEEP, NewShape
+from ...ir.table import PRIMITIVES
 from ...ir.tracer import Tracer
-from ...layer_types import HostLayer, MathLayer
 from ...layer_types.detection.output import DetectionOutput
 from ...layer_types.detection.proposal import Proposals
 from ...layer_types.routing import Filter
 from ...layer_types.sources import DummyData
-from ..function import Call, Evaluation, Program
+from ...model.walk import Side, Walk
+from ...model.wired import WiredLayer, WiredMath
+from ..function import NetFunction
 
 SOME_ROWS = 5  # stands for a number of rows that only the data decides
 
 
-class Weight(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Weight:
     name: str
     values: Floats
 
@@ -30,44 +34,61 @@ class ExportTracer(Tracer):
     def reshape(self, x: Value, shape: NewShape) -> Value:
         """A first size that is spelled out must stay in the graph, even where it changes nothing."""
         if shape and shape[0] not in (KEEP, -1):
-            return self.record("reshape", resolved(shape, x.shape), x, tuple(shape))
+            return self.apply(PRIMITIVES["reshape"], (x, tuple(shape)))
         return super().reshape(x, shape)
 
 
-class ExportTrace(Evaluation[Value]):
-    """A value's `layer` is its place. The sources are "input", "param" and "constant"."""
-
-    ops: ExportTracer
+class ExportTrace(Walk):
+    """A value's `layer` is its place. An input's label is its position, or else it is a Weight."""
 
     def __init__(
-        self, program: Program, shapes: Sequence[Shape], weights: Sequence[Weight], rows: int = SOME_ROWS
+        self, function: NetFunction, shapes: Sequence[Shape], weights: Sequence[Weight], rows: int = SOME_ROWS
     ) -> None:
-        self.ops, self.rows = ExportTracer(), rows
-        self.stateful: list[str] = []  # the places of layers that would carry values between forwards
-        self.selects_rows = False
-        self.inputs = [Value("input", (index,), shape) for index, shape in enumerate(shapes)]
-        self._weights = [Value("param", (weight,), weight.values.shape) for weight in weights]
-        self.graph = Graph(self.run(program, self.inputs))
+        super().__init__(ExportTracer())
+        self.rows, self.selects_rows = rows, False
+        self.inputs = [new_input(index, shape) for index, shape in enumerate(shapes)]
+        self._weights = {blob: weights[number] for blob, number in function.weight_numbers().items()}
+        blobs, layers = function.wired()
+        self._set([blobs[number] for number in function.inputs.values()], self.inputs)
+        for wired in layers:
+            with located(wired.place):
+                if isinstance(wired, WiredMath):
+                    wired.reshape()
+                    self.forward(wired)
+                else:
+                    self._set(wired.tops, self._host_tops(wired))
+        # The places of layers that would carry values between forwards
+        self.stateful = [wired.place for wired in layers if isinstance(wired, WiredMath) and wired.states]
+        self.graph = Graph(self._values([blobs[number] for number in function.outputs.values()]))
 
-    def weight(self, number: int) -> Value:
-        return self._weights[number]
+    def label(self, wired: WiredMath) -> str:
+        return wired.place
 
-    def states(self, call: Call, shapes: list[Shape]) -> list[Value]:
-        self.stateful += [call.place] * bool(shapes)
-        return [self.ops.constant(np.zeros(shape, np.float32)) for shape in shapes]
+    def key(self, wired: WiredMath) -> Value:
+        raise ExportError("it draws random numbers even in the TEST phase, which cannot be exported")
 
-    def run_call(self, call: Call, bottoms: list[Value]) -> list[Value]:
-        self.ops.layer = call.place
-        return super().run_call(call, bottoms)
+    def source(self, side: Side, shape: Shape) -> Value:
+        if weight := self._weights.get(side.blob):
+            return self.shaped(new_input(weight, weight.values.shape), shape)
+        return self.ops.constant(np.zeros(shape, np.float32))
 
-    def compute(self, call: Call, layer: MathLayer, bottoms: list[Value], params: list[Value]) -> list[Value]:
-        if layer.is_random:
-            raise ExportError("it draws random numbers even in the TEST phase, which cannot be exported")
-        return super().compute(call, layer, bottoms, params)
+    def _values(self, blobs: list[Blob]) -> list[Value]:
+        return [self.read(Side(blob), blob.shape) for blob in blobs]
 
-    def run_host(self, call: Call, layer: HostLayer, bottoms: list[Value]) -> list[Value]:
-        """Each form is an operation of `ExportLowering`. A subclass may compute otherwise, so it has none."""
-        kind = type(layer)
+    def _set(self, blobs: list[Blob], values: list[Value]) -> None:
+        for blob, value in zip(blobs, values, strict=False):
+            blob.reshape(*value.shape)
+            self.write(Side(blob), value)
+
+    def _host_value(self, op: str, shape: Shape, *args: object) -> Value:
+        """Its `op` is a method of `ExportLowering`, and no primitive."""
+        return Value(op, args, shape, self.ops.layer)
+
+    def _host_tops(self, wired: WiredLayer) -> list[Value]:
+        """A subclass may compute otherwise, so it has no form in ONNX."""
+        self.ops.begin(wired.place)
+        layer, bottoms = wired.layer, self._values(wired.bottoms)
+        kind: Any = type(layer)
         if kind is DummyData:
             return self._constants(layer)  # type: ignore[arg-type]
         if kind.forward not in (DetectionOutput.forward, Proposals.forward, Filter.forward):
@@ -75,14 +96,13 @@ class ExportTrace(Evaluation[Value]):
                 "it works on arrays in Python, and has no form in ONNX",
                 hint="Write the layer as a caffe.MathLayer, or choose outputs that come before it.",
             )
-        kind(layer.spec).reshape([Blob(*x.shape) for x in bottoms], [Blob() for _ in call.tops])
-        record = self.ops.record
+        kind(layer.spec).reshape([Blob(*x.shape) for x in bottoms], [Blob() for _ in wired.tops])
         if isinstance(layer, Proposals):
-            return self._proposals(layer, bottoms)[: len(call.tops)]
+            return self._proposals(layer, bottoms)
         self.selects_rows = True
         if isinstance(layer, DetectionOutput):
-            return [record("detection_output", (1, 1, self.rows, 7), layer, *bottoms)]
-        return [record("filter", (self.rows, *x.shape[1:]), x, bottoms[-1]) for x in bottoms[:-1]]
+            return [self._host_value("detection_output", (1, 1, self.rows, 7), layer, *bottoms)]
+        return [self._host_value("filter", (self.rows, *x.shape[1:]), x, bottoms[-1]) for x in bottoms[:-1]]
 
     def _constants(self, layer: DummyData) -> list[Value]:
         if any(filler.type != "constant" for filler in layer.fillers):
@@ -99,5 +119,5 @@ class ExportTrace(Evaluation[Value]):
         settings = layer.settings
         self.selects_rows |= not settings.padded
         count = settings.post_nms_topn if settings.padded else self.rows
-        rows = self.ops.record("proposals", (count, 6), settings, *bottoms)
+        rows = self._host_value("proposals", (count, 6), settings, *bottoms)
         return [self.ops.slice(rows, 1, 0, 5), self.ops.slice(rows, 1, 5, 6)]

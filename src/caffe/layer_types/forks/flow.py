@@ -5,7 +5,8 @@ from itertools import product
 
 from ...core.errors import ShapeError
 from ...core.shapes import Shape, with_size
-from ...ir.ops import Ops, T, Window
+from ...ir.ops import Ops, T
+from ...ir.windows import Window
 from ...proto.caffe_pb2 import LayerParameter
 from ..arithmetic import require_equal
 from ..base import Arity, MathLayer, require, with_axes

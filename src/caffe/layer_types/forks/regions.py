@@ -62,12 +62,6 @@ class ROIPooling(RegionPooling):
         return ops.roi_max_pool(x, regions, self.size, self.settings.spatial_scale)
 
 
-def rounded(ops: Ops[T], x: T) -> T:
-    """Halves go away from zero."""
-    whole = ops.trunc(x)
-    return ops.add(whole, ops.trunc(ops.mul(ops.sub(x, whole), 2.0)))
-
-
 @register("PSROIPooling")
 class PSROIPooling(RegionPooling):
     """y[c, i, j] is the mean of channel (c k + i) k + j over bin (i, j) of a region's k x k bins.
@@ -103,7 +97,7 @@ class PSROIPooling(RegionPooling):
 
     def pool(self, ops: Ops[T], x: T, regions: T) -> T:
         # A mean over a rectangle is a product with a matrix on each side. Items count as further rows.
-        corners = rounded(ops, ops.slice(regions, 1, 1, 5))
+        corners = ops.round(ops.slice(regions, 1, 1, 5))
         left, top, right, bottom = (ops.slice(corners, 1, n, n + 1) for n in range(4))
         columns = self.shares(ops, left, right, ops.positions(x, 3))
         rows = ops.transpose(self.shares(ops, top, bottom, ops.positions(x, 2)), (0, 2, 1))

@@ -50,7 +50,7 @@ class SmoothL1Loss(Loss, Ambiguous):
 
     def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
         a, b, *weights = (ops.reshape(x, bottoms[0].shape) for x in bottoms)
-        gap, weights = ops.sub(a, b), [*map(ops.detach, weights)]
+        gap, weights = ops.remembered(ops.sub(a, b)), [*map(ops.detach, weights)]
         if len(weights) == 2:
             return [per_item(ops, ops.mul(smooth_l1(ops, ops.mul(gap, weights[0]), self.sigma), weights[1]))]
         if weights:

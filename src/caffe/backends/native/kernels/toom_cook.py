@@ -14,7 +14,7 @@ import numpy as np
 from numpy.polynomial.polynomial import polyfromroots
 from numpy.typing import NDArray
 
-from ....ir.ops import Window
+from ....ir.windows import Window
 from ..codegen.emitter import Emitter, Vector
 from ..lower.nodes import MapShape
 from .totals import MAX_DEPTH

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ....core.shapes import Floats
-from ....ir.ops import Window
+from ....ir.windows import Window
 from ..kernels.toom_cook import best_form, cost, direct_cost
 from .layouts import Layouts, cropped, split_up
 from .nodes import Conv, MapShape, Pair, sliding

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from ....core.shapes import Floats
-from ....ir.ops import Window
+from ....ir.windows import Window
 from .views import View
 
 Pair = tuple[int, ...]  # down, across

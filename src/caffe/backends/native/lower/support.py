@@ -7,8 +7,9 @@ from collections.abc import Collection
 from math import isfinite, prod
 
 from ....core.shapes import with_size
-from ....ir.graph import Value
-from ....ir.ops import Window, along
+from ....ir.graph import FLOAT, Value
+from ....ir.ops import along
+from ....ir.windows import Window
 from ..kernels.functions import FUNCTIONS
 from .views import IndexGrid
 
@@ -25,6 +26,8 @@ def operands(value: Value) -> list[Value]:
 def has_kernel(value: Value, fixed: Collection[Value]) -> bool:
     """`fixed` values depend on nothing but the weights."""
     if any(min(x.shape, default=1) < 1 for x in (value, *value.operands)):
+        return False
+    if any(x.element_type != FLOAT for x in (value, *operands(value))):
         return False
     if value.op in ("linear", "conv", "deconv"):
         return all(x in fixed for x in value.operands[1:]) and can_multiply(value)

@@ -9,8 +9,10 @@ from typing import Any, Literal
 import numpy as np
 
 from ....core.shapes import Floats, Shape
-from ....ir.graph import Arrays, Value, needed
-from ....ir.ops import Window, along
+from ....ir.graph import Value, needed
+from ....ir.ops import along
+from ....ir.windows import Window
+from ...session import Arrays
 from ..kernels.functions import FUNCTIONS
 from . import nodes as g
 from .cells import Filters, convolve, deconvolve

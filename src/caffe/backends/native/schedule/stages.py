@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ....ir.ops import Window
+from ....ir.windows import Window
 from ..codegen.compiler import Library
 from ..codegen.target import Target
 from ..lower.nodes import Conv, MapShape, Pair

@@ -1,0 +1,62 @@
+"""Reverse-mode differentiation, from a graph to a larger graph."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import reduce
+
+from ..core.shapes import with_size
+from .graph import FLOAT, Graph, Value
+from .table import PRIMITIVES, SliceGradient
+from .tracer import Tracer
+
+Contributions = list[Value | SliceGradient]
+
+
+def gradient(
+    ops: Tracer, seeds: Iterable[tuple[Value, Value]], inputs: Sequence[Value]
+) -> list[Value | None]:
+    """The inputs' gradients, given pairs of a result and its gradient. None stands for zeros.
+
+    The results must have been traced with their markers.
+    """
+    found: dict[Value, Contributions] = defaultdict(list)
+    for y, dy in seeds:
+        found[y].append(dy)
+    nodes, varying = Graph(found).nodes, set(inputs)
+    for node in nodes:
+        if node.element_type == FLOAT and not varying.isdisjoint(node.operands):
+            varying.add(node)
+    for y in reversed(nodes):
+        if y in varying and y in found and (rule := PRIMITIVES[y.op].gradient):
+            dy = total(ops, y, found.pop(y))
+            for x, dx in zip(
+                y.args[0] if y.op == "concat" else y.args, rule(ops, dy, y, *y.args), strict=False
+            ):
+                if dx is not None and isinstance(x, Value) and x in varying:
+                    found[x].append(dx)
+    return [total(ops, x, found[x]) if x in found else None for x in inputs]
+
+
+def total(ops: Tracer, x: Value, contributions: Contributions) -> Value:
+    """They come from the last use to the first, and are added in the order of the uses, as Caffe does."""
+    whole = [dx for dx in reversed(contributions) if isinstance(dx, Value)]
+    slices = sorted((dx for dx in contributions if not isinstance(dx, Value)), key=lambda dx: dx[1:])
+    while slices:
+        joined, slices = join_some(ops, x, slices)
+        whole.append(joined)
+    return reduce(ops.add, whole)
+
+
+def join_some(ops: Tracer, x: Value, slices: list[SliceGradient]) -> tuple[Value, list[SliceGradient]]:
+    """Those that fit beside the first, with zeros between them, and the rest."""
+    axis, end = slices[0].axis, 0
+    parts, rest = [], []
+    for piece in slices:
+        if piece.axis != axis or piece.start < end:
+            rest.append(piece)
+            continue
+        parts += [ops.zeros(with_size(x.shape, axis, piece.start - end)), piece.values]
+        end = piece.start + piece.values.shape[axis]
+    parts.append(ops.zeros(with_size(x.shape, axis, x.shape[axis] - end)))
+    parts = [part for part in parts if part.shape[axis]] or parts[:1]
+    return parts[0] if len(parts) == 1 else ops.concat(parts, axis), rest

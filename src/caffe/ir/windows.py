@@ -1,0 +1,74 @@
+"""How a kernel slides over a map."""
+
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..core.errors import ShapeError
+from ..core.shapes import Shape
+
+
+@dataclass(frozen=True)
+class Window:
+    """How a kernel slides over the trailing axes.
+
+    Pooling rounds its output "up", and then drops a last window that starts beyond the input, provided
+    that any axis is padded. "up_per_axis" drops it only on the axes that are padded themselves.
+    """
+
+    kernel: Shape
+    stride: Shape
+    pad: Shape
+    dilation: Shape
+    rounding: Literal["down", "up", "up_per_axis"] = "down"
+
+    @classmethod
+    def covering(cls, size: Shape) -> Self:
+        """The one window that is the whole map."""
+        ones = (1,) * len(size)
+        return cls(size, ones, (0,) * len(size), ones)
+
+    @property
+    def extent(self) -> Shape:
+        return tuple((kernel - 1) * step + 1 for kernel, step in zip(self.kernel, self.dilation, strict=True))
+
+    def output_size(self, size: Shape) -> Shape:
+        result = []
+        for length, extent, stride, pad in zip(size, self.extent, self.stride, self.pad, strict=True):
+            slack = length + 2 * pad - extent
+            last = slack // stride if self.rounding == "down" else -(-slack // stride)
+            may_drop = {"down": False, "up": any(self.pad), "up_per_axis": pad > 0}[self.rounding]
+            result.append(last if may_drop and last * stride >= length + pad else last + 1)
+        if min(result, default=1) < 1:
+            raise ShapeError(
+                f"its kernel of size {self.extent} does not fit an input of size {size} with pad {self.pad}",
+                hint="Give the net a larger input.",
+            )
+        return tuple(result)
+
+    def transposed_size(self, size: Shape) -> Shape:
+        """The output size of a deconvolution."""
+        axes = zip(size, self.extent, self.stride, self.pad, strict=True)
+        result = tuple((length - 1) * stride + extent - 2 * pad for length, extent, stride, pad in axes)
+        if min(result + size, default=1) < 1:
+            raise ShapeError(f"its pad {self.pad} leaves nothing of an input of size {size}")
+        return result
+
+    def pad_after(self, size: Shape) -> Shape:
+        """How far the last window reaches beyond the input, on each axis."""
+        axes = zip(size, self.output_size(size), self.extent, self.stride, self.pad, strict=True)
+        return tuple(
+            max(0, (n - 1) * stride + extent - pad - length) for length, n, extent, stride, pad in axes
+        )
+
+    def areas(self, size: Shape, count_pad: bool) -> NDArray:
+        """What an average divides each window by. Whatever rounding up adds never counts."""
+        areas = np.ones((), np.float32)
+        axes = zip(size, self.output_size(size), self.kernel, self.stride, self.pad, strict=True)
+        for length, count, kernel, stride, pad in axes:
+            starts, margin = np.arange(count) * stride - pad, pad * count_pad
+            lengths = np.minimum(starts + kernel, length + margin) - np.maximum(starts, -margin)
+            areas = np.multiply.outer(areas, np.maximum(lengths, 1).astype(np.float32))
+        return areas

@@ -1,0 +1,96 @@
+"""A layer's backward, derived from its forward. It reads what Caffe's reads.
+
+That is the bottoms, parameters and tops as they are *now*, so a script may edit them between the passes.
+The exceptions are what the layer or a primitive marks as `remembered`, and blobs that have been overwritten
+in place. Those are computed again from what the forward *saw*.
+"""
+
+from collections.abc import Callable, Collection, Sequence
+from typing import Literal, NamedTuple
+
+from ..ir.gradient import gradient
+from ..ir.graph import INDEX, Graph, Value, new_input
+from ..ir.passes import inlined, with_operands
+from ..ir.tracer import Tracer
+from .walk import Side, Walk, computed
+from .wired import WiredMath
+
+
+class Reading(NamedTuple):
+    """One thing that a backward may read, by its place among the layer's inputs or tops."""
+
+    kind: Literal["input", "seen input", "top", "top diff"]
+    place: int
+
+
+class LayerBackward:
+    """`gradients` are by the input's place, and leave out zeros. Each input's label is a `Reading`.
+
+    Only the tops that are `live` have a gradient. The `overwritten` readings must not be used.
+    """
+
+    def __init__(self, wired: WiredMath, live: Sequence[bool], overwritten: Collection[Reading]) -> None:
+        ops = Tracer(keeps_markers=True)
+        inputs = [new_input(Reading("input", place), shape) for place, shape in enumerate(wired.shapes)]
+        seen = {x: new_input(Reading("seen input", place), x.shape) for place, x in enumerate(inputs)}
+        ops.begin(wired.name, new_input(Reading("seen input", len(inputs)), (1,), INDEX))
+        tops = computed(ops, wired, inputs)
+        seeds = [(y, new_input(Reading("top diff", i), y.shape)) for i, y in enumerate(tops) if live[i]]
+        wanted = [place for place, yes in enumerate(wired.gradients.bottoms + wired.gradients.params) if yes]
+        found = zip(wanted, gradient(ops, seeds[::-1], [inputs[place] for place in wanted]), strict=True)
+        gradients = {place: dx for place, dx in found if dx}
+
+        lost = {x for x in inputs if x.args[0] in overwritten} | {target for target, _ in ops.assigned}
+        new = {x: seen[x] for x in lost}
+        top_readings = {y: Reading("top", place) for place, y in enumerate(tops)}
+        for node in Graph(gradients.values()).nodes:
+            seen[node] = with_operands(node, seen)
+            reading = top_readings.get(node)
+            if node.op == "remembered" or reading in overwritten:
+                new[node] = seen[node]
+            else:
+                new[node] = new_input(reading, node.shape) if reading else with_operands(node, new)
+        self.gradients = {place: new.get(dx, dx) for place, dx in gradients.items()}
+        self.graph = Graph(self.gradients.values())
+
+    def readings(self) -> list[tuple[Reading, Value]]:
+        return [(x.args[0], x) for x in self.graph.inputs if x.op == "input"]
+
+
+def does_work(wired: WiredMath) -> bool:
+    wanted = wired.gradients
+    return wanted.needed and not wired.layer.shares_diff and any(wanted.bottoms + wanted.params)
+
+
+def side_of(wired: WiredMath, reading: Reading) -> Side:
+    blobs = wired.tops if reading.kind in ("top", "top diff") else wired.inputs
+    return Side(blobs[reading.place], reading.kind == "top diff")
+
+
+def walk_backward(
+    walk: Walk, wired: WiredMath, overwritten: Collection[Reading], recall: Callable[[int, Value], Value]
+) -> None:
+    """Sets the bottoms' diffs, and adds to the parameters'.
+
+    `recall` gives what an earlier graph's forward saw, by its place and in the likeness of a value.
+    """
+    if not does_work(wired):
+        return
+    ops, live = walk.ops, [top.diff_memory not in walk.zeros for top in wired.tops]
+    ops.begin(walk.label(wired))
+    gradients: dict[int, Value] = {}
+    if any(live) and not wired.is_idle:
+        backward, given = LayerBackward(wired, live, overwritten), {}
+        for reading, x in backward.readings():
+            if reading.kind != "seen input":
+                given[x] = walk.read(side_of(wired, reading), x.shape)
+            else:
+                given[x] = walk.seen[wired][reading.place] if wired in walk.seen else recall(reading.place, x)
+        gradients = dict(zip(backward.gradients, inlined(ops, backward.graph, given), strict=True))
+    for place, blob in enumerate(wired.bottoms):
+        if wired.gradients.bottoms[place]:
+            walk.write(Side(blob, True), gradients.get(place))
+    for place, blob in enumerate(wired.layer.blobs, len(wired.bottoms)):
+        if (dx := gradients.get(place)) is not None:
+            diff = Side(blob, True)
+            walk.write(diff, dx if diff.memory in walk.zeros else ops.add(walk.read(diff, dx.shape), dx))

@@ -1,0 +1,52 @@
+"""How a segment comes by the session for a run."""
+
+from typing import NamedTuple, Protocol
+from weakref import WeakKeyDictionary
+
+from ..backends.session import Backend, Pipeline, Session
+from ..core.cache import Recent
+from ..core.device import Device
+from ..core.threads import get_num_threads
+from .trace import Trace
+from .weights import HeldWeights
+
+Slots = tuple[int, ...]
+
+
+class Choice(NamedTuple):
+    session: Session
+    produced: Slots
+    owed: Slots
+
+
+def choice(trace: Trace, produced: Slots, session: Session) -> Choice:
+    runnable = session if session.outputs else Pipeline([], [])
+    return Choice(runnable, produced, tuple(sorted(trace.results.keys() - produced)))
+
+
+class Chooser(Protocol):
+    device: Device
+    replayer: Backend  # that computes what a run has left out
+    holds_weights: bool  # whether its sessions gain from weights that stay the same
+    heeds_demand: bool  # whether a run also produces the blobs that were read after the last one
+
+    def choose(self, trace: Trace, weights: HeldWeights, wanted: Slots) -> Choice:
+        """The session may produce more than is wanted."""
+
+
+class Pinned:
+    """Keeps to one backend, and gives it the weights as inputs."""
+
+    holds_weights = False
+
+    def __init__(self, backend: Backend, heeds_demand: bool) -> None:
+        self.replayer, self.device, self.heeds_demand = backend, backend.device, heeds_demand
+        self._choices: WeakKeyDictionary[Trace, Recent[Choice]] = WeakKeyDictionary()
+
+    def choose(self, trace: Trace, weights: HeldWeights, wanted: Slots) -> Choice:
+        if (choices := self._choices.get(trace)) is None:
+            choices = self._choices[trace] = Recent(2)
+        return choices.get(
+            (wanted, get_num_threads()),
+            lambda: choice(trace, wanted, self.replayer.session(trace.graph(wanted), {})),
+        )
