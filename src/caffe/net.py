@@ -20,6 +20,7 @@ from .formats.weight_files import read_weight_file
 from .formats.weights import StoredLayer
 from .layer_types.sources import MemoryData
 from .model.loading import Loading
+from .model.opening import is_alone, open_alone
 from .model.plan import make_plan
 from .model.sharing import share_weights
 from .model.storing import stored_layers
@@ -35,6 +36,9 @@ Outputs = dict[str, Floats]
 class Net:
     """`Net(prototxt, phase, weights=path)`, or the older `Net(prototxt, weights, phase)`.
 
+    A caffemodel alone may take the prototxt's place. In TEST its data layers become inputs, which
+    `input_shapes` can size, and its losses go.
+
     `engine` keeps the net on "onnx", "native" or "torch". A `Python` layer imports a module of the
     file's choosing, so turn `allow_python_layers` off for a net that you do not trust.
 
@@ -47,11 +51,22 @@ class Net:
         *args: Any,
         engine: Engine | None = None,
         allow_python_layers: bool = True,
+        input_shapes: Mapping[str, Sequence[int]] | None = None,
         **settings: Any,
     ) -> None:
         if args and isinstance(args[0], str | bytes | os.PathLike):
             settings["weights"], args = args[0], args[1:]
         phase, level, stages, weights = constructor_settings(*args, **settings)
+        if not isinstance(network_file, NetParameter) and is_alone(network_file, weights):
+            source = os.fsdecode(network_file)
+            spec, stored = open_alone(source, phase, input_shapes or {}, allow_python_layers)
+            self._build(spec, source, Scope(), engine, allow_python_layers)
+            self.load_files([(source, stored)])
+            return
+        if input_shapes:
+            raise SettingError(
+                "input_shapes is for a caffemodel alone", hint="Reshape the net's input blobs."
+            )
         if isinstance(network_file, NetParameter):
             spec, source = NetParameter(), network_file.name or "the net"
             spec.CopyFrom(network_file)

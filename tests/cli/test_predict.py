@@ -203,7 +203,7 @@ def test_labels_of_another_number_are_warned_of(predict):
         (CLASSIFIER, "-output a.png", "Could not create folder a.png"),
         (CLASSIFIER + fc("fc", "scores", 2), "-picture", "a picture has 1 or 3 channels"),
         (CLASSIFIER, "empty", "empty: no file in this folder"),
-        (CLASSIFIER + inp("im_info", 1, 3), "", "one input"),
+        (CLASSIFIER + inp("mask", 1, 3), "", "Give -input mask=X"),
         (CLASSIFIER + layer("y", "Log", "scores"), "-mean 255", '"y" has NaN or infinity'),
         (SEGMENTER + layer("y", "Flatten", "maps", body="flatten_param { axis: 2 }"), "", "shape (1, 3, 8)"),
     ],

@@ -159,7 +159,7 @@ def test_a_file_over_the_limit_is_refused_by_its_start(start, message):
         stream.write(start)
         stream.truncate(limits.TEXT_BYTES + 1)
     with pytest.raises(caffe.CaffeError, match=message):
-        caffe.Net("large", caffe.TEST)
+        caffe.Net("large", "net.prototxt", caffe.TEST)
 
 
 def test_a_written_net_reads_back_the_same_with_its_custom_blocks():

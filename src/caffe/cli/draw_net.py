@@ -9,7 +9,7 @@ from argparse import Namespace
 from ..core.errors import located
 from ..draw import draw_net_to_file
 from ..draw.diagram import DIRECTIONS
-from ..formats import prototxt
+from ..model.recovery import read_model
 from ..proto.caffe_pb2 import TEST, TRAIN
 from .flags import Parser
 
@@ -17,7 +17,7 @@ PHASES = {"ALL": None, "TRAIN": TRAIN, "TEST": TEST}
 
 
 def add_arguments(parser: Parser) -> None:
-    parser.add_argument("net", metavar="NET", help="a prototxt")
+    parser.add_argument("net", metavar="NET", help="a prototxt, or a caffemodel")
     parser.add_argument("picture", metavar="PICTURE", help="the file to write")
     parser.flag("rankdir", "the direction (default: TB, top to bottom)", default="TB", choices=DIRECTIONS)
     parser.flag("phase", "whose layers to draw (default: ALL)", default="ALL", choices=PHASES)
@@ -25,6 +25,6 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> None:
-    net = prototxt.read_net(args.net)
+    net = read_model(args.net)
     with located(args.net):
         draw_net_to_file(net, args.picture, args.rankdir, PHASES[args.phase], args.display_lrm)

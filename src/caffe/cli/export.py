@@ -18,7 +18,7 @@ from ..interop.onnx_export.net import export_onnx
 from .export_check import check
 from .flags import Parser
 from .model_flags import add_model_flags
-from .model_loading import load_model
+from .model_loading import load_model, settle_files
 
 
 def add_arguments(parser: Parser) -> None:
@@ -36,6 +36,7 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    settle_files(args)
     sources = args.model, *listed_files(args.weights or "")
     if os.path.realpath(args.output) in map(os.path.realpath, sources):
         raise SettingError(f"-output would overwrite {args.output}, which is the model itself")

@@ -14,14 +14,19 @@ def input_shape(text: str) -> tuple[str, Shape]:
     return match[1] or "", tuple(map(int, re.split("[,x]", match[2])))
 
 
-def add_model_flags(parser: Parser, needs_weights: bool = False) -> None:
-    parser.flag("model", "the prototxt, for deployment or for training", required=True, metavar="FILE")
+def add_model_flags(parser: Parser) -> None:
     parser.flag(
-        "weights",
-        "the caffemodel or HDF5 weights, or several parted by commas",
-        required=needs_weights,
-        metavar="FILE",
+        "model", "the prototxt, for deployment or for training, or a caffemodel alone", metavar="FILE"
     )
+    parser.flag("weights", "the caffemodel or HDF5 weights, or several parted by commas", metavar="FILE")
+    add_shape_flag(parser)
+    parser.flag(
+        "outputs", "the blobs to compute (default: the net's outputs)", type=comma_list, metavar="A,B"
+    )
+    add_net_flags(parser)
+
+
+def add_shape_flag(parser: Parser) -> None:
     parser.flag(
         "input_shape",
         "such as 1,3,224,224; with several inputs, repeat it as NAME=1,3,224,224",
@@ -30,10 +35,6 @@ def add_model_flags(parser: Parser, needs_weights: bool = False) -> None:
         default=[],
         metavar="SHAPE",
     )
-    parser.flag(
-        "outputs", "the blobs to compute (default: the net's outputs)", type=comma_list, metavar="A,B"
-    )
-    add_net_flags(parser)
 
 
 def add_net_flags(parser: Parser) -> None:

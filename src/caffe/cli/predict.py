@@ -1,34 +1,50 @@
 """Run a classifier, an SSD detector, a segmentation net or an image filter, and draw the results.
 
 A picture is resized to the net's input, which gets (pixel - mean) * scale.
-A training prototxt supplies its own mean and scale.
+A training prototxt, or a caffemodel alone, supplies its own mean and scale. An array is fed as it is.
 
-Example:
+Examples:
   caffe predict -model deploy.prototxt -weights net.caffemodel -mean 104,117,123 -output found photos/
+  caffe predict -model net.caffemodel -input mask=mask.npy -raw outputs batch.npy
 """
 
 import argparse
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
+import numpy as np
+
 from ..core import log
-from ..core.errors import CaffeError, ShapeError
+from ..core.errors import CaffeError, SettingError, ShapeError
 from ..core.shapes import Shape
-from ..data.images import Pixels, read_image
+from ..net import Net
 from .flags import Parser, boolean, positive
 from .model_flags import add_model_flags
-from .model_loading import load_model
-from .prediction.drawing import save_drawing
-from .prediction.feeding import OWN_SIZE, Feeder, numbers, picture_size
-from .prediction.findings import Finding, Findings, OutputReader
+from .model_loading import load_model, settle_files
+from .prediction.feeding import OWN_SIZE, numbers, picture_size
+from .prediction.findings import Finding, Findings, OutputReader, UnreadableOutputError
+from .prediction.inputs import Inputs, named_input
 from .prediction.labels import Labels
-from .prediction.paths import drawing_paths, picture_paths
+from .prediction.paths import picture_paths
+from .prediction.preparation import advice
+from .prediction.samples import ARRAYS, Sample, samples_in
+from .prediction.saving import Saver
+
+FLAGS_ALONE = "inputs"  # the name of the one run, if -input fills every input
 
 
 def add_arguments(parser: Parser) -> None:
-    parser.add_argument("images", nargs="+", metavar="IMAGE", help="a picture, or a folder of them")
-    add_model_flags(parser, needs_weights=True)
+    parser.add_argument("images", nargs="*", metavar="FILE", help="a picture, folder, video, .npy or .npz")
+    add_model_flags(parser)
+    parser.flag(
+        "input",
+        "fill another input from a .npy file, a picture or numbers",
+        type=named_input,
+        action="append",
+        default=[],
+        metavar="NAME=X",
+    )
     parser.flag("mean", "a number, one for each channel, or a .binaryproto or .npy file", metavar="B,G,R")
     parser.flag("scale", "such as 0.017 or 1/255, or one for each channel", type=numbers, metavar="X")
     parser.flag(
@@ -42,59 +58,101 @@ def add_arguments(parser: Parser) -> None:
     parser.flag("threshold", "the least score of a box (default: 0.5)", type=float, default=0.5, metavar="X")
     parser.flag("picture", "the net makes a picture (default: if it resembles the input)", type=boolean)
     parser.flag("output", "draw on each picture, as DIR/NAME.png", metavar="DIR")
+    parser.flag("raw", "save the inputs and the outputs, as DIR/NAME/BLOB.npy", metavar="DIR")
+    parser.flag("every", "of a video, take every Nth frame", type=positive, default=1, metavar="N")
     parser.switch("json", "print one list, with an object for each picture")
 
 
 def run(args: argparse.Namespace) -> int:
-    """A bad picture is reported and passed over, and makes the status 1."""
+    """A bad file is reported and passed over, and makes the status 1."""
+    settle_files(args)
+    if not args.weights:
+        raise SettingError("it needs the net's weights", hint="Give the caffemodel with -weights.")
+    if not args.images and not args.input:
+        raise SettingError("it needs something to run on", hint="Name a picture, a folder or a .npy file.")
     paths, labels = picture_paths(args.images), Labels(args.labels)
     with log.quiet(not args.verbose):
-        net = load_model(args, lambda: likely_size(paths, args.size))
-    feeder = Feeder(net, args.mean, args.scale, args.size, args.channels == "rgb")
+        net = load_model(args, picture_sizer(paths, args.size))
+    inputs = Inputs(net, args)
     reader = OutputReader(net, args.model, args.outputs, labels, args.top, args.threshold, args.picture)
-    drawings = drawing_paths(paths, args.output) if args.output else {}
-    records = []
-    for path, picture in readable(paths):
+    saver = Saver(net, paths or [FLAGS_ALONE], args.output, args.raw, args.outputs)
+    records: list[dict[str, object]] = []
+    failed: list[str] = []
+    for sample in readable(paths, args.every, failed) if paths else [Sample(FLAGS_ALONE)]:
         try:
-            feeder.feed(picture)
-            findings = reader.read(picture.shape[0], picture.shape[1])
+            inputs.fill(sample)
+            count = reader.run(saver.outputs)
         except ShapeError as error:
-            if args.size != OWN_SIZE:
+            if args.size != OWN_SIZE and not sample.arrays:
                 raise
-            log.logger.error("%s does not fit %s: %s", path, error.place, error.fact)
+            log.logger.error("%s does not fit %s: %s", sample.path, error.place, error.fact)
+            failed.append(sample.path)
             continue
-        records.append({"image": path, **as_records(findings)})
-        if drawings:
-            shown = picture if findings.planes is None else feeder.restored(findings.planes)
-            save_drawing(shown, findings, drawings[path])
-        if not args.json:
-            print(*map(log.printable, described(path, findings, drawings.get(path))), sep="\n", flush=True)
+        folder = saver.save_raw(sample)
+        items = range(count) if count > 1 and sample.picture is None else [None]
+        for item in items:
+            try:
+                findings = read(net, reader, inputs, sample, item or 0)
+            except UnreadableOutputError:
+                if not folder:
+                    raise
+                findings = Findings("outputs", [])
+            drawing = saver.draw(sample, item, findings, inputs)
+            places = {"frame": sample.frame, "item": item, "raw": folder}
+            known = {key: value for key, value in places.items() if value is not None}
+            records.append({"image": sample.path, **known, **as_records(findings)})
+            if not args.json:
+                title = ", ".join([sample.path, *(f"{x} {known[x]}" for x in known if x != "raw")])
+                lines = described(title, findings, ", ".join(filter(None, [drawing, folder])))
+                print(*map(log.printable, lines), sep="\n", flush=True)
+            if findings.noun == "outputs":
+                break
     if args.json:
         print(json.dumps(records))
-    return int(len(records) < len(paths))
+    return int(bool(failed))
 
 
-def likely_size(paths: list[str], size: tuple[int, int] | str | None) -> Shape:
+def read(net: Net, reader: OutputReader, inputs: Inputs, sample: Sample, item: int) -> Findings:
+    if sample.picture is None:
+        height, width = (1, 1, *net.input_blobs[inputs.main].shape)[-2:]
+        return reader.read(height, width, item)
+    findings, feeder = reader.read(*sample.picture.shape[:2]), inputs.feeder(inputs.main)
+    scores = findings.scores if net.params else None
+    if scores is not None and (doubt := advice(scores, feeder.has_mean, feeder.has_scale)):
+        log.warn_once(doubt)
+    return findings
+
+
+def picture_sizer(paths: list[str], size: tuple[int, int] | str | None) -> Callable[[], Shape] | None:
     """For a prototxt that does not say: that of `-size`, or else of the first picture that can be read."""
     if isinstance(size, tuple):
-        return size
-    for path in paths[:-1]:
-        with suppress(CaffeError):
-            return read_image(path).shape[:2]
-    return read_image(paths[-1]).shape[:2]
+        return lambda: size
+    pictures = [path for path in paths if not path.lower().endswith(ARRAYS)]
+
+    def size_of(path: str) -> Shape:
+        return np.shape(next(samples_in(path)).picture)[:2]  # type: ignore[arg-type]
+
+    def first_size() -> Shape:
+        for path in pictures[:-1]:
+            with suppress(CaffeError):
+                return size_of(path)
+        return size_of(pictures[-1])
+
+    return first_size if pictures else None
 
 
-def readable(paths: list[str]) -> Iterator[tuple[str, Pixels]]:
+def readable(paths: list[str], every: int, failed: list[str]) -> Iterator[Sample]:
     for path in paths:
         try:
-            picture = read_image(path)
+            yield from samples_in(path, every)
         except CaffeError as error:
             log.logger.error("%s", str(error).replace("\n", " "))
-        else:
-            yield path, picture
+            failed.append(path)
 
 
 def as_records(findings: Findings) -> dict[str, object]:
+    if findings.noun == "outputs":
+        return {}
     if findings.planes is not None:
         return {findings.noun: {"width": findings.planes.shape[2], "height": findings.planes.shape[1]}}
     return {findings.noun: list(map(as_record, findings.items))}
@@ -105,8 +163,8 @@ def as_record(item: Finding) -> dict[str, object]:
     return {"id": item.id, "label": item.label, "score": float(f"{item.score:.7g}"), **box}
 
 
-def described(path: str, findings: Findings, drawing: str | None) -> Iterator[str]:
-    yield f"{path} -> {drawing}" if drawing else path
+def described(path: str, findings: Findings, saved: str) -> Iterator[str]:
+    yield f"{path} -> {saved}" if saved else path
     for item in findings.items:
         name = item.label if item.label == str(item.id) else f"{item.label} ({item.id})"
         if item.box:
@@ -115,6 +173,6 @@ def described(path: str, findings: Findings, drawing: str | None) -> Iterator[st
             yield f"  {item.score:.4f}  {name}" if findings.mask is None else f"  {item.score:6.1%}  {name}"
     if findings.planes is not None:
         _, height, width = findings.planes.shape
-        yield f"  a picture of {width}x{height}" + ", which -output DIR would save" * (not drawing)
-    elif not findings.items:
+        yield f"  a picture of {width}x{height}" + ", which -output DIR would save" * (not saved)
+    elif not findings.items and findings.noun != "outputs":
         yield "  nothing scores as high as the threshold"

@@ -6,12 +6,12 @@ import re
 
 import numpy as np
 
-from ...core.errors import DataError, FileError, ParseError, SettingError, ShapeError
+from ...core.errors import DataError, FileError, SettingError, ShapeError
 from ...core.shapes import Floats
 from ...data.images import Pixels, resize
 from ...data.noise import luma
+from ...formats.arrays import read_npy
 from ...formats.blobs import read_blob_file
-from ...formats.files import reading
 from ...net import Net
 from ..flags import comma_list
 
@@ -45,23 +45,24 @@ class Feeder:
     def __init__(
         self,
         net: Net,
+        name: str,
         mean: str | None,
         scale: list[float] | None,
         size: tuple[int, int] | str | None,
         rgb: bool,
     ) -> None:
-        shapes = {name: net.blobs[name].shape for name in net.inputs}
-        shape = next(iter(shapes.values()), ())
-        if len(shapes) != 1 or len(shape) != 4 or shape[1] not in (1, 3):
+        if len(shape := net.blobs[name].shape) != 4 or shape[1] not in (1, 3):
             raise SettingError(
-                f"predict needs one input, an image of 1 or 3 channels, but the net has {shapes or 'none'}",
-                hint="To feed other inputs, use caffe.Net from Python.",
+                f'a picture needs 4 axes and 1 or 3 channels, but "{name}" has the shape {shape}',
+                hint="Give it an array, as a .npy file.",
                 place=net.plan.source,
             )
-        self._blob, self._rgb, self._channels = net.blobs[net.inputs[0]], rgb, shape[1]
+        self._blob, self._rgb, self._channels = net.input_blobs[name], rgb, shape[1]
         self._size = size or shape[2:]
-        self._batch = smallest_batch(net)
-        transform = next(x.spec.transform_param for x in net.plan.layers if x.kind.is_input)
+        self._batch = smallest_batch(net, name)
+        transform = next(x.spec.transform_param for x in net.plan.layers if name in x.spec.top)
+        self.has_scale = scale is not None or transform.HasField("scale")
+        self.has_mean = mean is not None or transform.HasField("mean_file") or bool(transform.mean_value)
         self._scale = self._checked("scale", np.reshape(scale or transform.scale, (-1, 1, 1)))
         if mean is not None:
             self._mean = self._checked("mean", given_mean(mean))
@@ -97,14 +98,15 @@ class Feeder:
         return resize(self._mean.transpose(1, 2, 0), height, width).transpose(2, 0, 1)
 
 
-def smallest_batch(net: Net) -> int:
-    """1, unless the net has its batch size written into a later layer."""
-    blob = net.blobs[net.inputs[0]]
+def smallest_batch(net: Net, name: str) -> int:
+    """1, unless the net has its batch size written into a later layer or another input."""
+    blob = net.input_blobs[name]
     declared, *item = blob.shape
     blob.reshape(1, *item)
     try:
         net.reshape()
     except ShapeError:
+        blob.reshape(declared, *item)
         return declared
     return 1
 
@@ -126,14 +128,7 @@ def data_layers_mean(path: str) -> np.ndarray:
 
 def mean_picture(path: str) -> np.ndarray:
     """Channels x height x width."""
-    if path.lower().endswith(".npy"):
-        with reading(path) as stream:
-            try:
-                mean = np.lib.format.read_array(stream).astype(np.float32)
-            except (ValueError, TypeError, MemoryError) as error:
-                raise ParseError(f"this is not an array of numbers in NumPy's format: {error}") from error
-    else:
-        mean = read_blob_file(path).data
+    mean = read_npy(path) if path.lower().endswith(".npy") else read_blob_file(path).data
     if not mean.size or mean.size != np.prod(mean.shape[-3:]):
         raise DataError(f"a mean of shape {mean.shape} is not that of one image", place=path)
     return mean.reshape(-1, 1, 1) if mean.ndim < 2 else mean.reshape(-1, *mean.shape[-2:])

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from ...core.errors import DataError, SettingError
 from ...core.shapes import Floats
-from ...formats import prototxt
 from ...layer_types import LayerType, registry
 from ...layer_types.activations import Sigmoid
 from ...layer_types.detection.loss import MultiBoxLoss
@@ -18,6 +17,7 @@ from ...layer_types.labels import softmax
 from ...layer_types.losses import SigmoidCrossEntropyLoss, SoftmaxWithLoss
 from ...layer_types.normalization import Softmax
 from ...layer_types.ranking import ArgMax
+from ...model.recovery import read_model
 from ...net import Net
 from ...proto.caffe_pb2 import LayerParameter
 from .labels import Labels
@@ -38,6 +38,11 @@ class Findings:
     items: list[Finding]  # best first
     mask: NDArray[np.intp] | None = None  # a class for each cell of the net's output
     planes: Floats | None = None  # a picture that the net made, in the units of its input
+    scores: Floats | None = None  # of all classes
+
+
+class UnreadableOutputError(SettingError):
+    """An output is none of the things that can be listed or drawn."""
 
 
 def sigmoid(scores: Floats) -> Floats:
@@ -73,7 +78,7 @@ class OutputReader:
             self._name = makers[self._name].bottom[0]
         self._maker = makers[self._name]
         self._kind = registry.kind_of(self._maker)
-        readers = [spec for spec in prototxt.read_net(model).layer if self._name in spec.bottom]
+        readers = [spec for spec in read_model(model).layer if self._name in spec.bottom]
         if not named and any(registry.kind_of(spec) is MultiBoxLoss for spec in readers):
             raise SettingError(
                 "it has no DetectionOutput layer, so it gives no boxes",
@@ -86,25 +91,32 @@ class OutputReader:
         # If it is still open, the first picture settles it for all.
         self._makes_pictures = False if makes_pictures is None and gives_scores else makes_pictures
 
-    def read(self, height: int, width: int) -> Findings:
-        """Run the net on its input, which came from a picture of this size."""
-        values = self._net.forward([self._name])[self._name]
+    def run(self, others: Sequence[str] = ()) -> int:
+        """Run the net, and keep these other blobs too. Returns how many items of the batch can be read."""
+        self._values = self._net.forward([self._name, *others])[self._name]
+        batch = self._net.input_blobs[self._net.inputs[0]].shape[:1]
+        has_items = self._values.ndim > 1 and self._values.shape[:1] == batch
+        return batch[0] if has_items or issubclass(self._kind, DetectionOutput) else 1
+
+    def read(self, height: int, width: int, index: int = 0) -> Findings:
+        """One item of the latest run, which came from a picture of this size."""
+        values = self._values
         if issubclass(self._kind, DetectionOutput):
-            return self._boxes(values.reshape(-1, 7), np.array([width, height] * 2))
+            return self._boxes(values.reshape(-1, 7), np.array([width, height] * 2), index)
         if not np.isfinite(values).all():
             raise DataError(
                 f'"{self._name}" has NaN or infinity', hint="Check the weights, -mean and -scale."
             )
-        item = values[0] if values.ndim > 1 else values
+        item = values[index] if values.ndim > 1 else values
         if self._makes_pictures is None:
             self._makes_pictures = is_filtered_input(item, self._net)
         if self._makes_pictures:
             return self._picture(self._activation(item) if self._activation else item)
         is_vector = item.size == max(item.shape, default=1)
         if not is_vector and item.ndim != 3:
-            raise SettingError(
+            raise UnreadableOutputError(
                 f'"{self._name}" has the shape {values.shape}, which is not that of classes, boxes or a map',
-                hint="Choose another blob with -outputs, or use caffe.Net from Python.",
+                hint="Choose another blob with -outputs, or save the values with -raw DIR.",
                 place=self._net.plan.source,
             )
         scores = item.ravel() if is_vector and (item.ndim != 3 or len(item) == item.size) else item
@@ -125,7 +137,8 @@ class OutputReader:
 
     def _classes(self, scores: Floats) -> Findings:
         self._labels.check_count(len(scores))
-        return Findings("classes", [self._finding(i, scores[i]) for i in best_first(scores, self._top)])
+        best = [self._finding(i, scores[i]) for i in best_first(scores, self._top)]
+        return Findings("classes", best, scores=scores)
 
     def _segmentation(self, scores: Floats) -> Findings:
         """A single map marks class 1 where it reaches the threshold."""
@@ -136,12 +149,12 @@ class OutputReader:
             "classes", [self._finding(i, shares[i]) for i in best_first(shares) if shares[i]], mask
         )
 
-    def _boxes(self, rows: Floats, bounds: NDArray) -> Findings:
+    def _boxes(self, rows: Floats, bounds: NDArray, index: int) -> Findings:
         settings = self._maker.detection_output_param
         self._labels.check_count(settings.num_classes)
         _, _, height, width = self._net.blobs[self._net.inputs[0]].shape
         zoom = bounds / (1 if settings.normalized_bbox else np.array([width, height] * 2))
-        rows = rows[(rows[:, 0] == 0) & (rows[:, 1] >= 0) & (rows[:, 2] >= self._threshold)]
+        rows = rows[(rows[:, 0] == index) & (rows[:, 1] >= 0) & (rows[:, 2] >= self._threshold)]
         rows = rows[best_first(rows[:, 2])]
         boxes = np.nan_to_num(rows[:, 3:] * zoom).clip(0, bounds)
         return Findings("boxes", list(map(self._finding, rows[:, 1], rows[:, 2], boxes)))

@@ -16,7 +16,8 @@ def is_filtered_input(item: Floats, net: Net) -> bool:
     """As from a net that enlarges, sharpens or denoises. One that sees single pixels is sorting colours."""
     given = net.blobs[net.inputs[0]].read()[0]
     sees_neighbours = any(prod(blobs[0].shape[2:]) > 1 for blobs in net.params.values())
-    if not sees_neighbours or item.ndim != 3 or len(item) != len(given) or min(item.shape[1:]) < THUMBNAIL:
+    is_alike = item.ndim == given.ndim == 3 and len(item) == len(given)
+    if not sees_neighbours or not is_alike or min(item.shape[1:]) < THUMBNAIL:
         return False
     made, fed = thumbnail(item), thumbnail(given)
     return bool(np.vdot(made, fed) > LIKENESS * np.linalg.norm(made) * np.linalg.norm(fed))

@@ -1,4 +1,4 @@
-"""Which pictures are read, and where their drawings go."""
+"""Which files are read, and where their results go."""
 
 import os
 from itertools import count
@@ -7,12 +7,13 @@ from pathlib import Path
 from ...core.errors import DataError, FileError
 from ...data.images import ENCODERS
 from ...formats.files import reason
+from .samples import ARRAYS
 
 EXTENSIONS = tuple(f".{name}" for name in [*ENCODERS, "gif"])
 
 
 def picture_paths(arguments: list[str]) -> list[str]:
-    """A folder stands for the pictures directly in it, in the order of their names."""
+    """A folder stands for the pictures directly in it, or else its arrays, in the order of their names."""
     return [path for given in arguments for path in (pictures_in(given) if os.path.isdir(given) else [given])]
 
 
@@ -21,24 +22,27 @@ def pictures_in(folder: str) -> list[str]:
         names = sorted(os.listdir(folder))
     except OSError as error:
         raise FileError(f"Could not open folder {folder}: {reason(error)}") from error
-    paths = [
-        os.path.join(folder, x) for x in names if x.lower().endswith(EXTENSIONS) and not x.startswith(".")
-    ]
-    if not (files := [path for path in paths if not os.path.isdir(path)]):
-        raise DataError(f"no file in this folder ends in any of {', '.join(EXTENSIONS)}", place=folder)
-    return files
+    paths = [os.path.join(folder, name) for name in names if not name.startswith(".")]
+    for extensions in EXTENSIONS, ARRAYS:
+        if files := [x for x in paths if x.lower().endswith(extensions) and not os.path.isdir(x)]:
+            return files
+    raise DataError(f"no file in this folder ends in any of {', '.join(EXTENSIONS + ARRAYS)}", place=folder)
 
 
-def drawing_paths(pictures: list[str], folder: str) -> dict[str, str]:
-    """NAME.png, or NAME-2.png and so on where that would replace another drawing or one of the pictures."""
+def make_folder(folder: str) -> None:
     try:
         os.makedirs(folder, exist_ok=True)
     except (OSError, ValueError) as error:
         raise FileError(f"Could not create folder {folder}: {reason(error)}") from error
-    taken = set(map(identity, pictures))
+
+
+def result_paths(pictures: list[str], folder: str, extension: str) -> dict[str, str]:
+    """NAME and the extension, or NAME-2 and so on where that would replace another result or an input."""
+    make_folder(folder)
+    taken = set(map(identity, pictures)) | {os.path.dirname(identity(path)) for path in pictures}
 
     def claimed(name: str) -> str | None:
-        path = os.path.join(folder, f"{name}.png")
+        path = os.path.join(folder, name + extension)
         if identity(path) in taken:
             return None
         taken.add(identity(path))

@@ -9,6 +9,7 @@ from ...backends.onnx.builder import Builder, Node, OnnxGraph, Port
 from ...backends.onnx.session import UNTUNED
 from ...core import log
 from ...core.errors import ExportError
+from ...core.names import Names
 from ...core.shapes import Floats, Shape
 from ...formats.files import FilePath
 from ...ir.graph import Graph, Value
@@ -30,26 +31,6 @@ class Exported:
     outputs: dict[str, Port]
     other_shapes: list[list[Shape]]  # of the inputs, which a dynamic export also takes
     chooses: bool  # whether a difference in rounding can tip a choice, such as which box is the best
-
-
-class Names:
-    """ONNX gives a name to one value only, where Caffe lets a layer overwrite a blob."""
-
-    def __init__(self) -> None:
-        self._counts: dict[str, int] = {"": 1}
-
-    def claim(self, wish: str) -> str:
-        name = wish
-        while name in self._counts:
-            name = f"{wish}_{self._counts[wish]}"
-            self._counts[wish] += 1
-        self._counts[name] = 1
-        return name
-
-    def claim_all(self, wishes: Sequence[str]) -> list[str]:
-        """A name that has to change takes none that comes later."""
-        first = {wish: self.claim(wish) for wish in dict.fromkeys(wishes) if wish not in self._counts}
-        return [first.pop(wish, "") or self.claim(wish) for wish in wishes]
 
 
 def export(
