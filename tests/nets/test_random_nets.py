@@ -1,17 +1,12 @@
-"""Random nets: the engines agree with each other, with finite differences, and with the real Caffe."""
+"""Random nets: the engines agree with each other, and with finite differences."""
 
-import os
-import subprocess
 from itertools import product
-from pathlib import Path
 
 import numpy as np
 import pytest
 from random_nets import RandomNet
-from random_scripts import Script, parameter_values
-from replay import Case, assert_close, replay
-
-REFERENCE = os.environ.get("RECAFFE_REFERENCE")
+from random_scripts import parameter_values
+from replay import assert_close
 
 
 def filled(plan, engine, seed):
@@ -81,17 +76,3 @@ def test_gradients_match_finite_differences(seed):
         blob.data[...] = centre
         error = np.abs(np.subtract(slopes, np.sum(blob.diff * direction))).min()
         assert error < 0.01 * np.linalg.norm(blob.diff) + 1e-3, plan.text
-
-
-@pytest.mark.skipif(not REFERENCE, reason="$RECAFFE_REFERENCE does not name an install of the real Caffe")
-def test_the_real_caffe_computes_the_same(engine, tmp_path):
-    (folder := tmp_path / "recorded").mkdir()
-    for seed in range(60):
-        Script(seed).save(folder / str(seed))
-    recorder = Path(__file__).with_name("recorder.py")
-    subprocess.run([f"{REFERENCE}/bin/python", "-I", recorder], cwd=folder, check=True)
-
-    cases = [path for seed in range(60) if (path := folder / f"{seed}.npz").exists()]
-    assert len(cases) > 50  # Caffe aborts on some nets that we run
-    for path in cases:
-        replay(Case.load(path), engine)

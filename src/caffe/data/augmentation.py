@@ -16,7 +16,7 @@ from .images import check_size
 from .noise import add_noise, check_noise
 from .sampling import WindowSampler
 
-Region = tuple[int, int, int, int]  # top, left, height and width in pixels. It may reach outside.
+PixelBox = tuple[int, int, int, int]  # top, left, height and width in pixels. It may reach outside.
 
 
 class Augmentation:
@@ -56,7 +56,7 @@ class Augmentation:
             image = fit_image(self.resize, image, modes[random.integers(len(modes))])
         return (image if self.noise is None else add_noise(self.noise, image, random)), truths
 
-    def cropped(self, truths: Floats, size: tuple[int, int], crop: Region, mirrored: bool) -> Floats:
+    def cropped(self, truths: Floats, size: tuple[int, int], crop: PixelBox, mirrored: bool) -> Floats:
         """The truths after the last step, in which a picture of this size is cropped and mirrored."""
         truths = self._within(window_of(crop, size), truths)
         boxes, resize = truths[:, BOX], self.settings.resize_param
@@ -66,7 +66,9 @@ class Augmentation:
             boxes *= np.tile([crop[3] / resize.width_scale, crop[2] / resize.height_scale], 2)
         return truths
 
-    def _expand(self, image: NDArray, truths: Floats, random: "np.random.Generator") -> tuple[Region, Floats]:
+    def _expand(
+        self, image: NDArray, truths: Floats, random: "np.random.Generator"
+    ) -> tuple[PixelBox, Floats]:
         height, width = image.shape[:2]
         region = 0, 0, height, width
         if self.expansion is None:
@@ -78,7 +80,9 @@ class Augmentation:
             region = top, left, rows, columns
         return region, self._within(window_of(region, (height, width)), truths)
 
-    def _sample(self, region: Region, truths: Floats, random: "np.random.Generator") -> tuple[Region, Floats]:
+    def _sample(
+        self, region: PixelBox, truths: Floats, random: "np.random.Generator"
+    ) -> tuple[PixelBox, Floats]:
         if self.sampler is None or (window := self.sampler.choose(truths[:, BOX], random)) is None:
             return region, truths
         top, left, height, width = region
@@ -86,7 +90,7 @@ class Augmentation:
         top, left = top + min(int(y1), height - 1), left + min(int(x1), width - 1)
         return (top, left, max(int(y2 - y1), 1), max(int(x2 - x1), 1)), self._within(window, truths)
 
-    def _render(self, image: NDArray, region: Region, random: "np.random.Generator") -> NDArray:
+    def _render(self, image: NDArray, region: PixelBox, random: "np.random.Generator") -> NDArray:
         top, left, height, width = region
         seen = image[max(top, 0) : max(top + height, 0), max(left, 0) : max(left + width, 0)]
         if self.distortion is not None and seen.size:
@@ -110,6 +114,6 @@ class Augmentation:
         return moved[kept]
 
 
-def window_of(region: Region, size: tuple[int, int]) -> Floats:
+def window_of(region: PixelBox, size: tuple[int, int]) -> Floats:
     top, left, height, width = region
     return np.divide([left, top, left + width, top + height], size[::-1] * 2, dtype=np.float32)

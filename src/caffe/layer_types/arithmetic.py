@@ -16,6 +16,15 @@ def require_equal(shapes: tuple[Shape, ...]) -> None:
         raise ShapeError(f"its bottoms must have one shape, but they have {', '.join(map(str, shapes))}")
 
 
+def with_gradient_by_division(ops: Ops[T], product: T, factors: list[T]) -> T:
+    """A factor's slope is the top over that factor. At 0, where Caffe's is NaN, it is the others' product."""
+    terms = []
+    for place, x in enumerate(factors):
+        others = reduce(ops.mul, factors[:place] + factors[place + 1 :])
+        terms.append(ops.mul(x, ops.detach(ops.where(ops.equal(x, 0.0), others, ops.div(product, x)))))
+    return ops.with_gradient_of(product, reduce(ops.add, terms))
+
+
 @register("Eltwise")
 class Eltwise(MathLayer):
     """The bottoms' sum, weighted by `coeff`, or their product or maximum.
@@ -44,7 +53,8 @@ class Eltwise(MathLayer):
 
     def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
         if self.settings.operation == self.settings.PROD:
-            return [reduce(ops.mul, bottoms)]
+            y = reduce(ops.mul, bottoms)
+            return [y if self.settings.stable_prod_grad else with_gradient_by_division(ops, y, bottoms)]
         if self.settings.operation == self.settings.MAX:
             # In Caffe the second bottom wins a tie with the first, and no later one does.
             return [reduce(ops.maximum, [*bottoms[1::-1], *bottoms[2:]])]

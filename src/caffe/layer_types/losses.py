@@ -179,7 +179,9 @@ class SigmoidCrossEntropyLoss(Loss):
             ops.mul(ops.softplus(x), ops.scale(targets, -1, 1)),
         )
         mask = counted(ops, targets, ignored_label(self.spec.loss_param))
-        return [self.normalized(ops, terms if mask is None else ops.where(mask, terms, 0.0), mask)]
+        if mask is None:
+            return [self.normalized(ops, terms, None)]
+        return [self.normalized(ops, ops.where(mask, terms, 0.0), ops.remembered(mask))]
 
 
 @register("EuclideanLoss")

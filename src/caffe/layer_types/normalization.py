@@ -127,7 +127,7 @@ class LRN(MathLayer):
         (x,), settings = bottoms, self.settings
         if settings.norm_region == settings.ACROSS_CHANNELS:
             return [ops.lrn(x, settings.local_size, settings.alpha, settings.beta, settings.k)]
-        mean = ops.mean_pool(ops.mul(x, x), self.square)
+        mean = ops.remembered(ops.mean_pool(ops.mul(x, x), self.square))
         return [ops.mul(x, ops.pow(ops.scale(mean, settings.alpha, 1), -settings.beta))]
 
 
@@ -154,9 +154,12 @@ class MVN(MathLayer):
         if not settings.normalize_variance:
             return [centred]
         variance = ops.mean(ops.mul(centred, centred), axes)
-        divisor = ops.detach(ops.add(ops.sqrt(variance), settings.eps))
-        # Caffe differentiates the root as if its value included eps.
-        return [ops.div(centred, ops.with_gradient_of(divisor, ops.div(variance, ops.scale(divisor, 2))))]
+        divisor = ops.remembered(ops.detach(ops.add(ops.sqrt(variance), settings.eps)))
+        y = ops.div(centred, divisor)
+        # Caffe takes the gradient from the top, and as if the root included eps.
+        top = ops.detach(y)
+        along_top = ops.mul(top, ops.mean(ops.mul(x, top), axes))
+        return [ops.with_gradient_of(y, ops.div(ops.sub(centred, along_top), divisor))]
 
 
 @register("Softmax")

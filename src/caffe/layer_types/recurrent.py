@@ -37,6 +37,7 @@ class LSTMUnit(MathLayer):
     arity = Arity(bottoms=3, tops=2)
     works_in_place = False
     label_bottoms = (2,)
+    gives_every_gradient = True
 
     def top_shapes(self, *bottoms: Shape) -> list[Shape]:
         cell, gates, carry = bottoms
@@ -46,7 +47,8 @@ class LSTMUnit(MathLayer):
 
     def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
         cell, gates, carry = bottoms
-        return [*reversed(lstm_cell(ops, cell, gates, ops.reshape(ops.detach(carry), (1, -1, 1))))]
+        carry = ops.reshape(ops.detach(carry), (1, -1, 1))
+        return [*reversed(lstm_cell(ops, cell, gates, carry))]
 
 
 class Recurrent(MathLayer):
@@ -104,15 +106,15 @@ class Recurrent(MathLayer):
 
     def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
         first_state = (bottoms if self.exposed else params)[-self.states :]
-        state = [ops.reshape(ops.detach(value), (-1, self.size)) for value in first_state]
+        state = [ops.reshape(ops.remembered(ops.detach(x)), (-1, self.size)) for x in first_state]
         inputs = over_time(ops, bottoms[0], params[0], params[1])
         if self.has_static:
             static = ops.reshape(bottoms[2], (-1, params[2].shape[1]))
             inputs = ops.add(inputs, ops.linear(static, params[2], None))
         recurrent, *others = params[2 + self.has_static :]
-        hidden = []
+        hidden, carries = [], ops.remembered(ops.detach(bottoms[1]))
         for step in range(inputs.shape[0]):
-            carry = at_step(ops, ops.detach(bottoms[1]), step)
+            carry = at_step(ops, carries, step)
             total = ops.add(at_step(ops, inputs, step), ops.linear(ops.mul(state[0], carry), recurrent, None))
             state = self.step(ops, ops.remembered(total), state, carry)
             hidden.append(ops.reshape(state[0], (1, -1, self.size)))
@@ -150,4 +152,5 @@ class RNN(Recurrent):
         return [ops.tanh(total)]
 
     def output(self, ops: Ops[T], hidden: T, params: list[T]) -> T:
-        return ops.tanh(over_time(ops, hidden, params[0], params[1]))
+        total = ops.remembered(over_time(ops, hidden, params[0], params[1]))
+        return ops.remembered(ops.tanh(total))  # Caffe's top is a copy, which its backward does not read

@@ -12,7 +12,7 @@ from ..ir.gradient import gradient
 from ..ir.graph import INDEX, Graph, Value, new_input
 from ..ir.passes import inlined, with_operands
 from ..ir.tracer import Tracer
-from .walk import Side, Walk, computed
+from .walk import Check, Side, Walk, computed
 from .wired import WiredMath
 
 
@@ -43,6 +43,8 @@ class LayerBackward:
         lost = {x for x in inputs if x.args[0] in overwritten} | {target for target, _ in ops.assigned}
         new = {x: seen[x] for x in lost}
         top_readings = {y: Reading("top", place) for place, y in enumerate(tops)}
+        # So a stand-in can read the top, as the value that it stands in for.
+        top_readings |= {y.args[0]: x for y, x in top_readings.items() if y.op == "with_gradient_of"}
         for node in Graph(gradients.values()).nodes:
             seen[node] = with_operands(node, seen)
             reading = top_readings.get(node)
@@ -87,6 +89,8 @@ def walk_backward(
             else:
                 given[x] = walk.seen[wired][reading.place] if wired in walk.seen else recall(reading.place, x)
         gradients = dict(zip(backward.gradients, inlined(ops, backward.graph, given), strict=True))
+        if wired not in walk.seen:  # a script may have changed the labels since they were checked
+            walk.checks += (Check(*check, wired.place) for check in ops.checks)
     for place, blob in enumerate(wired.bottoms):
         if wired.gradients.bottoms[place]:
             walk.write(Side(blob, True), gradients.get(place))

@@ -89,9 +89,11 @@ class WhereOp(Broadcasting):
 @primitive("pow")
 class PowOp(SameShape):
     def gradient(self, ops: "Tracer", dy: Value, y: Value, x: Value, power: float) -> OperandGradients:
-        if power == 0:
-            return []
-        return [ops.mul(dy, ops.scale(x if power == 2 else ops.pow(x, power - 1), power))]
+        if power in (0, 1):
+            return [dy if power else None]
+        at_zero = 0.0 if power > 1 else np.inf
+        lower = x if power == 2 else ops.where(ops.equal(x, 0.0), at_zero, ops.div(y, x))  # as in Caffe
+        return [ops.mul(dy, ops.scale(lower, power))]
 
 
 @primitive("exp")
