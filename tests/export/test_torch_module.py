@@ -1,6 +1,7 @@
 """`net.to_torch()`."""
 
 import copy
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from replay import CASES
 
 import caffe
 from caffe.core.errors import ExportError, SettingError, ShapeError
+from caffe.interop import modules_0_1
 
 SHARED = 'param { name: "w" } param { name: "b" }'
 CLASSIFIER = (
@@ -168,3 +170,46 @@ def test_errors_name_the_layer(classifier, build_net, monkeypatch):
         classifier.to_torch()(tensor(1, 2, 9, 9))
     with pytest.raises(ExportError, match=r'layer "y" \(Python\)'):
         build_net(inp("x", 2, 2) + layer("y", "Python", "x", body=settings)).to_torch()
+
+
+@pytest.fixture
+def pooled(build_net):
+    """Its output is a view of another blob."""
+    text = inp("x", 2, 2, 6, 6) + conv("conv", "x", 3, 3) + layer("relu", "ReLU", "conv", "conv")
+    text += layer("pool", "Pooling", "conv", body="pooling_param { kernel_size: 2 stride: 2 }")
+    return build_net(text + layer("norm", "LRN", "pool") + layer("y", "Flatten", "norm"))
+
+
+def traced_and_reloaded(module, x):
+    torch.jit.trace(module, x).save("traced.pt")
+    return torch.jit.load("traced.pt")
+
+
+@pytest.mark.filterwarnings("ignore::torch.jit.TracerWarning", "ignore:.*torch.jit")
+@pytest.mark.parametrize(
+    ("convert", "batch"),
+    [
+        (traced_and_reloaded, 5),
+        (lambda module, x: torch.export.export(module, (x,)).module(), 2),
+        (lambda module, x: torch.compile(module, backend="eager"), 5),
+        (lambda module, x: lambda x: torch.func.vmap(module)(x[:, None])[:, 0], 5),
+    ],
+    ids=["jit.trace", "export", "compile", "vmap"],
+)
+def test_torchs_tools_take_the_module(pooled, convert, batch):
+    converted, x = convert(pooled.to_torch(), tensor(2, 2, 6, 6)), tensor(batch, 2, 6, 6) + 1
+
+    assert_allclose(converted(x).detach(), pooled.forward_all(x=x.numpy())["y"], atol=1e-5)
+
+
+def test_a_module_that_version_0_1_pickled_goes_on_as_it_did_there():
+    """It has statistics, shared weights and a recurrent state, and is inside a checkpoint."""
+    folder = Path(__file__).parents[1] / "fixtures/format-1/module"
+    checkpoint = torch.load(folder / "checkpoint.pt", weights_only=False, pickle_module=modules_0_1)
+    torch.save(checkpoint, "new.pt")
+    module, then = torch.load("new.pt", weights_only=False)["model"], np.load(folder / "outputs.npz")
+    inputs = torch.from_numpy(then["x"]), torch.ones(2, 1)
+
+    assert_allclose(module(*inputs).detach(), then["test"], atol=1e-5)
+    assert_allclose(module.train()(*inputs).detach(), then["train"], atol=1e-5)
+    assert module.a.weight is module.b.weight and b"modules_0_1" not in Path("new.pt").read_bytes()

@@ -1,4 +1,4 @@
-"""Classify a built-in sample of Fashion-MNIST. With the [train] extra, also train the net from nothing.
+"""Classify a built-in sample of Fashion-MNIST. With the [data] extra, also train the net from nothing.
 
 Example:
   caffe demo -output demo
@@ -10,6 +10,7 @@ import os
 import tempfile
 import time
 from collections.abc import Iterator
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,6 @@ from ..core.threads import get_num_threads
 from ..formats.files import reason, writing
 from ..net import Net
 from ..proto.caffe_pb2 import TEST
-from ..runtime.mode import has_torch
 from .database_output import write_images
 from .flags import Parser
 
@@ -44,8 +44,8 @@ def run(args: argparse.Namespace) -> None:
     print(
         f"  accuracy {accuracy:.1%}, {len(labels) / seconds:,.0f} pictures/s on {get_num_threads()} threads"
     )
-    if not has_torch():
-        print('To see it train too, install the [train] extra: pip install ".[train]"')
+    if not find_spec("lmdb"):  # which writes its databases
+        print('To see it train too, install the [data] extra: pip install ".[data]"')
         return
     print(f"Training the same net from nothing, on {len(sample['train_labels']):,} other pictures.")
     with working_folder(args.output):

@@ -22,9 +22,8 @@ from .function import LayerCall, NetFunction
 
 MAX_TRACES = 32
 
-Origin = tuple[
-    str, Hashable
-]  # "blob" or "weight" with a number, or "state" with a layer's place and an index
+# "blob", "output" or "weight" with a number, or "state" with a layer's place and an index
+TensorName = tuple[str, Hashable]
 States = dict[Any, Tensor]
 
 
@@ -39,10 +38,10 @@ class StretchTrace(Walk):
         given = iter(shapes)
         for number in function.inputs.values():
             blobs[number].reshape(*next(given))
-        self._origins: dict[Blob, Origin] = {
+        self._names: dict[Blob, TensorName] = {
             x: ("blob", i) for x, i in zip(blobs, owners(function), strict=True)
         }
-        self._origins.update((x, ("weight", number)) for x, number in function.weight_numbers().items())
+        self._names.update((x, ("weight", number)) for x, number in function.weight_numbers().items())
         for wired in layers[: stretch.stop]:
             if not isinstance(wired, WiredMath):
                 for top in wired.tops:
@@ -50,21 +49,24 @@ class StretchTrace(Walk):
                 continue
             wired.reshape()
             if wired.number in stretch:
-                self._origins.update((x, ("state", (wired.place, i))) for i, x in enumerate(wired.states))
+                self._names.update((x, ("state", (wired.place, i))) for i, x in enumerate(wired.states))
                 self.forward(wired)
 
         later = {x for wired in layers[stretch.stop :] for x in wired.bottoms}
         wanted = {x.data_memory for x in later.union(blobs[i] for i in function.outputs.values())}
         results = {
-            self._origins[side.blob]: self.read(side, side.blob.shape)
+            self._names[side.blob]: self.read(side, side.blob.shape)
             for memory, side in self.written.items()
-            if memory in wanted or self._origins[side.blob][0] != "blob"
+            if memory in wanted or self._names[side.blob][0] != "blob"
         }
+        if stretch.stop == len(layers):  # each as its own layer shapes it, which holds for any batch size
+            for number in function.outputs.values():
+                results["output", number] = self.read(Side(blobs[number]), blobs[number].shape)
         self.results, self.shapes = list(results), [blob.shape for blob in blobs]
         self.run = Interpreter(Graph([*results.values(), *(check.values for check in self.checks)]), lowering)
 
     def source(self, side: Side, shape: Shape) -> Value:
-        return new_input(self._origins[side.blob], shape)
+        return new_input(self._names[side.blob], shape)
 
     def key(self, wired: WiredMath) -> Value:
         return self.ops.converted(self.ops.constant([1]), INDEX)  # torch draws numbers of its own
@@ -95,15 +97,16 @@ class TorchFunction:
         blobs = {number: inputs[name] for name, number in function.inputs.items()}
         shapes = {number: tuple(map(int, x.shape)) for number, x in blobs.items()}
         given = list(shapes.values())
+        outputs: list[Tensor] = []
 
         def values(numbers: Any) -> list[Tensor]:
-            return [blobs[self._owners[number]].reshape(shapes[number]) for number in numbers]
+            return [shaped(blobs[self._owners[number]], shapes[number]) for number in numbers]
 
         for is_math, group in groupby(enumerate(function.calls), lambda x: isinstance(x[1].layer, MathLayer)):
             numbers, calls = zip(*group, strict=True)
             if is_math:
                 trace = self._trace(range(numbers[0], numbers[-1] + 1), given, lowering)
-                run_stretch(trace, blobs, weight, states, like)
+                outputs = run_stretch(trace, blobs, weight, states, like)
                 shapes.update(enumerate(trace.shapes))
                 continue
             for call in calls:
@@ -111,7 +114,7 @@ class TorchFunction:
                 for number, y in zip(call.planned.tops, tops, strict=True):
                     blobs[self._owners[number]], shapes[number] = y, tuple(y.shape)
                     given.append(shapes[number])
-        return values(function.outputs.values())
+        return outputs or values(function.outputs.values())
 
     @torch.compiler.disable
     def _trace(self, stretch: range, given: list[Shape], lowering: AutogradLowering) -> StretchTrace:
@@ -131,11 +134,13 @@ def run_stretch(
     weight: Callable[[int], Tensor],
     states: States,
     like: Tensor,
-) -> None:
+) -> list[Tensor]:
+    """Returns the net's outputs, if no layer follows."""
+
     def tensor(x: Value) -> Tensor:
         kind, name = x.args[0]
         if kind != "state":
-            return (blobs[name] if kind == "blob" else weight(name)).reshape(x.shape)
+            return shaped(blobs[name] if kind == "blob" else weight(name), x.shape)
         return (
             states[name].to(like)
             if name in states and states[name].shape == x.shape
@@ -148,13 +153,22 @@ def run_stretch(
             with located(check.place):
                 check.allowed.check(as_array(values))
     name: Any
+    outputs = []
     for (kind, name), y in zip(trace.results, results, strict=False):
         if kind == "blob":
             blobs[name] = y
+        elif kind == "output":
+            outputs.append(y)
         elif kind == "state":
             states[name] = y.detach()
         else:
             weight(name).detach().copy_(y.detach().reshape(weight(name).shape))
+    return outputs
+
+
+def shaped(x: Tensor, shape: Shape) -> Tensor:
+    """A needless reshape would fix the batch size in what `torch.jit.trace` records."""
+    return x if tuple(map(int, x.shape)) == shape else x.reshape(shape)
 
 
 def run_host(call: LayerCall, bottoms: list[Tensor], lowering: AutogradLowering) -> list[Tensor]:

@@ -8,6 +8,8 @@ from torch import Tensor, nn
 
 from ..core.errors import SettingError
 from ..core.shapes import Floats
+from ..layer_types import LayerType
+from ..layer_types.arithmetic import Bias
 from .function import LayerCall, NetFunction
 from .torch_function import TorchFunction
 
@@ -55,7 +57,7 @@ class CaffeModule(nn.Module):
             name += "_"
         self.add_module(name, holder := LayerModule(call.layer.type))
         own = [weights[number] for number in call.weights]
-        for number, key, weight in zip(call.weights, weight_names(call.layer.type, own), own, strict=True):
+        for number, key, weight in zip(call.weights, weight_names(call.layer, own), own, strict=True):
             if number in self._homes:
                 if not weight.is_statistic:  # `to` would give each holder of a buffer a copy of its own
                     holder.register_parameter(key, self._weight(number))
@@ -81,8 +83,8 @@ class CaffeModule(nn.Module):
         return outputs[0] if len(outputs) == 1 else tuple(outputs)
 
 
-def weight_names(kind: str, weights: list[Initial]) -> list[str]:
+def weight_names(layer: LayerType, weights: list[Initial]) -> list[str]:
     """Torch's usual names where they fit, and otherwise the places in `net.params`."""
     if len(weights) > 2 or any(weight.is_statistic for weight in weights):
         return [f"blob{index}" for index in range(len(weights))]
-    return ["bias"] if kind == "Bias" else ["weight", "bias"][: len(weights)]
+    return ["bias"] if isinstance(layer, Bias) else ["weight", "bias"][: len(weights)]

@@ -65,6 +65,11 @@ class TestResult:
     scores: list[Score]
 
 
+def forward_loss(net: Net) -> float:
+    net.runner.forward(0, last := len(net.layers) - 1)
+    return net.runner.loss(0, last)
+
+
 def test_scores(
     net: Net, param: SolverParameter, batches: int, after_batch: Callable[[], bool]
 ) -> TestResult | None:
@@ -72,7 +77,7 @@ def test_scores(
     totals = DetectionScores(param) if param.eval_type == "detection" else MeanScores()
     loss = 0.0
     for _ in range(batches):
-        loss += net._forward(0, len(net.layers) - 1)
+        loss += forward_loss(net)
         with located(net.plan.source):
             for name, values in outputs_of(net).items():
                 totals.add(name, values)

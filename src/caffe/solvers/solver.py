@@ -28,7 +28,7 @@ from . import settings, snapshots, variables
 from .keeping import Keeper
 from .reports import Reports
 from .rules import rule_named
-from .scores import outputs_of, scores_of, test_scores
+from .scores import forward_loss, outputs_of, scores_of, test_scores
 from .settings import SolverSource
 from .signals import Request, Requests, unclaimed_signals
 from .state import TRAIN_NET, TrainingState
@@ -194,7 +194,7 @@ class Solver:
             report("Optimization stopped early.")
             return request
         if self._is_due(param.display):
-            if not isfinite(loss := self.net._forward(0, len(self.net.layers) - 1)):
+            if not isfinite(loss := forward_loss(self.net)):
                 raise self._divergence(loss, Team())  # the workers have not pooled this loss
             self.state.losses.add(loss, param.average_loss)
             report("Iteration %d, loss = %g", self.iter, self.state.losses.smoothed)

@@ -1,1 +1,1 @@
-"""Eager math with autograd: backward passes, training and the GPU."""
+"""Runs Graphs on torch: the way to a GPU, and to `to_torch`."""

@@ -46,8 +46,10 @@ def torch_can_pool(window: Window, size: Shape) -> bool:
 
 
 def is_known_finite(x: Tensor) -> bool:
-    """False also where a branch on values is not possible: without any, or while torch records a graph."""
-    return not (x.is_meta or torch.compiler.is_compiling()) and bool(x.detach().sum().isfinite())
+    """False also where no branch on values is possible: without any, in a recorded graph, or under vmap."""
+    if x.is_meta or torch.compiler.is_compiling() or torch.jit.is_tracing():
+        return False
+    return torch.func.debug_unwrap(x, recurse=False) is x and bool(x.detach().sum().isfinite())
 
 
 def contenders(x: Tensor) -> Tensor:

@@ -11,7 +11,7 @@ from ...proto.caffe_pb2 import LayerParameter
 from ..base import Arity, HostLayer, require
 from ..registry import register
 from .coding import BoxCoding, Layout
-from .saving import Saver, asks_for_files, saver_for
+from .saving import DetectionSaver, asks_for_files, saver_for
 from .suppression import Indices, Suppression, at_least_the_best, best_first
 
 
@@ -46,7 +46,7 @@ class DetectionOutput(HostLayer):
         )
         self.top_k = nms.top_k if nms.HasField("top_k") and nms.top_k >= 0 else None
         self.keep_top_k = settings.keep_top_k if settings.keep_top_k >= 0 else None
-        self.saver: Saver | None = None
+        self.saver: DetectionSaver | None = None
         if settings.visualize:
             warn_once("DetectionOutput draws nothing, so visualize is ignored")
 

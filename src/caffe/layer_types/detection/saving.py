@@ -36,7 +36,7 @@ class Found(NamedTuple):
         return f"{x} {y} {x + width} {y + height}"
 
 
-class Saver:
+class DetectionSaver:
     """Gathers detections, and writes them after every `num_test_image` pictures."""
 
     def __init__(self, settings: SaveOutputParameter, labels: Iterable[int], position: Counter) -> None:
@@ -118,7 +118,9 @@ def asks_for_files(settings: SaveOutputParameter) -> bool:
     return bool(settings.output_directory and settings.output_format)
 
 
-def saver_for(settings: SaveOutputParameter, labels: Iterable[int], position: Counter) -> Saver | None:
+def saver_for(
+    settings: SaveOutputParameter, labels: Iterable[int], position: Counter
+) -> DetectionSaver | None:
     """Published deploy nets name files on their authors' machines. They must run without those."""
     if not asks_for_files(settings):
         return None
@@ -130,4 +132,4 @@ def saver_for(settings: SaveOutputParameter, labels: Iterable[int], position: Co
         if not os.path.exists(path := getattr(settings, field)):
             warn_once(f'No detections will be saved, since the {field} "{path}" does not exist')
             return None
-    return Saver(settings, labels, position)
+    return DetectionSaver(settings, labels, position)
