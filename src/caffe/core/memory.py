@@ -14,7 +14,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .device import HOST, Device, DeviceArray
+from .device import HOST, Device, DeviceArray, Later, fetched_later
 from .shapes import Floats, Shape
 
 next_version = counter().__next__  # unique across memories, so one number also tells which memory
@@ -146,6 +146,13 @@ class Memory:
         if (holder := self._loan()) is None:
             self._loan = weakref.ref(holder := Holder(host))
         return np.asarray(holder)[:size].reshape(shape)
+
+    def loan_later(self, shape: Shape) -> Later[Floats]:
+        """The present values, which are waited for only when the result is called."""
+        if self._host_valid or self._resident is None:
+            values = self.loan(shape)
+            return lambda: values
+        return fetched_later(self.loan_on(self.device, shape), self.device)
 
     def write(self, values: ArrayLike) -> None:
         """Copy these values in."""

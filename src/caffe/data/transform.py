@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..core.device import Accelerator, Device, DeviceArray
 from ..core.errors import DataError, SettingError
 from ..core.shapes import Floats, Shape, checked_shape
 from ..formats.blobs import read_blob_file
@@ -14,6 +16,16 @@ from .images import Colors
 from .share import Share
 
 CENTRED = (0.0, 0.0, 0.0)
+
+Images = Sequence[NDArray] | NDArray
+
+
+class StagedBatch(NamedTuple):
+    """Pictures that are still bytes. `finish` queues the rest of the work on the device."""
+
+    shape: Shape
+    device: Device
+    finish: Callable[[], DeviceArray]
 
 
 class Transform:
@@ -29,6 +41,7 @@ class Transform:
         self.crop = (settings.crop_size or settings.crop_h, settings.crop_size or settings.crop_w)
         self.crop_wanders = training and any(self.crop)
         self.mean_file = os.fsdecode(settings.mean_file) if settings.HasField("mean_file") else None
+        self._means: dict[Device, DeviceArray] = {}
         if self.mean_file is None:
             self.mean = np.array(settings.mean_value or [0], np.float32).reshape(-1, 1, 1)
         else:
@@ -85,22 +98,51 @@ class Transform:
                 values *= self.scale
         return values
 
-    def batch(self, images: Sequence[NDArray] | NDArray, share: Share, name: Callable[[int], str]) -> Floats:
+    def batch(self, images: Images, share: Share, name: Callable[[int], str]) -> Floats:
         """It takes the shape of its first image. `name` says, for an error, where an image came from."""
+        batch = np.empty(self._batch_shape(images, name), np.float32)
+        if isinstance(images, np.ndarray) and not self.is_random:
+            return self.apply(images, out=batch)
+        for image, own_draws, out in zip(images, self.draws(share), batch, strict=True):
+            self.apply(image, own_draws, out)
+        return batch
+
+    def batch_for(
+        self, device: Device, images: Images, share: Share, name: Callable[[int], str]
+    ) -> Floats | StagedBatch:
+        """The same values. For an accelerator the host only copies each crop's bytes to a buffer."""
+        if not isinstance(device, Accelerator) or any(image.dtype != np.uint8 for image in images):
+            return self.batch(images, share, name)
+        shape, draws = self._batch_shape(images, name), self.draws(share)
+        buffer = device.picture_buffer(shape, channels_last=images[0].strides[0] == 1)
+        corners = np.zeros((len(images), 2), np.int64)
+        if isinstance(images, np.ndarray) and not any(self.crop):
+            buffer.pixels[...] = images
+        else:
+            for index, (image, own_draws) in enumerate(zip(images, draws, strict=True)):
+                top, left, rows, columns = self.region(image.shape, own_draws)
+                buffer.pixels[index] = image[:, top : top + rows, left : left + columns]
+                corners[index] = top, left
+        mirrored = np.array([self.mirrors(own_draws) for own_draws in draws])
+
+        def finish() -> DeviceArray:
+            if device not in self._means:
+                self._means[device] = device.upload(self.mean)
+            return buffer.transformed(self._means[device], corners, mirrored, float(self.scale))
+
+        return StagedBatch(shape, device, finish)
+
+    def _batch_shape(self, images: Images, name: Callable[[int], str]) -> Shape:
         for index, image in enumerate(images[:1] if isinstance(images, np.ndarray) else images):
             try:
                 shape = self.shape_after(image.shape)
             except DataError as error:
                 raise DataError(f"{name(index)}: {error.fact}") from None
             if not index:
-                batch = np.empty(checked_shape((len(images), *shape)), np.float32)
-            elif shape != batch.shape[1:]:
+                whole = checked_shape((len(images), *shape))
+            elif shape != whole[1:]:
                 raise DataError(
                     f"{name(index)} has shape {image.shape}, but {name(0)} has {images[0].shape}",
                     hint="A batch's images must have one size. Resize or crop them, or set batch_size: 1.",
                 )
-        if isinstance(images, np.ndarray) and not self.is_random:
-            return self.apply(images, out=batch)
-        for image, own_draws, out in zip(images, self.draws(share), batch, strict=True):
-            self.apply(image, own_draws, out)
-        return batch
+        return whole

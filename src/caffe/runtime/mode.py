@@ -1,14 +1,11 @@
 """CPU or GPU. The choice holds for the whole process, and so for new threads too."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
+from ..backends.session import Backend
 from ..backends.torch.loading import import_torch
 from ..core import log
 from ..core.errors import MissingModuleError, SettingError
-
-if TYPE_CHECKING:
-    from ..backends.torch.session import TorchBackend
 
 PRECISIONS = "fp32", "tf32", "bf16"
 
@@ -66,9 +63,13 @@ def set_precision(precision: str) -> None:
     mode.precision = precision
 
 
-def torch_backend(purpose: str) -> "TorchBackend":
+def torch_backend(purpose: str, in_solver: bool = False) -> Backend:
     import_torch(purpose)
-    from ..backends.torch.device import named_device
+    if mode.on_gpu:
+        from ..backends.torch.gpu.session import gpu_backend
+
+        return gpu_backend(mode.device_id, mode.precision, in_solver)
+    from ..backends.torch.device import cpu_device
     from ..backends.torch.session import backend_on
 
-    return backend_on(named_device(f"cuda:{mode.device_id}" if mode.on_gpu else "cpu"), mode.precision)
+    return backend_on(cpu_device(), mode.precision)

@@ -26,7 +26,7 @@ class Placement:
     def backend(self, expects_backward: bool) -> Backend | None:
         """None if the net starts on ONNX Runtime, and is tuned once it is warm."""
         if self._engine == "torch" or (self._engine is None and mode.on_gpu):
-            return torch_backend("The torch engine")
+            return torch_backend("The torch engine", self._in_solver)
         if self._engine is None and (expects_backward or self._in_solver) and self._has_torch:
             return torch_backend("The torch engine")
         return self._for_solver if self._in_solver else None

@@ -58,6 +58,9 @@ class Run:
             array = self.kept[value]
         return moved(array, self._backend.device, device)
 
+    def given(self, value: Value) -> DeviceArray:
+        return self._feeds[value]
+
     def saw(self, layer: int) -> list[Value]:
         return self._trace.seen.get(layer, [])
 

@@ -6,12 +6,13 @@ from typing import Protocol
 
 from ..core.cache import Recent
 from ..core.chain import Chain
-from ..core.device import HOST, Device
+from ..core.device import HOST, Device, Later
 from ..core.forking import repaired_after_fork
+from ..layer_types.feeding.base import FeedingLayer
 from ..model.wired import WiredHost, WiredLayer
 from ..model.wiring import Wiring
 from ..proto.caffe_pb2 import TRAIN
-from .division import Divider, Passes, Unit
+from .division import Divider, HostForward, Passes, Unit
 from .placement import Engine, Placement
 from .run import Forwards
 from .segment import Commit, Segment
@@ -42,6 +43,7 @@ class Runner:
         self.after_backward: list[Callback] = []
         self._expects_backward = wiring.plan.phase == TRAIN
         self._losses = [(wired.number, top) for wired in self.layers for top, _ in wired.losses]
+        self._feeders = [wired.layer for wired in self.layers if isinstance(wired.layer, FeedingLayer)]
         self.reset_lock()
         self.forget()
         RUNNERS.add(self)
@@ -126,6 +128,13 @@ class Runner:
         with self.lock:
             return self._perform(Passes(every, every[::-1], update))
 
+    def lone_segment(self, update: Update) -> Segment | None:
+        """A step's graph, if that is the whole step but for host layers that feed it."""
+        every = range(len(self.layers))
+        *first, last = self._units(Passes(every, every[::-1], update))
+        only_feed = all(isinstance(unit, HostForward) and not unit.wired.losses for unit in first)
+        return last if only_feed and isinstance(last, Segment) and last.has_forward else None
+
     def update(self, update: Update) -> Commit:
         """From the diffs as they are."""
         with self.lock:
@@ -139,6 +148,13 @@ class Runner:
         return sum(
             (op.dot(top, top.diff_memory) for index, top in self._losses if start <= index <= end), 0.0
         )
+
+    def loss_later(self) -> Later[float]:
+        """Of the last whole forward."""
+        tops = [
+            (x.data_memory.loan_later(x.shape), x.diff_memory.loan_later(x.shape)) for _, x in self._losses
+        ]
+        return lambda: sum((Chain().dot(values(), weights()) for values, weights in tops), 0.0)
 
     def engines(self) -> dict[str, list[str]]:
         """By layer, what ran it in the last whole forward. A layer that was fused away or idle has none."""
@@ -158,6 +174,8 @@ class Runner:
 
     def _units(self, passes: Passes) -> list[Unit]:
         backend = self.placement.backend(self._expects_backward)
+        for feeder in self._feeders:
+            feeder.destination = backend.device if backend else HOST
         is_long = len(passes.forward) > 1 or (len(passes.backward) > 1 and not self.after_backward)
         return (self._long if is_long else self._short).get(
             (passes, backend),

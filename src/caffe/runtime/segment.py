@@ -5,7 +5,7 @@ from math import prod
 from typing import NamedTuple
 
 from ..core.cache import Recent
-from ..core.device import HOST, DeviceArray, moved
+from ..core.device import HOST, DeviceArray, Later, fetched_later, moved
 from ..core.errors import located
 from ..core.memory import Memory, changes
 from ..core.shapes import Floats
@@ -23,7 +23,7 @@ MAX_SHAPES = 16  # whose traces and programs are kept
 MAX_TRACED_LAYERS, MAX_SMALL_SHAPES = 2048, 128  # a small net keeps more, since an image pyramid has many
 PLAIN = Situation()
 
-Commit = Callable[[], list[Floats]]  # stores an update's results, and returns its reports
+Commit = Callable[[], list[Later[Floats]]]  # stores an update's results, and returns its reports
 
 
 class Surroundings(NamedTuple):
@@ -55,6 +55,7 @@ class Segment:
         self._weights: HeldWeights | None = None
         self._checked: int | None = None  # the latest change when the stamps and weights were compared
         self._is_forward = not (work.backward or work.update)
+        self.has_forward = bool(work.forward)
         self.latest: Choice | None = None
 
     def run(self) -> Commit | None:
@@ -78,9 +79,9 @@ class Segment:
         if not self._is_forward:
             self._make_room(owed)
         arrays = list(session(feeds))
-        for _, allowed, place in reversed(trace.checks):
+        for values, allowed, place in reversed(trace.checks):
             with located(place):
-                allowed.check(moved(arrays.pop(), device, HOST))
+                allowed.check(self._on_host(values, arrays.pop()))
 
         run = Run(trace, self._chooser.replayer, weights, feeds, owed)
         for slot, array in zip(produced, arrays, strict=False):
@@ -92,6 +93,29 @@ class Segment:
         if self._is_forward and not self._around.expected:
             return None
         return self._finish(run, arrays[len(produced) :])
+
+    def rewinder(self) -> Callable[[], None]:
+        """Right after a forward: what would put back all that it has read, so that it can be run again."""
+        run = self._around.forwards.runs[self._work.forward[0].number]
+        assert run
+        trace, shapes, positions = self._trace, self._shapes, [x.position - 1 for x in self._streams]
+
+        def rewind() -> None:
+            for value, slot in trace.inputs.items():
+                self._sides[slot].blob.reshape(*shapes[slot])
+                self._sides[slot].memory.take_on(self._device, run.given(value))
+            for stream, position in zip(self._streams, positions, strict=True):
+                stream.position = position
+
+        return rewind
+
+    def _on_host(self, value: Value, array: DeviceArray) -> Floats:
+        """Labels come from the host, and looking at them there spares waiting for a device."""
+        while value.op == "reshape":
+            value = value.operands[0]
+        if self._device is not HOST and value in self._trace.inputs:
+            return self._memories[self._trace.inputs[value]].loan(value.shape)
+        return moved(array, self._device, HOST)
 
     def _feeds(self, weights: HeldWeights) -> dict[Value, DeviceArray]:
         trace, memories, device = self._trace, self._memories, self._device
@@ -138,14 +162,14 @@ class Segment:
             (x, memories[slot].loan_on(device, x.shape)) for x, slot in trace.kept_in_blobs.items()
         )
 
-        def commit() -> list[Floats]:
+        def commit() -> list[Later[Floats]]:
             rest = iter(arrays[len(trace.kept) :])
             for slot in trace.updates:
                 if slot < trace.first_diff:
                     memories[slot].take_on(device, next(rest))
                 else:
                     memories[slot].owe(run, ~slot)
-            return [moved(array, device, HOST) for array in rest]
+            return [fetched_later(array, device) for array in rest]
 
         return commit if self._work.update else None
 
@@ -187,8 +211,9 @@ class Segment:
         self._memories = memories = [side.memory for side in self._sides]
         first: dict[Memory, int] = {}
         sharing = tuple([first.setdefault(memory, slot) for slot, memory in enumerate(memories)])
+        self._shapes = tuple([side.blob.shape for side in self._sides])
         self._trace = trace = self._traces.get(
-            (sharing, tuple([side.blob.shape for side in self._sides]), situation),
+            (sharing, self._shapes, situation),
             lambda: Trace(self._work, self._slots, self._steady, situation, self._around.expected),
         )
         self._inputs = [(value, memories[slot]) for value, slot in trace.inputs.items()]

@@ -2,6 +2,7 @@
 
 import time
 
+from ..core.device import Accelerator
 from .mode import mode, torch_backend
 
 
@@ -28,7 +29,6 @@ class Timer:
 
 
 def now() -> float:
-    if mode.on_gpu:
-        device = torch_backend("GPU mode").device
-        device.math.cuda.synchronize(device.place)
+    if mode.on_gpu and isinstance(device := torch_backend("GPU mode").device, Accelerator):
+        device.wait()
     return time.perf_counter()

@@ -5,13 +5,13 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
+from ..backends.torch.loading import import_torch
 from ..core.errors import SettingError
-from ..core.memory import Memory
 from ..core.workers import workers
 from ..model.parameters import Parameter
 from ..model.wired import WiredHost
 from ..proto.caffe_pb2 import SolverState, StoredVariable
-from ..runtime.mode import has_torch, torch_backend
+from ..runtime.mode import has_torch
 from . import variables
 from .signals import Request
 from .solver import Solver
@@ -61,11 +61,12 @@ class NCCL(Team):
     """
 
     def __init__(self, solver: Solver, uid: bytes | str | None = None, *, timeout: float = TIMEOUT) -> None:
+        import_torch("Training with several workers")
         from ..backends.torch.distributed import WorkerGroup
 
         if workers.rank >= workers.count:
             raise SettingError(f"there is no rank {workers.rank} among {workers.count} solvers")
-        self._solver, self._device = solver, torch_backend("Training with several workers").device
+        self._solver, self._device = solver, solver.net.runner.device
         store = None if uid is None else os.fsdecode(uid)
         self._group = WorkerGroup(self._device, workers.rank, workers.count, store, timeout)
         # A backward finishes the last layers first, and a shared parameter at its owner.
@@ -109,9 +110,9 @@ class NCCL(Team):
     def __call__(self, layer: int) -> None:
         """As a net's `after_backward`, it sends gradients while the backward goes on."""
         while self._may_start and (self.stops[len(self._started) :] or [-1])[0] >= layer:
-            diffs = diffs_of(self._buckets[len(self._started)])
+            blobs = [parameter.blob for parameter in self._buckets[len(self._started)]]
             self._started.append(
-                self._group.start_mean([x.writable_on(self._device, (x.count,)) for x in diffs])
+                self._group.start_mean([x.diff_memory.loan_on(self._device, x.shape) for x in blobs])
             )
 
     def before_last_backward(self) -> None:
@@ -123,8 +124,8 @@ class NCCL(Team):
         started, self._started, self._may_start = self._started, [], False
         loss, *votes = self._group.means([loss, *(float(flag in request) for flag in Request)])
         for bucket, wait in zip(self._buckets, started, strict=True):
-            for memory, mean in zip(diffs_of(bucket), wait(), strict=True):
-                memory.take_on(self._device, mean, private=True)
+            for parameter, mean in zip(bucket, wait(), strict=True):
+                parameter.blob.diff_memory.take_on(self._device, mean, private=True)
         return loss, Request(sum(flag for flag, vote in zip(Request, votes, strict=True) if vote))
 
     def gather(self, data: bytes) -> list[bytes]:
@@ -150,7 +151,3 @@ def gets_gradient(parameter: Parameter) -> bool:
         or wired.gradients.params[parameter.index]
         or isinstance(wired, WiredHost)
     )
-
-
-def diffs_of(bucket: list[Parameter]) -> list[Memory]:
-    return [parameter.blob.diff_memory for parameter in bucket]

@@ -3,6 +3,7 @@
 import os
 import signal
 from collections.abc import Callable, Mapping
+from functools import partial
 from math import isfinite
 from typing import Any, ClassVar
 
@@ -26,6 +27,7 @@ from ..runtime.placement import Engine
 from ..runtime.segment import Commit
 from . import settings, snapshots, variables
 from .keeping import Keeper
+from .lookahead import Lookahead
 from .reports import Reports
 from .rules import rule_named
 from .scores import forward_loss, outputs_of, scores_of, test_scores
@@ -210,22 +212,36 @@ class Solver:
             self.keeper.check_folder()
         if not mode.on_gpu:
             keep_freed_memory()
+        error_for = partial(self._divergence, team=self._team)
+        ahead = Lookahead(self.net, self.param, self.state, self._updater, self.reports, error_for)
+        try:
+            return self._loop(stop, ahead)
+        finally:
+            ahead.settle()
+
+    def _loop(self, stop: int, ahead: Lookahead) -> Request:
         request = Request.NONE
         while self.iter < stop and not request & Request.STOP:
             tests = self._is_due(self.param.test_interval) and (self.iter or self.param.test_initialization)
+            if tests:
+                ahead.settle()
             if tests and not self._test():
                 request = self.requests.take()
             else:
-                request = self._iterate()
+                request = self._iterate(ahead)
                 request |= Request.SNAPSHOT * self._is_due(self.param.snapshot)
             if request & Request.SNAPSHOT:
+                ahead.settle()
                 self.keeper.write(self._team)
         return Request(request)
 
-    def _iterate(self) -> Request:
+    def _iterate(self, ahead: Lookahead) -> Request:
         param, net, losses = self.param, self.net, self.state.losses
         displays = self._is_due(param.display)
         net.runner.inspector = DebugInfo(net.wiring) if displays and param.debug_info else None
+        if not (displays or self._on_start) and self._is_one_graph() and ahead.step():
+            return self.requests.take()
+        ahead.settle()
         net.clear_param_diffs()
         for callback in self._on_start:
             callback()

@@ -9,8 +9,10 @@ import numpy as np
 from ..core import log
 from ..core.blob import Blob
 from ..core.chain import Chain
+from ..core.device import Later
 from ..core.memory import Memory
 from ..core.scope import Scope
+from ..core.shapes import Floats
 from ..ir.graph import Value
 from ..model.parameters import WEIGHTS, ParameterTable
 from ..model.walk import Side, Walk
@@ -74,14 +76,20 @@ class Updater:
         """`commit` is that of a step whose graph had the update in it."""
         if commit is None and (self.is_traced or self._limit >= 0):
             commit = runner.update(self)
-        norm = next(map(float, commit() if commit else ()), 0.0)
-        if clips := 0 <= self._limit < norm:
-            log.setup.info(
-                "Gradient clipping: scaling down gradients (L2 norm %g > %g) by scale factor %g",
-                *(norm, self._limit, self._limit / norm),
-            )
+        factor = self.clipping_factor(commit() if commit else [])
         if not self.is_traced:
-            self._update_at_once(Chain(runner.device), self._limit / norm if clips else 1.0)
+            self._update_at_once(Chain(runner.device), factor)
+
+    def clipping_factor(self, reports: Sequence[Later[Floats]]) -> float:
+        """From what a commit returns. Any other factor than 1 is logged."""
+        norm = float(reports[0]()) if reports else 0.0
+        if not 0 <= self._limit < norm:
+            return 1.0
+        log.setup.info(
+            "Gradient clipping: scaling down gradients (L2 norm %g > %g) by scale factor %g",
+            *(norm, self._limit, self._limit / norm),
+        )
+        return self._limit / norm
 
     def reshape(self) -> None:
         for weights, _, *histories in self._all_rows:

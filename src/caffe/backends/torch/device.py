@@ -1,6 +1,7 @@
 """Torch's devices, as places where a blob's memory can live."""
 
-from functools import cache
+from functools import cache, lru_cache
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -8,22 +9,29 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from ...core.shapes import Shape
+
 # What is made in a caller's inference mode could never be written outside it.
 writable = torch.inference_mode(False)
 
 
-def settled(x: Tensor) -> Tensor:
+@lru_cache(maxsize=4096)
+def strides_of(shape: Shape, channels_last: bool) -> Shape:
+    if channels_last and len(shape) == 4:
+        _, channels, height, width = shape
+        return height * width * channels, 1, width * channels, channels
+    return tuple(prod(shape[axis + 1 :]) for axis in range(len(shape)))
+
+
+def settled(x: Tensor, channels_last: bool = True) -> Tensor:
     """In a layout that depends on the shape alone, so that rounding never depends on where a value has been.
 
-    Maps have their channels last, which is what the fast convolutions want.
+    Torch tells layouts apart by their strides, even by those of an axis of length 1.
     """
-    if x.dim() != 4:
-        return x.contiguous()
-    _, channels, height, width = x.shape
-    strides = (height * width * channels, 1, width * channels, channels)
-    if x.stride() == strides:
+    if x.stride() == (strides := strides_of(x.shape, channels_last)):
         return x
-    return x.contiguous(memory_format=torch.channels_last).as_strided(x.shape, strides)
+    layout = torch.channels_last if channels_last and x.dim() == 4 else torch.contiguous_format
+    return x.contiguous(memory_format=layout).as_strided(x.shape, strides)
 
 
 class TorchDevice:
@@ -39,9 +47,6 @@ class TorchDevice:
 
     @writable
     def upload(self, host: NDArray) -> Tensor:
-        if self.place.type == "cuda":  # from pinned memory, the copy runs beside the GPU's other work
-            with torch.cuda.device(self.place):  # or pinning would take memory on GPU 0 too
-                return settled(torch.from_numpy(host).pin_memory().to(self.place, non_blocking=True))
         return settled(torch.from_numpy(host).to(self.place, copy=True))
 
     def download(self, value: Tensor, host: NDArray) -> None:
@@ -61,7 +66,9 @@ class TorchDevice:
         return torch.zeros(count, dtype=torch.float32, device=self.place)
 
 
-named_device = cache(TorchDevice)
+@cache
+def cpu_device() -> TorchDevice:
+    return TorchDevice("cpu")
 
 
 def gpu_count() -> int:

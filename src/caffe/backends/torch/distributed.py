@@ -6,11 +6,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 
+import numpy as np
 import torch
-from torch import Tensor, distributed
+from torch import distributed
 
+from ...core.device import Device, DeviceArray
 from ...core.workers import LostWorkerError
-from .device import TorchDevice
+from .device import TorchDevice, writable
 
 
 def is_available() -> bool:
@@ -20,7 +22,7 @@ def is_available() -> bool:
 class WorkerGroup:
     """Gradients go through NCCL on GPUs. All else, and everything on CPUs, goes through gloo."""
 
-    def __init__(self, device: TorchDevice, rank: int, count: int, store: str | None, timeout: float) -> None:
+    def __init__(self, device: Device, rank: int, count: int, store: str | None, timeout: float) -> None:
         """Workers on one machine meet in the file `store`. Without one, they meet where torchrun says."""
         self.rank, self.count, self._timeout = rank, count, timeout
         if distributed.is_initialized():
@@ -28,7 +30,8 @@ class WorkerGroup:
         if store is not None:
             loopback = next(name for _, name in socket.if_nameindex() if name.startswith("lo"))
             os.environ["GLOO_SOCKET_IFNAME"] = os.environ["NCCL_SOCKET_IFNAME"] = loopback
-        if on_gpu := device.place.type == "cuda":
+        on_gpu = False
+        if isinstance(device, TorchDevice) and (on_gpu := device.place.type == "cuda"):
             torch.cuda.set_device(device.place)
         with self._watching():
             distributed.init_process_group(
@@ -54,27 +57,36 @@ class WorkerGroup:
                 place=f"worker {self.rank}",
             ) from error
 
-    def start_mean(self, parts: Sequence[Tensor]) -> Callable[[], Sequence[Tensor]]:
-        """Takes flat tensors that it may overwrite. The result waits for their means over the workers."""
-        whole = parts[0] if len(parts) == 1 else torch.cat(list(parts))
-        sizes = [len(part) for part in parts]
+    @writable
+    def start_mean(self, parts: Sequence[DeviceArray]) -> Callable[[], Sequence[DeviceArray]]:
+        """Takes NumPy's arrays or tensors. The result waits for their means over the workers, as new ones."""
+        shapes, on_host = [part.shape for part in parts], isinstance(parts[0], np.ndarray)
+        flat = [part.reshape(-1) for part in parts]
+        sizes = [len(part) for part in flat]
+        whole = torch.from_numpy(np.concatenate(flat)) if on_host else torch.cat(flat)
         with self._watching():
             work = distributed.all_reduce(whole, async_op=True)
 
-        def wait() -> Sequence[Tensor]:
+        def wait() -> Sequence[DeviceArray]:
             with self._watching():
-                work.wait()
-            return whole.div_(self.count).split(sizes)
+                work.wait()  # with NCCL it is the GPU's queue that waits, and not the host
+            means: Sequence[DeviceArray]
+            if on_host:  # torch's threads would go on spinning beside another backend's
+                values = whole.numpy()
+                means = np.split(np.divide(values, self.count, out=values), np.cumsum(sizes)[:-1])
+            else:
+                means = whole.div_(self.count).split(sizes)
+            return [mean.reshape(shape) for mean, shape in zip(means, shapes, strict=True)]
 
         return wait
 
     def means(self, numbers: Sequence[float]) -> list[float]:
-        return self.start_mean([torch.tensor(numbers, dtype=torch.float64)])()[0].tolist()
+        return self.start_mean([np.array(numbers, np.float64)])()[0].tolist()
 
-    def broadcast(self, value: Tensor) -> None:
+    def broadcast(self, value: DeviceArray) -> None:
         """Overwrite it with rank 0's."""
         with self._watching():
-            distributed.broadcast(value, 0)
+            distributed.broadcast(torch.as_tensor(value), 0)
 
     def gather(self, data: bytes) -> list[bytes]:
         """Torch's own way to gather objects would unpickle what arrives."""

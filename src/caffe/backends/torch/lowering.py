@@ -205,11 +205,14 @@ class TorchLowering:
         return transposed(x, weights, bias, window.stride, window.pad, 0, groups, window.dilation)
 
     def max_pool(self, x: Tensor, window: Window | None) -> Tensor:
+        # Torch lets a NaN win, so the small result shows it. A GPU would have to stop for the question.
+        if window and x.is_cpu and is_known_finite(y := self._max_pool(x, window)[0]):
+            return y
+        return self._plain_max_pool(x, window)
+
+    def _plain_max_pool(self, x: Tensor, window: Window | None) -> Tensor:
         if window is None:
             return contenders(x).flatten(2).max(2).values.reshape(along(0, tuple(x.shape[:2]), x.dim()))
-        # Torch lets a NaN win, so the small result shows it. A GPU would have to stop for the question.
-        if x.is_cpu and is_known_finite(y := self._max_pool(x, window)[0]):
-            return y
         return self._max_pool(contenders(x), window)[0]
 
     def max_pool_indices(self, x: Tensor, window: Window) -> Tensor:
@@ -240,7 +243,10 @@ class TorchLowering:
         sums = pool(
             self.pad(x, window.pad, window.pad_after(size)), window.kernel, window.stride, divisor_override=1
         )
-        return sums / self.constant(window.areas(size, count_pad))
+        return sums / self._areas(window, size, count_pad)
+
+    def _areas(self, window: Window, size: Shape, count_pad: bool) -> Tensor:
+        return self.constant(window.areas(size, count_pad))
 
     def resize(self, x: Tensor, to: Shape | Zoom | Tensor) -> Tensor:
         return functional.interpolate(x, resized(tuple(x.shape), to), mode="bilinear", align_corners=True)
@@ -270,6 +276,9 @@ class TorchLowering:
             # BatchNorm's kernel finds all three gradients in two passes, where autograd would take five.
             zeros, ones = scale.new_zeros(scale.shape), scale.new_ones(scale.shape)
             return torch.native_batch_norm(x, scale, bias, zeros, ones, False, 0.0, 0.0)[0]
+        return self._plain_affine(x, scale, bias, axis)
+
+    def _plain_affine(self, x: Tensor, scale: Tensor | None, bias: Tensor | None, axis: int) -> Tensor:
         scale, bias = (
             y if y is None else y.reshape(along(axis, tuple(y.shape), x.dim())) for y in (scale, bias)
         )

@@ -1,4 +1,4 @@
-"""Sessions on torch: the way to a GPU."""
+"""Sessions on torch, on the CPU. Those for a GPU are in `gpu/`."""
 
 from functools import cache
 
@@ -21,7 +21,7 @@ class TorchSession:
         self.inputs, self.outputs = [x for x in self._interpreter.inputs if x not in known], graph.outputs
 
     def __call__(self, arrays: Arrays) -> list[Tensor]:
-        with own_state(self._backend.place, self._backend.precision):
+        with own_state(False, self._backend.precision):
             return self._interpreter({x: settled(arrays[x]) for x in self.inputs} | self._known)
 
     def engines(self) -> dict[str, set[str]]:
@@ -30,7 +30,7 @@ class TorchSession:
 
 class TorchBackend:
     def __init__(self, device: TorchDevice, precision: str) -> None:
-        self.device, self.place, self.precision = device, device.place, precision
+        self.device, self.precision = device, precision
         self.lowering = (Bfloat16Lowering if precision == "bf16" else TorchTrainingLowering)(device.place)
 
     def session(self, graph: Graph, known: Arrays) -> Session:

@@ -23,8 +23,7 @@ around_fork(after_in_child=note_fork)
 
 
 @contextmanager
-def own_state(place: torch.device, precision: str) -> Iterator[None]:
-    on_gpu = place.type == "cuda"
+def own_state(on_gpu: bool, precision: str) -> Iterator[None]:
     libraries: Any = torch.backends
     # Torch may round the operands of float32 products, and by default does so in a GPU's convolutions.
     products = [libraries.mkldnn.matmul, libraries.mkldnn.conv]
@@ -39,6 +38,10 @@ def own_state(place: torch.device, precision: str) -> Iterator[None]:
             if (theirs := settings.fp32_precision) not in wanted:
                 stack.callback(setattr, settings, "fp32_precision", theirs)
                 settings.fp32_precision = wanted[0]
+        if on_gpu:  # cuDNN must neither choose its algorithm by a stopwatch, nor add in any order it likes
+            for name, ours in ("benchmark", False), ("deterministic", True):
+                stack.callback(setattr, libraries.cudnn, name, getattr(libraries.cudnn, name))
+                setattr(libraries.cudnn, name, ours)
         if (threads := 1 if was_forked else get_num_threads()) != torch.get_num_threads():
             stack.callback(torch.set_num_threads, torch.get_num_threads())
             torch.set_num_threads(threads)

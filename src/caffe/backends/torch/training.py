@@ -9,15 +9,10 @@ from ...core.shapes import Shape, with_size
 from ...ir.graph import Value
 from ...ir.primitives.random import DRAW_STRIDE, RANDOM_BITS
 from ...ir.windows import Window
+from .device import strides_of
 from .lowering import TorchLowering, torch_can_pool
 
 aten = torch.ops.aten
-
-
-def stand_in(like: Tensor, shape: Shape) -> Tensor:
-    """Torch's backward kernels take the forward's operands even where only the shape and layout matter."""
-    layout = torch.channels_last if len(shape) == 4 else torch.contiguous_format
-    return torch.empty(shape, dtype=like.dtype, device=like.device, memory_format=layout)
 
 
 def conv_gradient(dy: Tensor, x: Tensor, weights: Tensor, window: Window, groups: int, which: int) -> Tensor:
@@ -26,6 +21,8 @@ def conv_gradient(dy: Tensor, x: Tensor, weights: Tensor, window: Window, groups
 
 
 class TorchTrainingLowering(TorchLowering):
+    channels_last = True  # the layout of maps, which the fast convolutions want
+
     def lowers(self, node: Value) -> bool:
         match node.op, node.args:
             case ("max_pool_gradient", (_, _, size, window)) | ("mean_pool_gradient", (_, size, window, _)):
@@ -36,8 +33,7 @@ class TorchTrainingLowering(TorchLowering):
         def high_bits(x: Tensor, count: int) -> Tensor:
             return (x >> (64 - count)) & ((1 << count) - 1)
 
-        first = draw * DRAW_STRIDE
-        x = y = torch.arange(first, first + prod(shape), device=self.place) * key
+        x = y = torch.arange(prod(shape), device=self.place) * key + key * (draw * DRAW_STRIDE)
         z = y + key
         for addend in y, z, y:
             x = x * x + addend
@@ -56,25 +52,27 @@ class TorchTrainingLowering(TorchLowering):
     def conv_input_gradient(
         self, dy: Tensor, weights: Tensor, size: Shape, window: Window, groups: int
     ) -> Tensor:
-        x = stand_in(dy, (len(dy), weights.shape[1] * groups, *size))
+        x = self._stand_in(dy, (len(dy), weights.shape[1] * groups, *size))
         return conv_gradient(dy, x, weights, window, groups, 0)
 
     def conv_weight_gradient(self, dy: Tensor, x: Tensor, window: Window, groups: int) -> Tensor:
-        weights = stand_in(dy, (dy.shape[1], x.shape[1] // groups, *window.kernel))
+        weights = self._stand_in(dy, (dy.shape[1], x.shape[1] // groups, *window.kernel))
         return conv_gradient(dy, x, weights, window, groups, 1)
 
     def max_pool_gradient(self, dy: Tensor, indices: Tensor, size: Shape, window: Window) -> Tensor:
-        x = stand_in(dy, (*dy.shape[:2], *size))
+        x = self._stand_in(dy, (*dy.shape[:2], *size))
         geometry = window.kernel, window.stride, window.pad, (1, 1), window.rounding != "down"
         return aten.max_pool2d_with_indices_backward(dy, x, *geometry, indices)
 
     def mean_pool_gradient(self, dy: Tensor, size: Shape, window: Window, count_pad: bool) -> Tensor:
-        x = stand_in(dy, (*dy.shape[:2], *size))
-        if any(window.pad) and not dy.is_cpu:  # with the channels last, CUDA's is wrong (pytorch#188344)
-            dy, x = dy.contiguous(), dy.new_empty(x.shape)
+        x = self._stand_in(dy, (*dy.shape[:2], *size))
         geometry = window.kernel, window.stride, window.pad, window.rounding != "down"
         return aten.avg_pool2d_backward(dy, x, *geometry, count_pad, None)
 
     def standardize_gradient(self, dy: Tensor, x: Tensor, moments: Tensor, eps: float) -> Tensor:
         statistics, wanted = (moments[0], (moments[1] + eps).rsqrt()), [True, False, False]
         return aten.native_batch_norm_backward(dy, x, None, None, None, *statistics, True, eps, wanted)[0]
+
+    def _stand_in(self, like: Tensor, shape: Shape) -> Tensor:
+        """Torch's backward kernels take the forward's operands, even where only their form matters."""
+        return like.new_empty_strided(shape, strides_of(shape, self.channels_last))

@@ -3,19 +3,22 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from math import prod
 
 from ...core.blob import Blob
+from ...core.device import HOST, Device
 from ...core.errors import CaffeError
 from ...core.random import RandomStream
 from ...core.shapes import Floats, checked_shape
 from ...core.workers import workers
 from ...data.prefetch import Prefetcher
 from ...data.share import Share
-from ...data.transform import Transform
+from ...data.transform import StagedBatch, Transform
 from ...proto.caffe_pb2 import TRAIN, LayerParameter
 from ..base import Arity, HostLayer, require
 
-Batch = Sequence[Floats]  # new row-major arrays, one for each top. Those beyond the layer's tops are ignored.
+# New row-major arrays, one for each top. Those beyond the layer's tops are ignored.
+Batch = Sequence[Floats | StagedBatch]
 
 MAX_PREFETCH = 64
 DETECTION_STEPS = ("resize_param", "noise_param", "distort_param", "expand_param", "emit_constraint")
@@ -28,6 +31,7 @@ class FeedingLayer(HostLayer):
     """
 
     arity = Arity(bottoms=0, tops=(1, 2))
+    destination: Device = HOST  # where the net runs. It changes how a batch travels, and not what it holds.
 
     def __init__(self, spec: LayerParameter, source: str, batch_size: int) -> None:
         super().__init__(spec)
@@ -49,7 +53,7 @@ class FeedingLayer(HostLayer):
         for blob, values in zip(top, batch, strict=False):
             blob.reshape(*values.shape)
         depth = min(self.spec.data_param.prefetch, MAX_PREFETCH)
-        self.prefetcher = Prefetcher(self.load, depth, sum(values.nbytes for values in batch))
+        self.prefetcher = Prefetcher(self.load, depth, sum(4 * prod(values.shape) for values in batch))
         self.prefetcher.keep(share, batch)
 
     def _check_batch_size(self) -> None:
@@ -62,7 +66,10 @@ class FeedingLayer(HostLayer):
         self._stream().position += 1
         for blob, values in zip(top, batch, strict=False):
             blob.reshape(*values.shape)
-            blob.data_memory.take(values)
+            if isinstance(values, StagedBatch):
+                blob.data_memory.take_on(values.device, values.finish())
+            else:
+                blob.data_memory.take(values)
 
     def _stream(self) -> RandomStream:
         return self.scope.var("random").get_mutable(RandomStream)

@@ -40,7 +40,7 @@ class Data(DatabaseLayer):
             images, labels = plain
         else:
             images, labels = zip(*parallel_map(self._decode, records), strict=True)
-        data = self.transform.batch(images, share, lambda index: self.name_of(records[index]))
+        data = self.transform.batch_for(self.destination, images, share, lambda i: self.name_of(records[i]))
         return data, np.array(labels, np.float32)
 
     def _decode(self, record: Record) -> tuple[NDArray, int]:

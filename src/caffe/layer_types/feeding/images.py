@@ -50,7 +50,9 @@ class ImageData(FeedingLayer):
                 ]
             )
         images = parallel_map(self._read, [name for name, _ in chosen])
-        data = self.transform.batch(images, share, lambda index: f"the image {chosen[index].name}")
+        data = self.transform.batch_for(
+            self.destination, images, share, lambda i: f"the image {chosen[i].name}"
+        )
         return data, np.array([label for _, label in chosen], np.float32)
 
     def _read(self, name: str) -> NDArray:

@@ -8,75 +8,28 @@ import numpy as np
 import pytest
 import torch
 from numpy.testing import assert_allclose
+from pretend_gpu import OneDevice
 from prototxt import conv, fc, inp, rand
-from torch.utils._python_dispatch import TorchDispatchMode
-from torch.utils._pytree import tree_leaves
 from training import MOMENTUM, classifier, weights_of, write_solver
 
 import caffe
-from caffe.backends.torch import device as devices
-from caffe.runtime.mode import mode
 
 CASES = Path(__file__).parents[1] / "cases"
-
-
-class Counting(devices.TorchDevice):
-    """Stands in for a GPU, and notes how many floats each copy moves."""
-
-    def __init__(self, name):
-        super().__init__(name)
-        self.uploads, self.downloads = [], []
-
-    def upload(self, host):
-        self.uploads.append(host.size)
-        return super().upload(host)
-
-    def download(self, value, host):
-        self.downloads.append(value.numel())
-        if value.is_meta:
-            host.fill(0)
-        else:
-            super().download(value, host)
-
-
-class OneDevice(TorchDispatchMode):
-    """Refuses what a GPU would: an operation on tensors in two places, other than a copy or with a scalar."""
-
-    def __torch_dispatch__(self, operation, types, args=(), kwargs=None):
-        tensors = [x for x in tree_leaves((args, kwargs)) if isinstance(x, torch.Tensor)]
-        places = {x.device.type for x in tensors if x.dim() or x.is_meta}
-        assert len(places) < 2, f"{operation} mixes {places}"
-        if operation is torch.ops.aten._local_scalar_dense.default and places == {"meta"}:
-            return 1.0
-        return operation(*args, **kwargs or {})
-
-
-@pytest.fixture
-def pretend_gpu(monkeypatch):
-    def install(place):
-        gpu, real = Counting(place), devices.named_device
-        monkeypatch.setattr(devices, "gpu_count", lambda: 2)
-        monkeypatch.setattr(devices, "named_device", lambda name: real(name) if name == "cpu" else gpu)
-        caffe.set_mode_gpu()
-        return gpu
-
-    yield install
-    mode.device_id, mode.precision = 0, "fp32"
 
 
 def test_a_step_sends_only_the_batch_and_fetches_only_what_is_read(pretend_gpu):
     gpu = pretend_gpu("cpu")
     solver = caffe.get_solver(write_solver(classifier(random=False), 'type: "Adam" momentum: 0.9'))
-    solver.step(1)
+    solver.step(20)  # the first batches were loaded before the layer knew of the GPU
     gpu.uploads.clear()
     gpu.downloads.clear()
 
     solver.step(2)
-    labels, numbers_of_the_rule, pictures = 4, 7, 4 * 64
+    labels, numbers_of_the_rule, pictures = 4 * 4, 7 * 4, 4 * 64  # bytes
     assert sorted(gpu.uploads) == sorted([labels, numbers_of_the_rule, pictures] * 2)
-    assert gpu.downloads == [labels] * 2  # to check their range
+    assert not gpu.downloads
     solver.net.blobs["out"].data.sum()
-    assert gpu.downloads[2:] == [4 * 3]
+    assert gpu.downloads == [4 * 3]
 
 
 def test_a_held_view_and_the_device_stay_in_step(pretend_gpu, build_net):

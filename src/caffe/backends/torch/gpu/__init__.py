@@ -1,0 +1,1 @@
+"""Graphs on a GPU: interpreted at first, then captured, and at last fused."""
