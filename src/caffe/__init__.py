@@ -42,6 +42,7 @@ __version__ = "1.0.0"  # of the Caffe whose interface this is, since scripts tes
 _ON_FIRST_USE = {
     "_caffe": "",
     "classifier": "Classifier",
+    "conversion": "export_pair from_onnx from_torch",
     "coord_map": "",
     "detector": "Detector",
     "dnn": "",
@@ -58,6 +59,7 @@ _ON_FIRST_USE = {
 if TYPE_CHECKING:
     from . import coord_map, dnn, draw, io, net_spec
     from .classifier import Classifier
+    from .conversion import export_pair, from_onnx, from_torch
     from .detector import Detector
     from .net_spec import NetSpec, layers, params, to_proto
     from .solvers import (
@@ -137,6 +139,9 @@ __all__ = [
     "coord_map",
     "dnn",
     "draw",
+    "export_pair",
+    "from_onnx",
+    "from_torch",
     "get_num_threads",
     "get_solver",
     "has_nccl",

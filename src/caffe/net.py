@@ -120,6 +120,7 @@ class Net:
             (wired.name, wired.layer.blobs) for wired in self.wiring.layers if wired.layer.blobs
         )
         self.input_blobs = {self._blob_names[blob]: self._blobs[blob] for blob in plan.inputs}
+        self.weight_files: set[str] = set()  # that have been loaded
 
     def __repr__(self) -> str:
         count = sum(parameter.blob.count for parameter in self.wiring.parameters.owned)
@@ -328,6 +329,7 @@ class Net:
             for name, layers in files:
                 with located(name):
                     loading.add(layers)
+                self.weight_files.update([os.path.abspath(name)] if name else [])
                 self.runner.forget()  # what was tuned holds the old weights
             loading.warn_of_missing()
 

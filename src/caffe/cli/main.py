@@ -6,6 +6,7 @@ docstring is its help.
 
 import importlib
 import io
+import keyword
 import os
 import sys
 
@@ -23,7 +24,9 @@ COMMANDS = {
         "demo": "classify and train on a built-in sample",
         "summary": "list a net's layers, shapes, parameters and FLOPs",
         "predict": "run a model on pictures",
-        "export": "write a model as ONNX",
+        "export": "write a model as ONNX, or as a prototxt and a caffemodel to deploy",
+        "import": "turn an ONNX model into a prototxt and a caffemodel",
+        "compare": "find the first blob in which two models differ",
         "time": "measure a net's speed",
         "draw_net": "draw a net",
     },
@@ -113,7 +116,7 @@ def dispatch(words: list[str]) -> int:
         print(usage())
         return 0 if flags & set(HELP) else 1
     name = words.pop(place)
-    command = importlib.import_module(f"{__package__}.{name}")
+    command = importlib.import_module(f"{__package__}.{name}" + "_" * keyword.iskeyword(name))
     parser = Parser(name, command.__doc__ or "")
     command.add_arguments(parser)
     add_common_flags(parser)

@@ -13,37 +13,49 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x13recaffe/model.proto\x12\x0crecaffe.onnx\"\x87\x01\n\x05Model\x12\x12\n\nir_version\x18\x01 \x01(\x03\x12\x15\n\rproducer_name\x18\x02 \x01(\t\x12\"\n\x05graph\x18\x07 \x01(\x0b\x32\x13.recaffe.onnx.Graph\x12/\n\x0copset_import\x18\x08 \x03(\x0b\x32\x19.recaffe.onnx.OperatorSet\".\n\x0bOperatorSet\x12\x0e\n\x06\x64omain\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\x03\"\xb3\x01\n\x05Graph\x12 \n\x04node\x18\x01 \x03(\x0b\x32\x12.recaffe.onnx.Node\x12\x0c\n\x04name\x18\x02 \x01(\t\x12)\n\x0binitializer\x18\x05 \x03(\x0b\x32\x14.recaffe.onnx.Tensor\x12&\n\x05input\x18\x0b \x03(\x0b\x32\x17.recaffe.onnx.ValueInfo\x12\'\n\x06output\x18\x0c \x03(\x0b\x32\x17.recaffe.onnx.ValueInfo\"p\n\x04Node\x12\r\n\x05input\x18\x01 \x03(\t\x12\x0e\n\x06output\x18\x02 \x03(\t\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x0f\n\x07op_type\x18\x04 \x01(\t\x12*\n\tattribute\x18\x05 \x03(\x0b\x32\x17.recaffe.onnx.Attribute\"\xd1\x01\n\tAttribute\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\t\n\x01\x66\x18\x02 \x01(\x02\x12\t\n\x01i\x18\x03 \x01(\x03\x12\t\n\x01s\x18\x04 \x01(\x0c\x12\x1e\n\x01g\x18\x06 \x01(\x0b\x32\x13.recaffe.onnx.Graph\x12\x0c\n\x04ints\x18\x08 \x03(\x03\x12*\n\x04type\x18\x14 \x01(\x0e\x32\x1c.recaffe.onnx.Attribute.Kind\";\n\x04Kind\x12\t\n\x05\x46LOAT\x10\x01\x12\x07\n\x03INT\x10\x02\x12\n\n\x06STRING\x10\x03\x12\t\n\x05GRAPH\x10\x05\x12\x08\n\x04INTS\x10\x07\"\xb8\x01\n\x06Tensor\x12\x0c\n\x04\x64ims\x18\x01 \x03(\x03\x12\x11\n\tdata_type\x18\x02 \x01(\x05\x12\x0c\n\x04name\x18\x08 \x01(\t\x12\x10\n\x08raw_data\x18\t \x01(\x0c\x12\x31\n\rexternal_data\x18\r \x03(\x0b\x32\x1a.recaffe.onnx.Tensor.Entry\x12\x15\n\rdata_location\x18\x0e \x01(\x05\x1a#\n\x05\x45ntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t\"\xc1\x02\n\tValueInfo\x12\x0c\n\x04name\x18\x01 \x01(\t\x12*\n\x04type\x18\x02 \x01(\x0b\x32\x1c.recaffe.onnx.ValueInfo.Type\x1a\x31\n\tDimension\x12\x11\n\tdim_value\x18\x01 \x01(\x03\x12\x11\n\tdim_param\x18\x02 \x01(\t\x1a\x37\n\x05Shape\x12.\n\x03\x64im\x18\x01 \x03(\x0b\x32!.recaffe.onnx.ValueInfo.Dimension\x1aM\n\nTensorType\x12\x11\n\telem_type\x18\x01 \x01(\x05\x12,\n\x05shape\x18\x02 \x01(\x0b\x32\x1d.recaffe.onnx.ValueInfo.Shape\x1a?\n\x04Type\x12\x37\n\x0btensor_type\x18\x01 \x01(\x0b\x32\".recaffe.onnx.ValueInfo.TensorType')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x13recaffe/model.proto\x12\x0crecaffe.onnx\"\xb2\x01\n\x05Model\x12\x12\n\nir_version\x18\x01 \x01(\x03\x12\x15\n\rproducer_name\x18\x02 \x01(\t\x12\"\n\x05graph\x18\x07 \x01(\x0b\x32\x13.recaffe.onnx.Graph\x12/\n\x0copset_import\x18\x08 \x03(\x0b\x32\x19.recaffe.onnx.OperatorSet\x12)\n\tfunctions\x18\x19 \x03(\x0b\x32\x16.recaffe.onnx.Function\"\xde\x01\n\x08\x46unction\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05input\x18\x04 \x03(\t\x12\x0e\n\x06output\x18\x05 \x03(\t\x12 \n\x04node\x18\x07 \x03(\x0b\x32\x12.recaffe.onnx.Node\x12/\n\x0copset_import\x18\t \x03(\x0b\x32\x19.recaffe.onnx.OperatorSet\x12\x0e\n\x06\x64omain\x18\n \x01(\t\x12\x30\n\x0f\x61ttribute_proto\x18\x0b \x03(\x0b\x32\x17.recaffe.onnx.Attribute\x12\x10\n\x08overload\x18\r \x01(\t\".\n\x0bOperatorSet\x12\x0e\n\x06\x64omain\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\x03\"\xfc\x01\n\x05Graph\x12 \n\x04node\x18\x01 \x03(\x0b\x32\x12.recaffe.onnx.Node\x12\x0c\n\x04name\x18\x02 \x01(\t\x12)\n\x0binitializer\x18\x05 \x03(\x0b\x32\x14.recaffe.onnx.Tensor\x12&\n\x05input\x18\x0b \x03(\x0b\x32\x17.recaffe.onnx.ValueInfo\x12\'\n\x06output\x18\x0c \x03(\x0b\x32\x17.recaffe.onnx.ValueInfo\x12+\n\nvalue_info\x18\r \x03(\x0b\x32\x17.recaffe.onnx.ValueInfo\x12\x1a\n\x12sparse_initializer\x18\x0f \x03(\x0c\"\x92\x01\n\x04Node\x12\r\n\x05input\x18\x01 \x03(\t\x12\x0e\n\x06output\x18\x02 \x03(\t\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x0f\n\x07op_type\x18\x04 \x01(\t\x12*\n\tattribute\x18\x05 \x03(\x0b\x32\x17.recaffe.onnx.Attribute\x12\x0e\n\x06\x64omain\x18\x07 \x01(\t\x12\x10\n\x08overload\x18\x08 \x01(\t\"\xcf\x02\n\tAttribute\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\t\n\x01\x66\x18\x02 \x01(\x02\x12\t\n\x01i\x18\x03 \x01(\x03\x12\t\n\x01s\x18\x04 \x01(\x0c\x12\x1f\n\x01t\x18\x05 \x01(\x0b\x32\x14.recaffe.onnx.Tensor\x12\x1e\n\x01g\x18\x06 \x01(\x0b\x32\x13.recaffe.onnx.Graph\x12\x0e\n\x06\x66loats\x18\x07 \x03(\x02\x12\x0c\n\x04ints\x18\x08 \x03(\x03\x12\x0f\n\x07strings\x18\t \x03(\x0c\x12*\n\x04type\x18\x14 \x01(\x0e\x32\x1c.recaffe.onnx.Attribute.Kind\x12\x15\n\rref_attr_name\x18\x15 \x01(\t\"`\n\x04Kind\x12\t\n\x05\x46LOAT\x10\x01\x12\x07\n\x03INT\x10\x02\x12\n\n\x06STRING\x10\x03\x12\n\n\x06TENSOR\x10\x04\x12\t\n\x05GRAPH\x10\x05\x12\n\n\x06\x46LOATS\x10\x06\x12\x08\n\x04INTS\x10\x07\x12\x0b\n\x07STRINGS\x10\x08\"\xb2\x02\n\x06Tensor\x12\x0c\n\x04\x64ims\x18\x01 \x03(\x03\x12\x11\n\tdata_type\x18\x02 \x01(\x05\x12\x16\n\nfloat_data\x18\x04 \x03(\x02\x42\x02\x10\x01\x12\x16\n\nint32_data\x18\x05 \x03(\x05\x42\x02\x10\x01\x12\x16\n\nint64_data\x18\x07 \x03(\x03\x42\x02\x10\x01\x12\x0c\n\x04name\x18\x08 \x01(\t\x12\x10\n\x08raw_data\x18\t \x01(\x0c\x12\x17\n\x0b\x64ouble_data\x18\n \x03(\x01\x42\x02\x10\x01\x12\x17\n\x0buint64_data\x18\x0b \x03(\x04\x42\x02\x10\x01\x12\x31\n\rexternal_data\x18\r \x03(\x0b\x32\x1a.recaffe.onnx.Tensor.Entry\x12\x15\n\rdata_location\x18\x0e \x01(\x05\x1a#\n\x05\x45ntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t\"\xc1\x02\n\tValueInfo\x12\x0c\n\x04name\x18\x01 \x01(\t\x12*\n\x04type\x18\x02 \x01(\x0b\x32\x1c.recaffe.onnx.ValueInfo.Type\x1a\x31\n\tDimension\x12\x11\n\tdim_value\x18\x01 \x01(\x03\x12\x11\n\tdim_param\x18\x02 \x01(\t\x1a\x37\n\x05Shape\x12.\n\x03\x64im\x18\x01 \x03(\x0b\x32!.recaffe.onnx.ValueInfo.Dimension\x1aM\n\nTensorType\x12\x11\n\telem_type\x18\x01 \x01(\x05\x12,\n\x05shape\x18\x02 \x01(\x0b\x32\x1d.recaffe.onnx.ValueInfo.Shape\x1a?\n\x04Type\x12\x37\n\x0btensor_type\x18\x01 \x01(\x0b\x32\".recaffe.onnx.ValueInfo.TensorType')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'caffe.backends.onnx.model_pb2', globals())
 if _descriptor._USE_C_DESCRIPTORS == False:
 
   DESCRIPTOR._options = None
+  _TENSOR.fields_by_name['float_data']._options = None
+  _TENSOR.fields_by_name['float_data']._serialized_options = b'\020\001'
+  _TENSOR.fields_by_name['int32_data']._options = None
+  _TENSOR.fields_by_name['int32_data']._serialized_options = b'\020\001'
+  _TENSOR.fields_by_name['int64_data']._options = None
+  _TENSOR.fields_by_name['int64_data']._serialized_options = b'\020\001'
+  _TENSOR.fields_by_name['double_data']._options = None
+  _TENSOR.fields_by_name['double_data']._serialized_options = b'\020\001'
+  _TENSOR.fields_by_name['uint64_data']._options = None
+  _TENSOR.fields_by_name['uint64_data']._serialized_options = b'\020\001'
   _MODEL._serialized_start=38
-  _MODEL._serialized_end=173
-  _OPERATORSET._serialized_start=175
-  _OPERATORSET._serialized_end=221
-  _GRAPH._serialized_start=224
-  _GRAPH._serialized_end=403
-  _NODE._serialized_start=405
-  _NODE._serialized_end=517
-  _ATTRIBUTE._serialized_start=520
-  _ATTRIBUTE._serialized_end=729
-  _ATTRIBUTE_KIND._serialized_start=670
-  _ATTRIBUTE_KIND._serialized_end=729
-  _TENSOR._serialized_start=732
-  _TENSOR._serialized_end=916
-  _TENSOR_ENTRY._serialized_start=881
-  _TENSOR_ENTRY._serialized_end=916
-  _VALUEINFO._serialized_start=919
-  _VALUEINFO._serialized_end=1240
-  _VALUEINFO_DIMENSION._serialized_start=990
-  _VALUEINFO_DIMENSION._serialized_end=1039
-  _VALUEINFO_SHAPE._serialized_start=1041
-  _VALUEINFO_SHAPE._serialized_end=1096
-  _VALUEINFO_TENSORTYPE._serialized_start=1098
-  _VALUEINFO_TENSORTYPE._serialized_end=1175
-  _VALUEINFO_TYPE._serialized_start=1177
-  _VALUEINFO_TYPE._serialized_end=1240
+  _MODEL._serialized_end=216
+  _FUNCTION._serialized_start=219
+  _FUNCTION._serialized_end=441
+  _OPERATORSET._serialized_start=443
+  _OPERATORSET._serialized_end=489
+  _GRAPH._serialized_start=492
+  _GRAPH._serialized_end=744
+  _NODE._serialized_start=747
+  _NODE._serialized_end=893
+  _ATTRIBUTE._serialized_start=896
+  _ATTRIBUTE._serialized_end=1231
+  _ATTRIBUTE_KIND._serialized_start=1135
+  _ATTRIBUTE_KIND._serialized_end=1231
+  _TENSOR._serialized_start=1234
+  _TENSOR._serialized_end=1540
+  _TENSOR_ENTRY._serialized_start=1505
+  _TENSOR_ENTRY._serialized_end=1540
+  _VALUEINFO._serialized_start=1543
+  _VALUEINFO._serialized_end=1864
+  _VALUEINFO_DIMENSION._serialized_start=1614
+  _VALUEINFO_DIMENSION._serialized_end=1663
+  _VALUEINFO_SHAPE._serialized_start=1665
+  _VALUEINFO_SHAPE._serialized_end=1720
+  _VALUEINFO_TENSORTYPE._serialized_start=1722
+  _VALUEINFO_TENSORTYPE._serialized_end=1799
+  _VALUEINFO_TYPE._serialized_start=1801
+  _VALUEINFO_TYPE._serialized_end=1864
 # @@protoc_insertion_point(module_scope)
