@@ -213,3 +213,13 @@ def test_a_module_that_version_0_1_pickled_goes_on_as_it_did_there():
     assert_allclose(module(*inputs).detach(), then["test"], atol=1e-5)
     assert_allclose(module.train()(*inputs).detach(), then["train"], atol=1e-5)
     assert module.a.weight is module.b.weight and b"modules_0_1" not in Path("new.pt").read_bytes()
+
+
+def test_a_module_that_version_0_1_pickled_keeps_a_matrix_whose_file_is_gone():
+    """It is one InfogainLoss, whose `source` held [[1, 2], [3, 5]]."""
+    path = Path(__file__).parents[1] / "fixtures/format-1/module/infogain.pt"
+    module = torch.load(path, weights_only=False, pickle_module=modules_0_1)
+
+    loss = module(torch.tensor([[0.25, 0.75]]).log(), torch.ones(1))
+
+    assert loss.item() == pytest.approx(-3 * np.log(0.25) - 5 * np.log(0.75))

@@ -4,6 +4,7 @@ Such a file names that release's classes. Only the layers' settings, their wirin
 from it, and the layers are built anew.
 """
 
+import copy
 import pickle
 from typing import Any
 
@@ -12,7 +13,8 @@ from torch import nn
 from ..core.blob import Blob, BlobVec
 from ..core.errors import located
 from ..core.scope import Scope
-from ..layer_types import registry
+from ..layer_types import LayerType, registry
+from ..layer_types.losses import InfogainLoss
 from ..model.plan import PlannedLayer
 from .function import LayerCall, NetFunction
 from .torch_function import TorchFunction
@@ -43,13 +45,27 @@ def function_of(program: Any, stand_ins: dict[int, Blob]) -> NetFunction:
 
 def call_of(call: Any, weights: list[Blob]) -> LayerCall:
     with located(call.place):
-        layer = registry.find(spec := call.layer.spec)(spec)
+        layer = layer_of(call.layer)
     layer.scope, layer.saved_blobs = Scope(), call.layer.saved_blobs
     layer.blobs = BlobVec(Blob(*weight.shape) for weight in weights)
     for blob, weight in zip(layer.blobs, weights, strict=True):
         blob.share_data(weight)
-    planned = PlannedLayer(spec, type(layer), call.bottoms, call.tops, (0.0,) * len(call.tops), call.place)
+    planned = PlannedLayer(
+        layer.spec, type(layer), call.bottoms, call.tops, (0.0,) * len(call.tops), call.place
+    )
     return LayerCall(planned, layer, call.weights)
+
+
+def layer_of(pickled: Any) -> LayerType:
+    kind = registry.find(spec := pickled.spec)
+    if not (kind is InfogainLoss and hasattr(pickled, "matrix")):
+        return kind(spec)
+    # The file that its matrix came from may be gone. With a third bottom it reads none.
+    fileless = copy.deepcopy(spec)
+    fileless.bottom.append("matrix")
+    layer = InfogainLoss(fileless)
+    layer.spec, layer.matrix = spec, pickled.matrix
+    return layer
 
 
 class Unpickler(pickle.Unpickler):
