@@ -1,4 +1,4 @@
-"""BatchNorm and Scale run as one on torch. Nothing that a script can see may show it."""
+"""A backend may run BatchNorm and Scale as one. Nothing that a script can see may show it."""
 
 import numpy as np
 import pytest
@@ -22,13 +22,13 @@ def stored(request):
 
 
 @pytest.fixture
-def net(build_net, top, stored):
+def net(build_net, top, stored, engine):
     text = (
         inp("x", *X.shape)
         + layer("norm", "BatchNorm", "x", top, f"batch_norm_param {{ use_global_stats: {stored} eps: 0.5 }}")
         + layer("scale", "Scale", top, top, "scale_param { bias_term: true }")
     )
-    net = build_net("force_backward: true " + text, caffe.TRAIN)
+    net = build_net("force_backward: true " + text, caffe.TRAIN, engine=engine)
     for blob, values in zip(net.params["norm"], [X.mean(AXES), X.var(AXES), [1]], strict=True):
         blob.write(values)
     net.params["scale"][0].write(GAIN.ravel())

@@ -24,9 +24,9 @@ def snapshot_format(request):
     return f"snapshot_format: {request.param}", FORMATS[request.param]
 
 
-def resumed(path, state):
+def resumed(path, state, engine=None):
     caffe.set_random_seed(99)
-    solver = caffe.get_solver(path)
+    solver = caffe.get_solver(path, engine=engine)
     solver.restore(state)
     return solver
 
@@ -52,6 +52,20 @@ def test_a_resumed_run_equals_the_unbroken_one_whichever_blobs_are_read(kind, sn
     assert unbroken.lr < 0.01
     assert_array_equal(weights_of(solver.net), weights_of(unbroken.net))
     assert_array_equal(solver.test_nets[0].blobs["data"].data, unbroken.test_nets[0].blobs["data"].data)
+
+
+def test_every_backend_resumes_its_own_run_exactly_and_anothers_within_rounding(engine):
+    path = write_solver(classifier(), "momentum: 0.9 weight_decay: 0.01 snapshot: 4")
+    unbroken = caffe.get_solver(path, engine=engine)
+    unbroken.step(7)
+
+    own = resumed(path, "solver_iter_4.solverstate", engine)
+    other = resumed(path, "solver_iter_4.solverstate", "torch" if engine == "onnx" else "onnx")
+    own.step(3)
+    other.step(3)
+
+    assert_array_equal(weights_of(own.net), weights_of(unbroken.net))
+    assert_allclose(weights_of(other.net), weights_of(unbroken.net), atol=1e-5)
 
 
 def test_a_recurrent_layers_state_is_resumed():
@@ -134,14 +148,16 @@ def test_random_seed_makes_two_runs_equal_and_another_seed_does_not():
 
 @pytest.mark.parametrize("suffix", FORMATS.values())
 @pytest.mark.parametrize("version", [1, 2])
-def test_the_snapshots_of_every_format_resume_to_the_weights_that_version_0_1_reaches(suffix, version):
+def test_the_snapshots_of_every_format_resume_to_the_weights_that_version_0_1_reaches(
+    suffix, version, engine
+):
     for folder in "format-1", f"format-{version}":  # later formats hold the same run
         shutil.copytree(FIXTURES / folder / "snapshots", ".", dirs_exist_ok=True)
     # Version 0.1 drew its Dropout masks with torch's generator, so its steps are repeated without them.
     net = Path("solver_net.prototxt")
     net.write_text(net.read_text().replace('"Dropout"', '"Dropout" dropout_param { dropout_ratio: 0 }'))
 
-    solver = resumed("solver.prototxt", f"solver_iter_4.solverstate{suffix}")
+    solver = resumed("solver.prototxt", f"solver_iter_4.solverstate{suffix}", engine)
     solver.step(3)
 
     assert_allclose(weights_of(solver.net), np.load("weights_at_7_without_dropout.npy"), atol=1e-5)
