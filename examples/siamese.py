@@ -1,6 +1,6 @@
 """Train two branches that share their weights to put like clothes together, and plot where they put them.
 
-It writes siamese.caffemodel, which holds each weight once, and embedding.png. It needs the [all] extra.
+It writes siamese.caffemodel, which holds each weight once, and embedding.png. It needs the [plot] extra.
 """
 
 from importlib.resources import files

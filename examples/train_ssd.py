@@ -2,7 +2,7 @@
 
     python examples/train_ssd.py [FOLDER]
 
-It needs the [train] extra. docs/detection.md says how to use pictures of your own.
+It needs the [data] extra. docs/detection.md says how to use pictures of your own.
 """
 
 import argparse
