@@ -6,7 +6,7 @@ CHECKS := ruff mypy import-linter pytest pytest-timeout pytest-xdist onnx types-
 
 .PHONY: demo test lint test-gpu benchmark proto
 
-demo: .venv/train
+demo: .venv/data
 	$(BIN)/caffe demo
 
 test: lint
@@ -27,13 +27,13 @@ benchmark: .venv/checks .venv-peers/ready
 proto: .venv-protoc/ready
 	.venv-protoc/bin/python tools/generate_protos.py
 
-.venv/train: pyproject.toml constraints.txt
+.venv/data: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python $(INSTALL) torch==2.13.0 --editable ".[train]"
+	$(BIN)/python $(INSTALL) --editable ".[data]"
 	touch $@
 
-.venv/checks: .venv/train
-	$(BIN)/python $(INSTALL) --editable ".[all]" $(CHECKS)
+.venv/checks: .venv/data
+	$(BIN)/python $(INSTALL) torch==2.13.0 --editable ".[all]" $(CHECKS)
 	touch $@
 
 # Without its dependencies OpenVINO has no telemetry, and pnnx brings no second torch.

@@ -198,6 +198,9 @@ ARGUMENTS = {
     "repeat": lambda d: [d.maps(), d.size(1, 3)],
     "lrn": lambda d: [d.maps(), d.pick(1, 3, 7), d.pick(0.1, 2), d.pick(0.5, 0.75), d.pick(1, 2)],
     "standardize": standardize,
+    # These have no rule, so their gradients come from their definitions.
+    "neighbour_mean": lambda d: [d.maps(), d.pick(1, 3, 7)],
+    "outer_sum": lambda d: [a := d.x(d.shape(3)), d.pick(a, d.ops.exp(a), d.x(a.shape))],
 }
 
 

@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import reduce
+from typing import Any
 
 from ..core.shapes import with_size
-from .graph import FLOAT, Graph, Value
-from .table import PRIMITIVES, SliceGradient
+from .graph import FLOAT, Graph, Value, new_input
+from .passes import inlined
+from .table import PRIMITIVES, OperandGradients, SliceGradient
 from .tracer import Tracer
 
 Contributions = list[Value | SliceGradient]
@@ -27,14 +29,28 @@ def gradient(
         if node.element_type == FLOAT and not varying.isdisjoint(node.operands):
             varying.add(node)
     for y in reversed(nodes):
-        if y in varying and y in found and (rule := PRIMITIVES[y.op].gradient):
-            dy = total(ops, y, found.pop(y))
+        entry = PRIMITIVES[y.op]
+        if y in varying and y in found and (entry.gradient or entry.definition):
+            dy, rule = total(ops, y, found.pop(y)), entry.gradient or through_definition
             for x, dx in zip(
                 y.args[0] if y.op == "concat" else y.args, rule(ops, dy, y, *y.args), strict=False
             ):
                 if dx is not None and isinstance(x, Value) and x in varying:
                     found[x].append(dx)
     return [total(ops, x, found[x]) if x in found else None for x in inputs]
+
+
+def through_definition(ops: Tracer, dy: Value, y: Value, *args: Any) -> OperandGradients:
+    """The rule of a primitive that has none. Its operands get stand-ins, since one may depend on another."""
+    stand_ins = {i: new_input(i, x.shape, x.element_type) for i, x in enumerate(args) if isinstance(x, Value)}
+    define = PRIMITIVES[y.op].definition
+    assert define
+    result = define(ops, *(stand_ins.get(i, x) for i, x in enumerate(args)))
+    found = zip(stand_ins, gradient(ops, [(result, dy)], list(stand_ins.values())), strict=True)
+    passed = {i: dx for i, dx in found if dx}
+    values = inlined(ops, Graph(passed.values(), {dy}), {x: args[i] for i, x in stand_ins.items()})
+    by_place = dict(zip(passed, values, strict=True))
+    return [by_place.get(i) for i in range(len(args))]
 
 
 def total(ops: Tracer, x: Value, contributions: Contributions) -> Value:

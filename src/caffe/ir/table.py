@@ -25,7 +25,8 @@ class Primitive:
     `shape(*args)` gives the result's shape.
 
     `gradient(ops, dy, y, *args)` gives a gradient for each argument in order, or None where none passes.
-    Those that nobody wants are dropped afterwards. By default no gradient passes at all.
+    Those that nobody wants are dropped afterwards. Without this method the gradient is that of the
+    definition, and without a definition none passes.
 
     `definition(ops, *args)`, if there is one, computes the result from other primitives. A backend then
     needs no lowering, and has one only to be faster.
