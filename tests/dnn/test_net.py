@@ -11,7 +11,7 @@ from prototxt import conv, fc, inp, layer, rand
 
 import caffe
 from caffe import dnn
-from caffe.runtime.tuning import NATIVE_BY_DEFAULT
+from caffe.runtime.kernels import NATIVE_BY_DEFAULT
 
 LINEAR = inp("data", 1, 2) + fc("fc", "data", 3)
 WEIGHTS, BIAS = np.float32([[1, 2], [3, 4], [5, 6]]), np.float32([10, 20, 30])

@@ -31,10 +31,20 @@ class GuardedArena(Arena):
         self.margins.append(margin)
         return block
 
-    def empty(self, words):
-        array = super().empty(words)
-        array[:] = np.nan
-        return array
-
     def intact(self):
         return all((margin == CANARY).all() for margin in self.margins)
+
+
+class GuardedWorkspace:
+    """Each region is an array of its own, and starts full of NaNs."""
+
+    start = 0
+
+    def __init__(self, arena):
+        self.arena = arena
+
+    def place(self, sizes, first, last):
+        blocks = [self.arena.take(size) for size in sizes]
+        for block in blocks:
+            block[:] = CANARY
+        return [block.ctypes.data for block in blocks]

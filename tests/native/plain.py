@@ -1,5 +1,6 @@
 """Each operation's definition in plain NumPy and float64, for the tests to hold the kernels to."""
 
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -38,6 +39,66 @@ def deconv(x, weights, bias, window, groups):
     return y[..., *inner] + per_channel(bias, x)
 
 
+def conv_input_gradient(dy, weights, size, window, groups):
+    whole = deconv(dy, weights, None, replace(window, pad=(0, 0)), groups)
+    whole = np.pad(whole, [(0, 0), (0, 0), *((0, step) for step in window.stride)])
+    return whole[..., *(slice(pad, pad + n) for pad, n in zip(window.pad, size, strict=True))]
+
+
+def conv_weight_gradient(dy, x, window, groups):
+    padded = np.pad(x, [(0, 0), (0, 0), *((pad, pad) for pad in window.pad)])
+    dw, rows = (
+        np.zeros((dy.shape[1], x.shape[1] // groups, *window.kernel)),
+        (len(x), groups, -1, dy[0, 0].size),
+    )
+    for place, cells in taps(window, dy.shape[2:]):
+        products = dy.reshape(rows) @ padded[..., *cells].reshape(rows).swapaxes(2, 3)
+        dw[..., *place] = products.sum(0).reshape(dw.shape[:2])
+    return dw
+
+
+def max_pool_indices(x, window):
+    positions = np.arange(x[0, 0].size).reshape(x.shape[2:])
+    both = x + 1j * positions
+
+    def first_largest(part, area):
+        cells = part.reshape(*x.shape[:2], -1)
+        if not cells.size:
+            return np.full(x.shape[:2], -1.0)
+        return np.take_along_axis(cells.imag, cells.real.argmax(2)[..., None], 2)[..., 0]
+
+    return pool(both, window, first_largest)
+
+
+def max_pool_gradient(dy, indices, size, window):
+    dx, (items, channels, *_) = np.zeros((*dy.shape[:2], np.prod(size) + 1)), np.indices(dy.shape)
+    np.add.at(dx, (items, channels, indices.astype(int)), dy)
+    return dx[..., :-1].reshape(*dy.shape[:2], *size)
+
+
+def mean_pool_gradient(dy, size, window, count_pad):
+    """By the pooling's own matrix, whose rows are what it makes of each single cell."""
+    cells = np.eye(np.prod(size)).reshape(1, -1, *size)
+    return np.tensordot(dy, mean_pool(cells, window, count_pad)[0], [(2, 3), (1, 2)]).reshape(
+        *dy.shape[:2], *size
+    )
+
+
+def standardize(x, moments, eps):
+    return (x - per_channel(moments[0], x)) / per_channel(np.sqrt(moments[1] + eps), x)
+
+
+def standardize_gradient(dy, x, moments, eps):
+    y, axes = standardize(x, moments, eps), (0, *range(2, x.ndim))
+    centred = dy - dy.mean(axes, keepdims=True) - y * (dy * y).mean(axes, keepdims=True)
+    return centred / per_channel(np.sqrt(moments[1] + eps), x)
+
+
+def neighbour_mean(x, span):
+    padded = np.pad(x, [(0, 0), (span // 2,) * 2, (0, 0), (0, 0)])
+    return sum(padded[:, i : i + x.shape[1]] for i in range(span)) / span
+
+
 def pool(x, window, reduce):
     if window is None:
         return reduce(x, x[0, 0].size)[..., None, None]
@@ -67,8 +128,7 @@ def resize(x, size):
 
 
 def lrn(x, span, alpha, beta, k):
-    squares = np.pad(x**2, [(0, 0), (span // 2,) * 2, (0, 0), (0, 0)])
-    return x / (k + alpha * sum(squares[:, i : i + x.shape[1]] for i in range(span)) / span) ** beta
+    return x / (k + alpha * neighbour_mean(x**2, span)) ** beta
 
 
 def softmax(x, axis):
@@ -135,4 +195,22 @@ OPERATIONS = {
     "resize": resize,
     "lrn": lrn,
     "softmax": softmax,
+    "log_softmax": lambda x, axis: x - np.logaddexp.reduce(x, axis, keepdims=True),
+    "floor": np.floor,
+    "broadcast": np.broadcast_to,
+    "indices": lambda x, allowed: (
+        np.trunc(x) * (np.trunc(x) != allowed.ignored) * (x > -1) * (x < allowed.limit)
+    ),
+    "take_along": lambda x, indices, axis: np.take_along_axis(x, indices.astype(int), axis),
+    "outer_sum": lambda a, b: a.T @ b,
+    "conv_input_gradient": conv_input_gradient,
+    "conv_weight_gradient": conv_weight_gradient,
+    "max_pool_indices": max_pool_indices,
+    "max_pool_gradient": max_pool_gradient,
+    "mean_pool_gradient": mean_pool_gradient,
+    "relu_gradient": lambda dy, x, slope: np.where(x > 0, dy, dy * slope),
+    "moments": lambda x: np.array([f(x, (0, *range(2, x.ndim))) for f in (np.mean, np.var)]),
+    "standardize": standardize,
+    "standardize_gradient": standardize_gradient,
+    "neighbour_mean": neighbour_mean,
 }

@@ -5,6 +5,7 @@ from math import prod
 import numpy as np
 
 from caffe.ir.graph import Graph, Value
+from caffe.ir.ops import IndexRange
 from caffe.ir.tracer import Tracer
 from caffe.ir.windows import Window
 
@@ -42,14 +43,13 @@ class RandomGraph(Recording):
     """A dozen steps, each from a recent value. Every step is a method that takes one and gives another."""
 
     def __init__(self, seed, salt):
-        """The first 14 seeds each start with another of the steps for maps."""
+        """The first seeds each start with another of the steps for maps."""
         super().__init__()
         self.random = np.random.default_rng([seed, *salt])
         shape = self.pick(1, 1, 2, 3), self.pick(*CHANNELS), *self.random.integers(1, 40, 2).tolist()
-        on_maps = [self.conv, self.winograd, self.separable, self.residual, self.join, self.deconv, self.pool]
-        on_maps += [self.resize, self.repeat, self.lrn, self.shuffle, self.heads, self.stem, self.stage]
+        on_maps = self.steps_for_maps()
         x = self.source("input", self.noise(*shape))
-        self.made = [x]
+        self.made, self.endings = [x], []
         self.made.append(on_maps[seed % len(on_maps)](x) or self.activate(x))
         on_maps += [self.conv, self.conv, self.winograd, self.separable, self.residual, self.pool]
         on_any = [self.activate, self.activate, self.function, self.combine, self.combine, self.along_axes]
@@ -61,9 +61,12 @@ class RandomGraph(Recording):
             if y is not None and y is not x and prod(y.shape) <= MAX_FLOATS:
                 self.made.append(y)
         read = {x for node in Graph(self.made).nodes for x in node.operands}
-        self.graph = Graph(
-            y for y in self.made if y.operands and (y not in read or self.random.random() < 0.2)
-        )
+        last = (y for y in self.made if y.operands and (y not in read or self.random.random() < 0.2))
+        self.graph = Graph(dict.fromkeys([*last, *self.endings]))
+
+    def steps_for_maps(self):
+        steps = [self.conv, self.winograd, self.separable, self.residual, self.join, self.deconv, self.pool]
+        return [*steps, self.resize, self.repeat, self.lrn, self.shuffle, self.heads, self.stem, self.stage]
 
     def pick(self, *options):
         return options[self.random.integers(len(options))]
@@ -142,8 +145,9 @@ class RandomGraph(Recording):
 
     def deconv(self, x):
         (groups, outputs), stride = self.groups_and_outputs(x), self.pair(1, 2, 2, 3)
-        kernel = tuple(step + self.pick(0, 1, 2) for step in stride)
-        window = Window(kernel, stride, tuple(self.pick(0, (side - 1) // 2) for side in kernel), ONES)
+        kernel = self.pick(tuple(2 * step for step in stride), self.pair(1, 2, 3, 4, 5))
+        pad = tuple(self.pick(0, (side - 1) // 2) for side in kernel)
+        window = Window(kernel, stride, pad, self.pick(ONES, ONES, self.pair(1, 2, 3)))
         weights = self.param(x.shape[1], outputs // groups, *kernel, fan_in=x.shape[1] // groups * 4)
         return self.apply("deconv", x, weights, self.pick(None, self.param(outputs)), window, groups)
 
@@ -253,6 +257,101 @@ class RandomGraph(Recording):
         outputs, transposed = self.pick(*CHANNELS[:9]), self.pick(False, True)
         weights = self.param(*(outputs, rows.shape[1])[:: -1 if transposed else 1], fan_in=rows.shape[1])
         return self.apply("linear", rows, weights, self.pick(None, self.param(outputs)), transposed)
+
+
+class RandomStep(RandomGraph):
+    """With the primitives of a backward and an update, and with weights that are mostly inputs."""
+
+    def steps_for_maps(self):
+        gradients = [self.backward_of(step) for step in (self.conv, self.winograd, self.depthwise, self.stem)]
+        steps = [self.unpool, self.unpool, self.batch_norm, self.neighbours, self.loss, self.dense, self.part]
+        return [*gradients, *steps, self.deconv, self.separable, self.backward_of(self.conv)]
+
+    def param(self, *shape, fan_in=1):
+        return self.source(self.pick("input", "input", "input", "param"), self.noise(*shape) / fan_in**0.5)
+
+    def depthwise(self, x):
+        kernel, stride, dilation = (
+            self.pick((3, 3), (3, 3), self.pair(1, 5, 9)),
+            self.pair(1, 2),
+            self.pair(1, 1, 2),
+        )
+        return self.convolve(x, x.shape[1], kernel, stride, self.pair(0, 1), dilation, groups=x.shape[1])
+
+    def backward_of(self, step):
+        def backward(x):
+            if (y := step(x)) is None:
+                return None
+            x, weights, _, window, groups = y.args
+            dy = self.pick(y, self.operand(*y.shape))
+            self.update(weights, self.apply("conv_weight_gradient", dy, x, window, groups))
+            self.made.append(self.apply("sum", dy, (0, 2, 3)))
+            dx = self.apply("conv_input_gradient", dy, weights, x.shape[2:], window, groups)
+            return self.pick(dx, self.apply("add", dx, x))
+
+        return backward
+
+    def update(self, weights, gradient):
+        decayed = self.apply("add", gradient, self.apply("mul", weights, self.operand()))
+        history = self.apply("add", self.apply("mul", self.operand(*weights.shape), 0.9), decayed)
+        self.endings += [history, self.apply("sub", weights, history)]
+
+    def unpool(self, x):
+        """Of a new input, since a rounding error could change which cell wins."""
+        window = Window(
+            self.pair(2, 3, 4), self.pair(1, 2, 3), self.pair(0, 1), ONES, self.pick("up", "down")
+        )
+        size = self.pair(4, 7, 12)
+        source = self.source("input", self.noise(*x.shape[:2], *size).round(1))
+        dy = self.apply("max_pool", source, window)
+        dy = self.apply("maximum", dy, -9.0)  # for the windows beyond the map
+        if self.pick(False, True) and not (self.values[dy] == -9).any():
+            return self.apply("mean_pool_gradient", dy, size, window, self.pick(False, True))
+        return self.apply(
+            "max_pool_gradient", dy, self.apply("max_pool_indices", source, window), size, window
+        )
+
+    def batch_norm(self, x):
+        x, scale = (
+            self.apply("add", x, self.source("input", self.noise(*x.shape) + 30)),
+            self.param(x.shape[1]),
+        )
+        moments = self.apply("moments", x)
+        y = self.apply("standardize", x, moments, 0.5)
+        self.endings.append(
+            self.apply("relu", self.apply("affine", y, scale, self.param(x.shape[1]), 1), 0.0)
+        )
+        dy = self.apply(
+            "relu_gradient", self.operand(*x.shape), self.source("input", self.noise(*x.shape)), 0.0
+        )
+        self.update(
+            scale, self.apply("reshape", self.apply("mean", self.apply("mul", dy, y), (0, 2, 3)), (-1,))
+        )
+        return self.apply("standardize_gradient", self.apply("affine", dy, scale, None, 1), x, moments, 0.5)
+
+    def neighbours(self, x):
+        return self.apply("neighbour_mean", x, self.pick(3, 5)) if x.shape[1] <= max(CHANNELS) else None
+
+    def loss(self, x):
+        scores = self.apply("log_softmax", self.apply("reshape", x, (*x.shape[:2], -1)), 1)
+        labels = self.source(
+            "input", self.random.uniform(-2, x.shape[1] + 2, (x.shape[0], 1, scores.shape[2]))
+        )
+        picked = self.apply(
+            "take_along", scores, self.apply("indices", labels, IndexRange(x.shape[1], ignored=1)), 1
+        )
+        return self.apply("reshape", self.apply("broadcast", picked, scores.shape), x.shape)
+
+    def dense(self, x):
+        y = self.linear(x)
+        rows, weights, _, transposed = y.args
+        self.update(weights, self.apply("outer_sum", *(y, rows)[:: -1 if transposed else 1]))
+        return self.apply("linear", y, weights, None, not transposed)
+
+    def part(self, x):
+        """As a concatenation's gradient is taken apart."""
+        y, start = self.convolve(x, self.pick(40, 48, 70)), self.pick(0, 5, 16, 32)
+        return self.conv(self.apply("slice", y, 1, start, self.pick(None, start + 7)))
 
 
 class SpottedConvolution(RandomGraph):

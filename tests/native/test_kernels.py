@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
@@ -11,8 +12,9 @@ from caffe.backends.native.codegen import compiler
 from caffe.backends.native.codegen.target import NEON, SSE2, host_targets
 from caffe.backends.native.kernels.functions import FUNCTIONS
 from caffe.backends.native.lower.nodes import sliding
+from caffe.backends.native.lower.rewrites import for_kernels
 from caffe.backends.native.lower.support import has_kernel
-from caffe.backends.native.lower.translation import translate
+from caffe.backends.native.lower.translation import AllowedShortCuts, translate
 from caffe.backends.native.schedule.program import Program, Resources
 from caffe.backends.native.schedule.stages import PackedWeights
 from caffe.backends.native.session import NativeBackend, shared_library
@@ -20,8 +22,8 @@ from caffe.backends.native.threads import ThreadPool
 from caffe.backends.onnx.session import OnnxBackend
 from caffe.ir.graph import Graph
 
-from .guards import GuardedArena
-from .random_graphs import RandomGraph, Recording, SpottedConvolution
+from .guards import GuardedArena, GuardedWorkspace
+from .random_graphs import RandomGraph, RandomStep, Recording, SpottedConvolution
 
 SEEDS = int(os.environ.get("RECAFFE_KERNEL_SEEDS", "14"))  # for each target
 # NEON's tiles in x86 code: they spill, but they must give the right answers.
@@ -33,11 +35,14 @@ every_target = pytest.mark.parametrize("target", TARGETS, ids=lambda t: f"{t.lan
 
 def run_guarded(case, graph, library, threads=1, at_start=False, may_alarm=True):
     arenas = [GuardedArena(at_start) for _ in range(3)]
+    graph = for_kernels(graph)
     inputs = [x for x in graph.inputs if x in case.inputs]
-    assert all(has_kernel(node, case.weights) for node in graph.nodes)
-    nodes = translate(graph.nodes, inputs, graph.outputs, case.weights)
-    shared = Resources(library, PackedWeights(library.target, arenas[0]), ThreadPool())
-    program = Program(nodes, threads, shared, arenas[1], arenas[1])
+    assert all(map(has_kernel, graph.nodes))
+    nodes = translate(
+        graph.nodes, inputs, graph.outputs, case.weights | graph.constants(), AllowedShortCuts()
+    )
+    shared = Resources(library, PackedWeights(arenas[0]), ThreadPool(), GuardedWorkspace(arenas[1]))
+    program = Program(nodes, threads, shared, arenas[1])
     arrays = [arenas[2].zeros(*x.shape) for x in inputs + graph.outputs]
     for array in arrays:
         array[...] = np.nan  # whatever the second run reads without having written it will show
@@ -50,9 +55,10 @@ def run_guarded(case, graph, library, threads=1, at_start=False, may_alarm=True)
 
 
 @pytest.mark.parametrize("seed", range(SEEDS))
+@pytest.mark.parametrize("kind", [RandomGraph, RandomStep])
 @every_target
-def test_random_graphs_match_numpy_in_bounds_and_alike_on_any_team(target, seed):
-    case, library = RandomGraph(seed, (target.lanes, target.registers)), shared_library(target)
+def test_random_graphs_match_numpy_in_bounds_and_alike_on_any_team(target, kind, seed):
+    case, library = kind(seed, (target.lanes, target.registers)), shared_library(target)
 
     alone = run_guarded(case, case.graph, library, threads=1, at_start=True)
     together = run_guarded(case, case.graph, library, threads=3, at_start=False)
@@ -118,8 +124,8 @@ def test_every_function_is_accurate_over_the_whole_range_of_floats(target):
 def test_the_random_graphs_reach_every_kernel_and_each_compiles_for_aarch64():
     target = TARGETS[-1]
     library, machine = shared_library(target), compiler.target_machine(NEON)
-    for seed in range(SEEDS):
-        case = RandomGraph(seed, (target.lanes, target.registers))
+    for kind, seed in product((RandomGraph, RandomStep), range(SEEDS)):
+        case = kind(seed, (target.lanes, target.registers))
         run_guarded(case, case.graph, library)
 
     examples = {key[0].__name__: key for key in library.kernels}
@@ -129,8 +135,20 @@ def test_the_random_graphs_reach_every_kernel_and_each_compiles_for_aarch64():
     }
 
     assert code.keys() == {
-        *("convolve", "transform_input", "multiply", "transform_output", "depthwise", "pool", "resize"),
-        *("lrn", "softmax", "channel_sum", "formula", "copy", "take_part", "transform_weights"),
+        *("convolve", "transform_patches", "multiply", "transform_output", "depthwise", "pool", "resize"),
+        *(
+            "lrn",
+            "softmax",
+            "channel_sum",
+            "sweep",
+            "copy",
+            "clear",
+            "take_part",
+            "pack",
+            "transform_weights",
+        ),
+        *("correlate", "correlate_depthwise", "transform_sums", "add_parts", "pool_with_indices", "unpool"),
+        *("part_moments", "pooled_moments", "neighbour_mean"),
     }
     assert "fmla" in code["convolve"] and "fpcr" in code["take_part"].lower()
 
@@ -162,7 +180,7 @@ def test_the_random_graphs_reach_every_kernel_and_each_compiles_for_aarch64():
 def test_operands_that_do_not_fit_never_reach_a_kernel(misuse):
     case = Recording()
     y = misuse(case.tracer, case.source("input", np.zeros((2, 4, 3, 3))))
-    assert not has_kernel(y, [x for x in y.operands if x.op == "constant"])
+    assert not has_kernel(y)
 
 
 def test_concats_may_be_nested_to_any_depth():

@@ -5,9 +5,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from caffe.backends.native.codegen import target
-from caffe.backends.native.schedule import arena, memory
+from caffe.backends.native.schedule import arena, regions
 from caffe.backends.native.session import shared_library
-from caffe.runtime.tuning import NATIVE_BY_DEFAULT
+from caffe.runtime.kernels import NATIVE_BY_DEFAULT
 
 by_default = pytest.mark.skipif(not NATIVE_BY_DEFAULT, reason="the native engine is not the default here")
 
@@ -129,7 +129,8 @@ def test_an_operation_without_a_kernel_runs_between_the_others(build_net):
     other.share_with(net)
 
     assert_allclose(forward(net, x), forward(other, x), atol=1e-4)
-    assert [net.runner.engines()[name] for name in "aby"] == [["native"], ["onnx"], ["native"]]
+    found = net.runner.engines()
+    assert found["a"] == found["y"] == ["native"] and "onnx" in found["b"]
 
 
 @pytest.mark.parametrize(
@@ -175,7 +176,7 @@ def test_an_empty_batch_gives_an_empty_result(build_net):
 
 
 def test_a_value_that_is_too_large_goes_to_onnx_runtime(build_net, monkeypatch):
-    monkeypatch.setattr(memory, "MAX_WORDS", 1000)
+    monkeypatch.setattr(regions, "MAX_WORDS", 1000)
     net = summing_net(build_net, engine="native")
     for width, engine in (4, "native"), (40, "onnx"):
         assert_sums(net, 1, 16, 4, width)

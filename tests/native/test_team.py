@@ -15,7 +15,7 @@ import pytest
 import caffe
 from caffe.backends.native.codegen import compiler
 from caffe.backends.native.codegen.target import best_target
-from caffe.backends.native.kernels import formula
+from caffe.backends.native.kernels import normalize
 from caffe.backends.native.schedule import arena
 
 forks = pytest.mark.skipif(sys.platform == "win32", reason="needs fork")
@@ -140,7 +140,7 @@ def test_a_child_forked_while_another_thread_compiles_can_compile():
     library, done = compiler.Library(best_target()), threading.Event()
 
     def compile_kernel(number):
-        return library.get(formula.formula, ("add", "0", float(number)), (False,)).address
+        return library.get(normalize.lrn, 8, 3, 1.0, 0.75, float(number)).address
 
     with ThreadPoolExecutor(1) as pool:
         pool.submit(lambda: [compile_kernel(number) for number, _ in enumerate(iter(done.is_set, True))])

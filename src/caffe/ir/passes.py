@@ -32,13 +32,13 @@ def inlined(ops: Tracer, graph: Graph, given: Mapping[Value, Value]) -> list[Val
     return [new.get(y, y) for y in graph.outputs]
 
 
-def without_repeats(values: Sequence[Value]) -> dict[Value, Value]:
+def without_repeats(values: Sequence[Value], given: Collection[Value] = ()) -> dict[Value, Value]:
     """For each value that these need, one to use in its place, so that nothing is computed twice.
 
     A layer's backward is traced on its own, and computes again what it needs of the forward. In a whole
     step, this finds that in the forward.
     """
-    graph = Graph(values)
+    graph = Graph(values, given)
     new: dict[Value, Value] = {}
     first: dict[Hashable, Value] = {}
     for x in graph.inputs:
@@ -73,13 +73,13 @@ def expanded(graph: Graph, is_kept: Callable[[Value], bool]) -> Graph:
     return Graph([new.get(y, y) for y in graph.outputs], set(graph.inputs))
 
 
-def with_own_outputs(values: Iterable[Value]) -> Graph:
+def with_own_outputs(values: Iterable[Value], given: Collection[Value] = ()) -> Graph:
     """A session gives a new array for each output, so no output may be a source or another output."""
     outputs: dict[Value, None] = {}
     for y in values:
-        is_own = y.operands and y not in outputs
+        is_own = y.operands and y not in outputs and y not in given
         outputs[y if is_own else Value("identity", (y,), y.shape, y.layer, y.element_type)] = None
-    return Graph(outputs)
+    return Graph(outputs, given)
 
 
 def following_from(graph: Graph, known: Collection[Value]) -> set[Value]:

@@ -1,13 +1,13 @@
 """Which backend a net runs on."""
 
-from functools import cached_property
 from typing import Literal, get_args
 
 from ..backends.onnx.session import UNTUNED
 from ..backends.session import Backend
 from ..core.errors import SettingError
 from .choice import Chooser, Pinned
-from .mode import has_torch, mode, torch_backend
+from .kernels import Kernels, may_be_native
+from .mode import mode, torch_backend
 from .tuning import Tuner
 
 Engine = Literal["onnx", "native", "torch"]
@@ -22,27 +22,14 @@ class Placement:
                 f'there is no engine "{engine}"; the engines are {", ".join(get_args(Engine))}'
             )
         self._engine, self._in_solver = engine, in_solver
+        self._for_solver: Backend = Kernels(UNTUNED, in_solver=True) if may_be_native(engine) else UNTUNED
 
-    def backend(self, expects_backward: bool) -> Backend | None:
+    def backend(self) -> Backend | None:
         """None if the net starts on ONNX Runtime, and is tuned once it is warm."""
         if self._engine == "torch" or (self._engine is None and mode.on_gpu):
             return torch_backend("The torch engine", self._in_solver)
-        if self._engine is None and (expects_backward or self._in_solver) and self._has_torch:
-            return torch_backend("The torch engine")
         return self._for_solver if self._in_solver else None
 
     def chooser(self, backend: Backend | None) -> Chooser:
         # Another set of outputs may be fused otherwise, and then looking at a blob would change the training.
         return Pinned(backend, heeds_demand=not self._in_solver) if backend else Tuner(self._engine)
-
-    @cached_property
-    def _has_torch(self) -> bool:
-        return has_torch()
-
-    @cached_property
-    def _for_solver(self) -> Backend:
-        if self._engine == "native":
-            from ..backends.native.session import NativeBackend
-
-            return NativeBackend(UNTUNED)
-        return UNTUNED

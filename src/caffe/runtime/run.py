@@ -6,6 +6,7 @@ from itertools import count
 from ..backends.session import Arrays, Backend
 from ..core.device import HOST, Device, DeviceArray, moved
 from ..core.shapes import Floats
+from ..core.threads import get_num_threads
 from ..ir.graph import Value
 from ..ir.passes import with_own_outputs
 from .trace import Trace
@@ -65,7 +66,12 @@ class Run:
         return self._trace.seen.get(layer, [])
 
     def _replay(self, values: Iterable[Value]) -> Iterable[DeviceArray]:
-        return self._backend.session(with_own_outputs(values), self._weights.of(self._trace))(self._feeds)
+        """A script that looks after one step tends to look after the next, so the trace keeps the session."""
+        wanted, backend = tuple(values), self._backend
+        session = self._trace.replays.get(
+            (wanted, backend, get_num_threads()), lambda: backend.session(with_own_outputs(wanted), {})
+        )
+        return session({**self._weights.of(self._trace), **self._feeds})
 
 
 class Forwards:

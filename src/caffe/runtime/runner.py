@@ -68,7 +68,7 @@ class Runner:
 
     @property
     def device(self) -> Device:
-        backend = self.placement.backend(self._expects_backward)
+        backend = self.placement.backend()
         return backend.device if backend else HOST
 
     def reshape(self) -> None:
@@ -173,7 +173,7 @@ class Runner:
         return commit
 
     def _units(self, passes: Passes) -> list[Unit]:
-        backend = self.placement.backend(self._expects_backward)
+        backend = self.placement.backend()
         for feeder in self._feeders:
             feeder.destination = backend.device if backend else HOST
         is_long = len(passes.forward) > 1 or (len(passes.backward) > 1 and not self.after_backward)

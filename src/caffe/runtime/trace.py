@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterable
 from functools import partial
 from typing import NamedTuple
 
+from ..backends.session import Session
+from ..core.cache import Recent
 from ..core.shapes import Shape
 from ..ir.graph import INDEX, Graph, Value, new_input
 from ..ir.passes import with_own_outputs, without_repeats
@@ -88,6 +90,7 @@ class Trace:
             updates = walk.take_results()
 
         self.runs = 0
+        self.replays: Recent[Session] = Recent(4)
         self.first_diff = sum(not side.is_diff for side in sides)
         self.keys, self.recalled, self.checks = walk.keys, walk.recalled, walk.checks
         self.results = {slot: value for slot, value in results.items() if value}

@@ -1,10 +1,7 @@
 """When a segment moves from a session that is quick to build to one that is quick to run."""
 
-import platform
-import sys
-from contextlib import suppress
-from math import prod
-from typing import TYPE_CHECKING
+from collections import Counter
+from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 
 from ..backends.native.lower.work import pays_for_planning
@@ -12,31 +9,16 @@ from ..backends.onnx.session import UNTUNED, OnnxBackend
 from ..backends.session import Arrays, Backend, Session
 from ..core.cache import Recent
 from ..core.device import HOST
-from ..core.forking import BUILD_LOCK
-from ..core.room import has_room
+from ..core.shapes import Floats
 from ..core.threads import get_num_threads
-from ..ir.graph import Graph
 from .choice import Choice, Slots, choice
+from .kernels import Kernels, has_room_to_compile, may_be_native
 from .trace import Trace
 from .weights import HeldWeights
 
-if TYPE_CHECKING:
-    from ..backends.native.session import NativeBackend
-
-
-NATIVE_BY_DEFAULT = sys.platform == "linux" and platform.machine() == "x86_64"  # where the tests have run it
-FIRST_PATIENCE = 3  # forwards with unchanged parameters
+FIRST_PATIENCE = 3  # runs with unchanged parameters
 SURPLUS_PATIENCE = 16  # times that, before blobs that nobody reads any more are left out again
-LLVM_BYTES = 256 << 20  # of address space
-
-
-def working_bytes(graph: Graph) -> int:
-    """Roughly what an untuned forward needs: four values of the largest size."""
-    return 16 * max((prod(node.shape) for node in graph.nodes), default=0)
-
-
-def bytes_for_tuning(graph: Graph, weights: Arrays) -> int:
-    return LLVM_BYTES + 2 * working_bytes(graph) + 2 * sum(array.nbytes for array in weights.values())
+LIVE_PATIENCE = 3  # versions of the parameters that one graph has run with
 
 
 class Tuned:
@@ -44,9 +26,8 @@ class Tuned:
 
     def __init__(self, weights: HeldWeights, produced: Slots, engine: str | None) -> None:
         self.produced, self._weights, self._engine = produced, weights, engine
-        self._may_be_native = engine == "native" or (engine is None and NATIVE_BY_DEFAULT)
         self._onnx = OnnxBackend(tuned=True)
-        self._native: NativeBackend | None = None
+        self._kernels = Kernels(self._onnx)
         self._final: WeakKeyDictionary[Trace, Choice] = WeakKeyDictionary()
         self._seen: Recent[bool] = Recent(64)
 
@@ -59,11 +40,11 @@ class Tuned:
             return found
         produced = tuple(slot for slot in self.produced if slot in trace.results)
         graph, weights = trace.graph(produced), self._weights.of(trace)
-        if not has_room(bytes_for_tuning(graph, weights)):
+        if not has_room_to_compile(graph, weights):
             return None
         final = self._engine == "native" or trace.runs >= FIRST_PATIENCE
-        if self._may_be_native and (final or pays_for_planning(graph.nodes)):
-            final, native = True, self._native_session(graph, weights)
+        if may_be_native(self._engine) and (final or pays_for_planning(graph.nodes)):
+            final, native = True, self._kernels.native_session(graph, weights)
             if native:
                 return self._final.setdefault(trace, choice(trace, produced, native))
         session = self._onnx.session(graph, weights)
@@ -74,19 +55,37 @@ class Tuned:
         self._seen.get(key, lambda: True)
         return found if known and key else None
 
-    def _native_session(self, graph: Graph, weights: Arrays) -> Session | None:
-        """None if the kernels do not serve this machine, a value is too large, or memory is short."""
-        with BUILD_LOCK, suppress(MemoryError, OSError):  # the latter if LLVM cannot be loaded
-            from ..backends.native.lower.nodes import UnsupportedError
-            from ..backends.native.session import NativeBackend
 
-            with suppress(UnsupportedError):
-                engine = self._native or NativeBackend(self._onnx)
-                session = engine.session(graph, weights)
-                if has_room(working_bytes(graph)):
-                    self._native = engine  # only now, so that a failure gives its memory back
-                    return session
-        return None
+class WithWeights:
+    """A session that takes the weights as inputs, together with one version of them."""
+
+    def __init__(self, session: Session, weights: Arrays) -> None:
+        self._session, self._weights, self.engines = session, weights, session.engines
+        self.inputs, self.outputs = [x for x in session.inputs if x not in weights], session.outputs
+
+    def __call__(self, arrays: Arrays) -> Sequence[Floats]:
+        return self._session({**self._weights, **arrays})
+
+
+class Untuned:
+    """Sessions that are fed the weights. While a script keeps changing those, they move to the kernels."""
+
+    def __init__(self, engine: str | None) -> None:
+        self._kernels = Kernels(UNTUNED) if may_be_native(engine) else None
+        self._patience = 1 if engine == "native" else LIVE_PATIENCE
+        self._uses: WeakKeyDictionary[Trace, Counter[Slots]] = WeakKeyDictionary()
+        self._compiled: WeakKeyDictionary[Trace, Recent[Session]] = WeakKeyDictionary()
+
+    def choose(self, trace: Trace, weights: HeldWeights, wanted: Slots) -> Choice:
+        """Call this once for each version of the weights."""
+        uses, kernels = self._uses.setdefault(trace, Counter()), self._kernels
+        uses[wanted] += 1
+        if kernels is None or uses[wanted] < self._patience:
+            return choice(trace, wanted, UNTUNED.session(trace.graph(wanted), weights.of(trace)))
+        session = self._compiled.setdefault(trace, Recent(2)).get(
+            (wanted, get_num_threads()), lambda: kernels.session(trace.graph(wanted), {})
+        )
+        return choice(trace, wanted, WithWeights(session, weights.of(trace)))
 
 
 class Tuner:
@@ -104,21 +103,19 @@ class Tuner:
         self._steady = 0  # forwards with these weights
         self._misses = 0  # that wanted a blob which the tuned session lacks
         self._surplus = 0  # in a row that wanted fewer than it produces
-        self._untuned: Recent[Choice] = Recent(4)
+        self._untuned = Untuned(engine)
+        self._choices: Recent[Choice] = Recent(4)  # of those, for the present weights
 
     def choose(self, trace: Trace, weights: HeldWeights, wanted: Slots) -> Choice:
         if weights is not self._weights or self._threads != get_num_threads():
             self._discard()
             self._weights, self._threads = weights, get_num_threads()
-            self._steady, self._untuned = 0, Recent(4)
+            self._steady, self._choices = 0, Recent(4)
         self._steady += 1
         trace.runs += 1
         if (tuned := self._tuned_for(weights, wanted)) and (found := tuned.choose(trace)):
             return found
-        return self._untuned.get(
-            (trace, wanted),
-            lambda: choice(trace, wanted, UNTUNED.session(trace.graph(wanted), weights.of(trace))),
-        )
+        return self._choices.get((trace, wanted), lambda: self._untuned.choose(trace, weights, wanted))
 
     def _tuned_for(self, weights: HeldWeights, wanted: Slots) -> Tuned | None:
         if self._tuned is None:
@@ -141,6 +138,6 @@ class Tuner:
         return self._tuned
 
     def _discard(self) -> None:
-        if self._tuned is not None and self._engine != "native":
+        if self._tuned is not None:
             self._patience *= 2
         self._tuned, self._misses, self._surplus = None, 0, 0

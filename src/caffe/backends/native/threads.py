@@ -17,23 +17,23 @@ import weakref
 from array import array
 from contextlib import suppress
 from functools import cache
-from itertools import accumulate
 from operator import index
 from queue import Empty, SimpleQueue
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...core.forking import repaired_after_fork
 from ...core.room import THREAD_BYTES, has_room
 from .codegen.compiler import Call, EntryPoint, Library
 from .codegen.emitter import LONG, Emitter, Int, Local, Pointer
 from .schedule.arena import Address, Arena
+from .schedule.regions import MADE_UP, MIDDLE, OFFSET_BITS
 
 Task = list[Call]
 
-SCRATCH = Address(1 << 62)  # stands for the running thread's own memory
-MAX_ARGUMENTS = 32  # of a kernel
+MAX_ARGUMENTS = 48  # of a kernel
 COUNTER_WORDS = 32  # a pair of cache lines each, since processors fetch them in pairs
 STARTED, FINISHED, TICKETS = (i * COUNTER_WORDS for i in range(3))  # runs, items, then one per share
 
@@ -67,7 +67,7 @@ def take_part(
     items: Pointer,
     calls: Pointer,
     counters: Pointer,
-    scratch: Int,
+    bases: Pointer,
     latest: Pointer,
     identity: Int,
     give_way: Pointer,
@@ -77,7 +77,7 @@ def take_part(
     """The leader starts a run and returns at its end. A helper stays for as long as runs keep coming.
 
     `shares` holds each share's first item, and `items` each item's first word in `calls`. Both end with
-    the total.
+    the total. `bases` holds the real address of each thread's scratch, and then of each region.
     """
     arguments = f.reserve(f"[{MAX_ARGUMENTS} x i64]")
 
@@ -93,14 +93,17 @@ def take_part(
             with f.when(looks.value >= SPINS):
                 f.call(f.select(looks.value < SPINS + YIELDS, give_way, sleep), nap)
 
+    def real(x: Int) -> Int:
+        region = f.select(x < MADE_UP, f.integer(0), x - MADE_UP >> OFFSET_BITS)
+        base = f.load(bases + f.select(region < 1, me, threads + region) * LONG, Int)
+        return f.select(x < MADE_UP, x, base + (x & 2 * MIDDLE - 1) - MIDDLE)
+
     def run_item(item: Int) -> None:
         call, stop = Local(calls + f.entry(items + item)), calls + f.entry(items + item + 1)
         with f.forever() as done:
             length, kernel = f.load(call.value, Int), f.load(call.value + LONG, Pointer)
             with f.loop(length - 2 * LONG, LONG) as i:
-                x = f.load(call.value + 2 * LONG + i, Int)
-                # No real address or count comes anywhere near `SCRATCH`.
-                f.store(arguments + i, f.select(x < SCRATCH.byte // 2, x, x - SCRATCH.byte + scratch))
+                f.store(arguments + i, real(f.load(call.value + 2 * LONG + i, Int)))
             f.call(kernel, arguments)
             call.value += length
             f.leave(done, when=call.value >= stop)
@@ -137,26 +140,49 @@ def take_part(
                 wait(counters + STARTED, started + 1, give_up=idle)
 
 
+class EncodedCalls(NamedTuple):
+    words: NDArray[np.int64]  # each call's length, and then its record
+    item_starts: NDArray  # in `words`, and then their end
+    stage_sizes: NDArray  # in items
+
+    def stage_ends(self) -> NDArray:
+        return self.item_starts[self.stage_sizes.cumsum()]
+
+    def joined(self) -> "EncodedCalls":
+        """With stages of one item run together, so that no thread waits between them."""
+        alone = self.stage_sizes == 1
+        follows = alone & np.roll(alone, 1) & (np.arange(len(alone)) > 0)
+        starts = np.delete(self.item_starts, self.stage_sizes.cumsum()[follows] - 1)
+        return EncodedCalls(self.words, starts, self.stage_sizes[~follows])
+
+
+def encode(stages: list[list[Task]]) -> EncodedCalls:
+    words: list[Any] = []
+    starts = [0]
+    for stage in stages:
+        for item in stage:
+            for call in item:
+                record = call.record()
+                assert len(record) <= MAX_ARGUMENTS
+                words.append(LONG * (1 + len(record)))
+                words.extend(record)
+            starts.append(len(words))
+    return EncodedCalls(np.array(array("q", words)), np.array(starts), np.array([*map(len, stages)], int))
+
+
 class Timetable:
     """Stages, as the tables that `take_part` reads. It keeps alive all that its calls point to."""
 
     def __init__(
-        self,
-        stages: list[list[Task]],
-        scratch: list[Address],
-        library: Library,
-        arena: Arena,
-        kept: list[Arena],
+        self, encoded: EncodedCalls, threads: int, bases: NDArray, library: Library, arena: Arena, kept: Arena
     ) -> None:
-        """Each thread has a `scratch`."""
-        self.threads = threads = len(scratch)
+        self.threads, (words, starts, stages) = threads, encoded.joined()
         self._owners = library, arena, kept, LATEST
         self._process = os.getpid()
         self._counters = arena.zeros(TICKETS + len(stages) * threads * COUNTER_WORDS, dtype=np.int32)
-        sizes = (share_size(len(stage), thread, threads) for stage in stages for thread in range(threads))
-        shares = arena.keep(np.array([0, *accumulate(sizes)]), np.int32)
-        words, starts = encode([item for stage in stages for item in stage])
-        calls, items = arena.keep(words, np.int64), arena.keep(starts, np.int32)
+        sizes = (stages[:, None] + np.arange(threads)[::-1]) // threads
+        shares = arena.keep(np.append(0, sizes.cumsum()), np.int32)
+        calls, items = arena.keep(words, np.int64), arena.keep(LONG * starts, np.int32)
         self._entries = []
         for thread in range(threads):
             call = library.get(take_part, thread == 0)(
@@ -167,7 +193,7 @@ class Timetable:
                 items=items,
                 calls=calls,
                 counters=Address.of(self._counters),
-                scratch=scratch[thread],
+                bases=Address.of(bases),
                 latest=Address.of(LATEST),
                 identity=id(self),
                 **system_waits(),
@@ -185,24 +211,6 @@ class Timetable:
         if self._process != os.getpid():
             self._counters[:] = 0
             self._process = os.getpid()
-
-
-def share_size(items: int, thread: int, threads: int) -> int:
-    return items // threads + (thread < items % threads)
-
-
-def encode(items: list[Task]) -> tuple[np.ndarray, np.ndarray]:
-    """Every call's length in words and its record, and the word at which each item starts."""
-    calls: list[Any] = []
-    starts = [0]
-    for item in items:
-        for call in item:
-            record = call.record()
-            assert len(record) <= MAX_ARGUMENTS
-            calls.append(LONG * (1 + len(record)))
-            calls.extend(record)
-        starts.append(LONG * len(calls))
-    return np.array(array("q", calls)), np.array(starts)
 
 
 class ThreadPool:

@@ -10,7 +10,7 @@ from ...core.errors import CaffeError
 from ...core.shapes import Floats
 from ...core.threads import get_num_threads
 from ...ir.graph import Graph, Value, cut
-from ..session import Arrays, Pipeline, Session
+from ..session import Arrays, Backend, Pipeline, Session
 from .builder import DATA_TYPES, Builder, Port
 from .runtime import Runtime
 from .strict import StrictLowering, WatchfulLowering
@@ -29,7 +29,7 @@ class Fallback:
     """Computes a session's outputs again on another backend. It costs nothing until it is called."""
 
     def __init__(
-        self, backend: "OnnxBackend", outputs: list[Value], inputs: Collection[Value], weights: Arrays
+        self, backend: Backend, outputs: list[Value], inputs: Collection[Value], weights: Arrays
     ) -> None:
         self._backend, self._outputs, self._inputs, self._weights = backend, outputs, inputs, weights
         self._session: Session | None = None

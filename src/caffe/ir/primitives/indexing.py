@@ -13,6 +13,8 @@ from ..table import OperandGradients, Primitive, Rearrangement, SameShape, primi
 if TYPE_CHECKING:
     from ..tracer import Tracer
 
+MAX_EXACT_INDEX = 1 << 24  # that a float can hold
+
 
 @primitive("to_index")
 class ToIndexOp(SameShape, Rearrangement):
@@ -75,12 +77,16 @@ class TakeAlongOp(Rearrangement):
     def gradient(
         self, ops: "Tracer", dy: Value, y: Value, x: Value, indices: Value, axis: int
     ) -> OperandGradients:
-        length = x.shape[axis]
-        if indices.shape[axis] != 1 or length > 1 << 24:
-            return [ops.add_along(dy, indices, axis, length)]
+        if indices.shape[axis] != 1 or x.shape[axis] > MAX_EXACT_INDEX:
+            return [ops.add_along(dy, indices, axis, x.shape[axis])]
         # One pick, as of a label's score, is a comparison, which fuses with its neighbours.
-        places = ops.constant(np.arange(length).reshape(along(axis, (length,), len(x.shape))))
-        return [ops.where(ops.equal(indices, places), dy, 0.0)]
+        return [ops.where(is_picked(ops, x, indices, axis), dy, 0.0)]
+
+
+def is_picked(ops: "Tracer", x: Value, indices: Value, axis: int) -> Value:
+    """1 for the one element of x along the axis that each index names, and 0 for the others."""
+    length = x.shape[axis]
+    return ops.equal(indices, ops.constant(np.arange(length).reshape(along(axis, (length,), len(x.shape)))))
 
 
 @primitive("put_along")

@@ -2,6 +2,7 @@
 
 A definition is a function of a `Emitter`. Its positional parameters are Python values, fixed in the
 code. Its keyword-only parameters are the kernel's arguments at run time, each a `Pointer` or an `Int`.
+The last may be `Pointers`, of which a call gives any number.
 """
 
 import ctypes
@@ -11,13 +12,13 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import count
 from operator import index
-from typing import NamedTuple, SupportsIndex
+from typing import Any, NamedTuple, SupportsIndex
 
 import llvmlite.binding as llvm
 
 from ....core.forking import BUILD_LOCK
 from ....core.room import has_room
-from .emitter import LONG, Emitter, Register
+from .emitter import LONG, Emitter, Pointers
 from .target import Target
 
 Definition = Callable[..., None]
@@ -26,11 +27,12 @@ EntryPoint = ctypes.CFUNCTYPE(None, ctypes.c_void_p)  # calling one releases the
 
 class Call(NamedTuple):
     kernel: "Kernel"
-    arguments: dict[str, SupportsIndex]
+    arguments: dict[str, Any]
 
     def record(self) -> list[SupportsIndex]:
         """The kernel's address and its arguments, as the int64 values that native code reads."""
-        return [self.kernel.address, *map(self.arguments.__getitem__, self.kernel.parameters)]
+        record = [self.kernel.address, *map(self.arguments.__getitem__, self.kernel.parameters)]
+        return [*record[:-1], *record[-1]] if type(record[-1]) is list else record
 
     def run(self) -> None:
         """Make the call now, on this thread."""
@@ -43,7 +45,7 @@ class Kernel:
     address: int
     parameters: tuple[str, ...]
 
-    def __call__(self, **arguments: SupportsIndex) -> Call:
+    def __call__(self, **arguments: SupportsIndex | list[Any]) -> Call:
         """Describe a call, for a team to make later."""
         if len(arguments) != len(self.parameters):
             raise TypeError(f"expected the arguments {self.parameters}, found {tuple(arguments)}")
@@ -51,7 +53,7 @@ class Kernel:
 
 
 @cache
-def parameters_of(definition: Definition) -> dict[str, type[Register]]:
+def parameters_of(definition: Definition) -> dict[str, Any]:
     parameters = inspect.signature(definition, eval_str=True).parameters.values()
     return {p.name: p.annotation for p in parameters if p.kind is p.KEYWORD_ONLY}
 
@@ -69,8 +71,12 @@ def build(
 ) -> llvm.ModuleRef:
     """The kernel as a module of IR, whose one function has this name."""
     f = Emitter(target)
-    parameters = enumerate(parameters_of(definition).items())
-    definition(f, *fixed, **{key: f.load(f.arguments + LONG * i, kind) for i, (key, kind) in parameters})
+    places = (
+        (key, kind, f.arguments + LONG * i) for i, (key, kind) in enumerate(parameters_of(definition).items())
+    )
+    definition(
+        f, *fixed, **{key: Pointers(at) if kind is Pointers else f.load(at, kind) for key, kind, at in places}
+    )
     module = llvm.parse_assembly(f.module(name))
     module.verify()
     # Definitions unroll and vectorise for themselves, so one pass will do: variables into registers.

@@ -53,6 +53,19 @@ class Int(Register):
     def __mul__(self, other: Int | int) -> Int:
         return self.apply("mul", other, Int)
 
+    def __and__(self, other: Int | int) -> Int:
+        return self.apply("and", other, Int)
+
+    def __or__(self, other: Int | int) -> Int:
+        return self.apply("or", other, Int)
+
+    def __lshift__(self, other: int) -> Int:
+        return self.apply("shl", other, Int)
+
+    def __rshift__(self, other: int) -> Int:
+        """Zeros come in."""
+        return self.apply("lshr", other, Int)
+
     def __lt__(self, other: Int | int) -> Bool:
         return self.apply("icmp slt", other, Bool)
 
@@ -62,8 +75,11 @@ class Int(Register):
     def differs_from(self, other: Int) -> Bool:
         return self.apply("icmp ne", other, Bool)
 
-    def at_most(self, limit: Int) -> Int:
-        return self.builder.select(self < limit, self, limit)
+    def at_most(self, limit: Int | int) -> Int:
+        return self.builder.select(self < limit, self, self.builder.integer(limit))
+
+    def as_float(self) -> Float:
+        return self.builder.emit(Float, f"sitofp {self} to float")
 
 
 class Pointer(Register):
@@ -74,6 +90,16 @@ class Pointer(Register):
 
     def __ge__(self, other: Pointer) -> Bool:
         return self.apply("icmp uge", other, Bool)
+
+
+class Pointers:
+    """A kernel's last arguments."""
+
+    def __init__(self, first: Pointer) -> None:
+        self._first = first
+
+    def __getitem__(self, index: int) -> Pointer:
+        return self._first.builder.load(self._first + LONG * index, Pointer)
 
 
 class Float(Register):
@@ -173,8 +199,8 @@ class Emitter:
     def vector(self, x: Vector | float) -> Vector:
         return x if isinstance(x, Vector) else self.constant(x)
 
-    def integer(self, x: int) -> Int:
-        return Int(self, str(x))
+    def integer(self, x: Int | int) -> Int:
+        return x if isinstance(x, Int) else Int(self, str(x))
 
     def constant(self, x: float) -> Vector:
         with np.errstate(over="ignore"):  # IR spells a float as the double that equals it
@@ -213,6 +239,24 @@ class Emitter:
     def load_floats(self, address: Pointer, count: int) -> Vector:
         return self.emit(Vector, f"load <{count} x float>, {address}, align 4", count)
 
+    def load_first(self, address: Pointer, count: Int) -> Vector:
+        """Zeros in the lanes from `count` on, whose memory is not touched."""
+        x = Local(self.constant(0))
+        with self.when(count >= self.lanes):
+            x.value = self.load(address)
+        with self.when(count < self.lanes):
+            operands = address, "i32 4", self.first_lanes(count), self.constant(0)
+            head = f"{x.value.type_name} @llvm.masked.load.v{self.lanes}f32.p0"
+            x.value = self.emit(Vector, self._declare(head, operands))
+        return x.value
+
+    def gather(self, addresses: Sequence[Pointer]) -> Vector:
+        """One float for each lane. Separate loads are quicker than most processors' own instruction."""
+        x = Vector(self, "poison")
+        for lane, address in enumerate(addresses):
+            x = self.emit(Vector, f"insertelement {x}, {self.load(address, Float)}, i32 {lane}")
+        return x
+
     def store(self, address: Pointer, value: Register) -> None:
         self._body.append(f"store {value}, {address}, align 4")
 
@@ -235,6 +279,17 @@ class Emitter:
         """The given lanes of `a` followed by `b`."""
         indices = ", ".join(f"i32 {lane}" for lane in lanes)
         return self.emit(Vector, f"shufflevector {a}, {b}, <{len(lanes)} x i32> <{indices}>", len(lanes))
+
+    def joined(self, parts: Sequence[Vector]) -> Vector:
+        """Vectors of one width, end to end. The result may be longer than they are together."""
+        while len(parts) > 1:
+            pairs = zip(parts[::2], [*parts[1::2], parts[-1]], strict=False)
+            parts = [self.shuffle(a, b, range(2 * a.width)) for a, b in pairs]
+        return parts[0]
+
+    def first_lanes(self, count: Int) -> Mask:
+        numbers = Vector(self, f"<{', '.join(f'float {lane}.0' for lane in range(self.lanes))}>")
+        return numbers < self.splat(count.as_float())
 
     def fma(self, a: Vector | float, b: Vector | float, c: Vector | float) -> Vector:
         """a b + c, in one instruction wherever there is one."""
@@ -284,13 +339,13 @@ class Emitter:
         if self.target.architecture == "x86_64":
             saved, changed = self.reserve("i64"), self.reserve("i64")
             self.hint("x86.sse.stmxcsr", saved)
-            self.store(changed, self.entry(saved).apply("or", MXCSR_FLUSH, Int))
+            self.store(changed, self.entry(saved) | MXCSR_FLUSH)
             self.hint("x86.sse.ldmxcsr", changed)
             yield
             self.hint("x86.sse.ldmxcsr", saved)
         else:
             mode = self.emit(Int, self._declare("i64 @llvm.aarch64.get.fpcr", []))
-            self.hint("aarch64.set.fpcr", mode.apply("or", FPCR_FLUSH, Int))
+            self.hint("aarch64.set.fpcr", mode | FPCR_FLUSH)
             yield
             self.hint("aarch64.set.fpcr", mode)
 
@@ -316,7 +371,7 @@ class Emitter:
         self._body += [f"br {when}, label %{label}, label %{stay}", f"{stay}:"]
 
     @contextmanager
-    def loop(self, stop: Int | int, step: int = 1) -> Iterator[Int]:
+    def loop(self, stop: Int | int, step: Int | int = 1) -> Iterator[Int]:
         """Like `range(0, stop, step)`, but the block always runs once: the test comes last."""
         index, label = Local(self.integer(0)), f"loop{next(self._numbers)}"
         self._body += [f"br label %{label}", f"{label}:"]

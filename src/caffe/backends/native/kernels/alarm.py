@@ -5,7 +5,7 @@ Zeros that fill up weights turn an infinity or a NaN into NaNs elsewhere. The se
 computing the forward again, the direct way.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import reduce
 from operator import add
 
@@ -20,14 +20,18 @@ MIN_WITNESS_CHANNELS = 16  # fewer might all be small by chance
 MIN_WITNESS_STRENGTH = 1 / 16  # of the average panel's
 
 
+def able_to_witness(panels: Collection[range]) -> list[range]:
+    enough = min(MIN_WITNESS_CHANNELS, max(map(len, panels)))
+    return [outputs for outputs in panels if len(outputs) >= enough]
+
+
 def witnesses(strengths: dict[range, Floats]) -> list[range]:
     """Which of the panels that read the same inputs must watch: one, if an outlier in any input reaches it.
 
     For each panel's outputs, `strengths` holds the mean square of its weights on each input.
     """
-    enough = min(MIN_WITNESS_CHANNELS, max(map(len, strengths)))
     least = np.mean(list(strengths.values()), axis=0) * MIN_WITNESS_STRENGTH
-    able = [outputs for outputs, own in strengths.items() if len(outputs) >= enough and (own >= least).all()]
+    able = [outputs for outputs in able_to_witness(strengths) if (strengths[outputs] >= least).all()]
     return [min(able, key=len)] if able else list(strengths)
 
 

@@ -6,10 +6,13 @@ from typing import NamedTuple
 
 from ..codegen.compiler import Call
 from ..codegen.emitter import Emitter, Int, Pointer
-from ..lower.nodes import ChannelConcat, Copy, Move
+from ..lower.nodes import ChannelConcat, Copy, Move, Pair
 from ..lower.views import View
-from ..schedule.arena import LINE_WORDS, Address
+from ..schedule.arena import LINE_WORDS
+from ..schedule.memory import Tensor
+from ..schedule.sharing import Inside
 from ..schedule.stages import MIN_ITEM_WORDS, Stages
+from ..threads import Task
 
 MAX_TRANSPOSED = 8  # floats on each side of a tile
 MAX_ODD_SIDE = 4  # up to here a tile covers a whole axis, such as an image's three channels
@@ -37,19 +40,16 @@ def copy(
     count: Int,
     lines: Int,
     length: Int,
-    source_slot: Pointer,
-    source_start: Int,
+    source: Pointer,
     source_planes: Pointer,
     source_line: Int,
     source_step: Int,
-    result_slot: Pointer,
-    result_start: Int,
+    result: Pointer,
     result_planes: Pointer,
     result_line: Int,
     result_step: Int,
 ) -> None:
     """`count` planes of `lines` by `length`. The last tile on each side moves back to end with the plane."""
-    source, result = f.load(source_slot, Pointer) + source_start, f.load(result_slot, Pointer) + result_start
     columns = [[line * tile.length + i for line in range(tile.lines)] for i in range(tile.length)]
     if tile.in_one_piece:
         columns = [[lane for column in columns for lane in column]]
@@ -58,13 +58,10 @@ def copy(
         with f.loop(lines, tile.lines) as line, f.loop(length, tile.length) as step:
             line, step = line.at_most(lines - tile.lines), step.at_most(length - tile.length)
             first = x + line * source_line + step * source_step
-            parts = [f.load_floats(first + source_line * i, tile.length) for i in range(tile.lines)]
-            while len(parts) > 1:
-                pairs = zip(parts[::2], [*parts[1::2], parts[-1]], strict=False)
-                parts = [f.shuffle(a, b, range(2 * a.width)) for a, b in pairs]
+            whole = f.joined([f.load_floats(first + source_line * i, tile.length) for i in range(tile.lines)])
             corner = y + line * result_line + step * result_step
             for i, column in enumerate(columns):
-                f.store(corner + result_step * i, f.shuffle(parts[0], parts[0], column))
+                f.store(corner + result_step * i, f.shuffle(whole, whole, column))
 
 
 def nested(loops: Iterable[Loop]) -> list[Loop]:
@@ -95,20 +92,19 @@ def tiled(nest: list[Loop], lanes: int) -> tuple[Sheet, list[Loop]]:
     return Sheet(side(along.size, most), lines, along.result == lines), [*outer, inner, along]
 
 
-class Side:
-    """Where a view's elements are. The caller's arrays change between runs, so a slot holds the origin."""
+class Elements:
+    """Where a view's elements are."""
 
     def __init__(self, plan: Stages, view: View) -> None:
         x = plan.memory[view.name]
         strides = x.strides.image, 1, x.strides.row, x.strides.pixel
-        self.slot: Address = plan.slot(view.name)
-        self.start = sum(index * stride for index, stride in zip(view.start, strides, strict=True))
+        self.first = x.origin + sum(index * stride for index, stride in zip(view.start, strides, strict=True))
         self.strides = [axis.step * strides[axis.along] for axis in view.axes]
 
 
 def calls(plan: Stages, move: Move) -> Iterator[Call]:
     """The longest loop is divided. One that walks adjacent floats counts in cache lines."""
-    x, y = Side(plan, move.source), Side(plan, move.result)
+    x, y = Elements(plan, move.source), Elements(plan, move.result)
     nest = nested(map(Loop, move.source.shape, x.strides, y.strides))
     grains = [LINE_WORDS if 1 in loop[1:] else 1 for loop in nest]
     index = max(range(len(nest)), key=lambda i: nest[i].size // grains[i])
@@ -124,13 +120,11 @@ def calls(plan: Stages, move: Move) -> Iterator[Call]:
             count=prod(sizes),
             lines=lines.size,
             length=length.size,
-            source_slot=x.slot,
-            source_start=x.start + start * longest.source,
+            source=x.first + start * longest.source,
             source_planes=plan.grid(sizes, source_strides),
             source_line=lines.source,
             source_step=length.source,
-            result_slot=y.slot,
-            result_start=y.start + start * longest.result,
+            result=y.first + start * longest.result,
             result_planes=plan.grid(sizes, result_strides),
             result_line=lines.result,
             result_step=length.result,
@@ -142,7 +136,8 @@ def plan_moves(plan: Stages, moves: Iterable[Move]) -> None:
 
 
 def plan_copy(plan: Stages, node: Copy) -> None:
-    plan_moves(plan, node.moves)
+    if node not in plan.memory.sharing.needless:
+        plan_moves(plan, node.moves)
 
 
 def plan_concat(plan: Stages, node: ChannelConcat) -> None:
@@ -150,9 +145,27 @@ def plan_concat(plan: Stages, node: ChannelConcat) -> None:
     whole, channel, moves = View.of(node.output, plan.memory[node.output].shape), 0, []
     for name in node.inputs:
         shape = plan.memory[name].shape
-        if plan.memory.parts.get(name) != (node.output, channel):
+        if plan.memory.sharing.inside.get(name) != Inside(node.output, channel):
             moves.append(
                 Move(View.of(name, shape), whole.sliced(1, range(channel, channel + shape.channels)))
             )
         channel += shape.channels
     plan_moves(plan, moves)
+
+
+def clear(f: Emitter, width: int, *, count: Int, length: Int, result: Pointer, starts: Pointer) -> None:
+    """`count` runs of zeros, each at least `width` long."""
+    zeros = f.shuffle(f.constant(0), f.constant(0), range(width))
+    with f.loop(count) as run, f.loop(length, width) as step:
+        f.store(result + f.entry(starts + run) + step.at_most(length - width), zeros)
+
+
+def clear_border(plan: Stages, x: Tensor, border: Pair) -> Iterator[Task]:
+    (top, left), (image, row, pixel), (batch, _, height, width) = border, x.strides, x.shape
+    above_and_below = top * row, -top * row, (batch, 2), (image, (top + height) * row)
+    beside = left * pixel, 0, (batch, height, 2), (image, row, (left + width) * pixel)
+    for length, start, sizes, strides in above_and_below, beside:
+        if length:
+            kernel = plan.library.get(clear, plan.target.lanes if length >= plan.target.lanes else 1)
+            first = x.origin + (start - left * pixel)
+            yield [kernel(count=prod(sizes), length=length, result=first, starts=plan.grid(sizes, strides))]

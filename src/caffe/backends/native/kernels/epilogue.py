@@ -6,16 +6,16 @@ import numpy as np
 
 from ....core.shapes import Floats
 from ..codegen.emitter import Emitter, Pointer, Vector
-from ..codegen.target import Target
 from ..lower.nodes import Clamp, Conv, Leaky, Relu
-from ..schedule.arena import Address, Arena
+from ..schedule.arena import Address
+from ..schedule.stages import Stages
 from .functions import clip, relu
 
-CONSTANTS = 3  # per channel: the bias, and two for the activation
+CONSTANTS = 2  # of the activation, for each channel
 
 
 class Epilogue(NamedTuple):
-    """The part that is fixed in a kernel's code. The numbers come from `pack_constants`."""
+    """The part that is fixed in a kernel's code. The numbers come from `constants_of`."""
 
     residual: bool = False
     activation: type | None = None
@@ -31,34 +31,33 @@ class Epilogue(NamedTuple):
         if self.activation is Relu:
             return relu(f, y, 0.0)
         if self.activation is Leaky:
-            return relu(f, y, f.load(constants + f.lanes))
+            return relu(f, y, f.load(constants))
         if self.activation is Clamp:
-            return clip(f, y, f.load(constants + f.lanes), f.load(constants + 2 * f.lanes))
+            return clip(f, y, f.load(constants), f.load(constants + f.lanes))
         return y
 
 
-def pack_constants(target: Target, arena: Arena, node: Conv) -> Address:
+def bias_of(plan: Stages, node: Conv) -> Address:
+    if isinstance(node.bias, str):
+        return plan.memory[node.bias].origin
+    return plan.table(filled_up(plan, node, node.bias), np.float32)
+
+
+def constants_of(plan: Stages, node: Conv) -> Address:
     """[vectors, CONSTANTS, lanes]."""
-    constants = np.zeros((len(node.weights), CONSTANTS), np.float32)
-    constants[:, 0] = node.bias
     match node.activation:
         case Leaky(slope):
-            constants[:, 1] = slope
+            rows = [filled_up(plan, node, slope)] * CONSTANTS
         case Clamp(low, high):
-            constants[:, 1:] = low, high
-    return arena.keep(by_vector(constants, target))
+            rows = [filled_up(plan, node, low), filled_up(plan, node, high)]
+        case _:
+            return Address(0)
+    return plan.table(np.stack([row.reshape(-1, plan.target.lanes) for row in rows], 1), np.float32)
 
 
-def by_vector(per_channel: Floats, target: Target) -> Floats:
-    """[channels, n] as [vectors, n, lanes], filled up with zeros."""
-    channels, n = per_channel.shape
-    padded = np.zeros((target.padded(channels), n), np.float32)
-    padded[:channels] = per_channel
-    return padded.reshape(-1, target.lanes, n).transpose(0, 2, 1)
-
-
-def scaled_weights(node: Conv, outputs: range) -> Floats:
-    """Scaling a few outputs at a time spares a copy of all the weights."""
-    weights = node.weights[outputs.start : outputs.stop]
-    scale = np.broadcast_to(np.float32(node.scale), len(node.weights))[outputs.start : outputs.stop]
-    return weights if (scale == 1).all() else weights * scale[:, None, None]
+def filled_up(plan: Stages, node: Conv, values: Floats | float) -> Floats:
+    """A number for each output, and zeros to the end of the last vector."""
+    outputs = len(node.filters.outputs)
+    padded = np.zeros(plan.target.padded(outputs), np.float32)
+    padded[:outputs] = values
+    return padded

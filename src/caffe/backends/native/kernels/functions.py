@@ -83,6 +83,13 @@ def softplus(f: Emitter, x: Vector) -> Vector:
     return f.maximum(x, 0.0) + log(f, exp(f, f.abs(x) * -1.0) + 1.0)
 
 
+def floor(f: Emitter, x: Vector) -> Vector:
+    """Adding 2^23 rounds to a whole number, as all floats from there on are. SSE2 has no such instruction."""
+    rounder = f.intrinsic("copysign", f.constant(2.0**MANTISSA_BITS), x)
+    nearest = f.select(f.abs(x) < 2.0**MANTISSA_BITS, x + rounder - rounder, x)
+    return f.select(nearest > x, nearest - 1.0, nearest)
+
+
 def relu(f: Emitter, x: Vector, slope: Vector | float) -> Vector:
     return f.maximum(x, 0.0) if slope == 0 else f.select(x < 0.0, x * slope, x)
 
@@ -99,6 +106,7 @@ FUNCTIONS: dict[str, Callable[..., Vector]] = {
     "elu": lambda f, x, alpha: f.select(x > 0.0, x, (exp(f, x) - 1.0) * alpha),
     "abs": Emitter.abs,
     "sqrt": Emitter.sqrt,
+    "floor": floor,
     "maximum": Emitter.maximum,
     "pow": power,
     "exp": exp,

@@ -1,27 +1,26 @@
 """Convolutions and inner products as a matrix product that reads its rows in place.
 
-A *row* is an output pixel, a *panel* the weights of a few vectors of output channels, and a *tile* the
-sums of a few rows for one panel, which stay in registers from the bias to the activation.
+A *row* is an output pixel. A *tile* is the sums of a few rows for one panel of weights,
+ which stay in registers from the bias to the activation.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import chain
-from math import gcd, lcm
+from math import gcd, prod
 from typing import NamedTuple
 
 import numpy as np
 
-from ....core.shapes import Floats
 from ..codegen.compiler import Call
 from ..codegen.emitter import Emitter, Float, Int, Local, Pointer, Vector
 from ..codegen.target import Target
 from ..lower.nodes import Conv, MapShape
-from ..schedule.arena import LINE_WORDS, Address, Arena
+from ..schedule.arena import LINE_WORDS, Address
 from ..schedule.memory import Tensor
 from ..schedule.stages import Stages, split
 from .alarm import alarm_unless_finite
-from .epilogue import CONSTANTS, Epilogue, pack_constants, scaled_weights
+from .epilogue import CONSTANTS, Epilogue, bias_of, constants_of
+from .packing import Panels, packed, panels_of
 from .totals import MAX_DEPTH, Total
 
 FEW_ROWS = 800  # beyond this, the input is too large to read again for every panel
@@ -33,15 +32,6 @@ PIECE = 1024  # terms of a long sum that are added in float32
 class RegisterTile(NamedTuple):
     rows: int
     vectors: int
-
-
-@dataclass(frozen=True)
-class Panel:
-    outputs: range
-    inputs: range  # the channels that its groups read
-    width: int  # the outputs, filled up to whole vectors
-    weights: Address  # [taps or positions, inputs, width]
-    words: int
 
 
 class WeightPrefetch:
@@ -120,13 +110,14 @@ def convolve(
     runs: Pointer,
     run_count: Int,
     depth: Int,
+    panels: Int,
     weights: Pointer,
+    bias: Pointer,
     constants: Pointer,
     result: Pointer,
     result_rows: Pointer,
     residual: Pointer,
     residual_rows: Pointer,
-    upcoming: Pointer,
     upcoming_step: Int,
     alarm: Pointer,
 ) -> None:
@@ -134,80 +125,46 @@ def convolve(
 
     A `long` sum is taken in pieces. `filled` weights have zeros that the layer does not have.
     """
-    prefetcher = WeightPrefetch(upcoming, upcoming_step)
     width = tile.vectors * f.lanes
-    columns = range(0, width, f.lanes)
-    for rows in tiles(f, tile, tall, short):
-        biases = [f.load(constants + column * CONSTANTS) for column in columns]
-        sums = [[Local(bias) for bias in biases] for _ in rows]
-        all_sums = list(chain(*sums))
-        totals = [Total(f.constant(0), long) for _ in all_sums] if long else []
-        with f.loop(run_count) as run:
-            start = source + f.entry(runs + run)
-            inputs = [start + f.entry(source_rows + row) for row in rows]
-            matrix = weights + run * depth * width
-            if long:
-                with f.loop(depth, PIECE) as k:
-                    length = (depth - k).at_most(f.integer(PIECE))
-                    accumulate(f, sums, [x + k for x in inputs], matrix + k * width, length, prefetcher)
-                    for piece, whole in zip(all_sums, totals, strict=True):
-                        whole.add(piece.value)
-                        piece.value = f.constant(0)
-            else:
-                accumulate(f, sums, inputs, matrix, depth, prefetcher)
-        for piece, whole in zip(all_sums, totals, strict=False):
-            piece.value = whole.value
-        if filled:
-            alarm_unless_finite(f, (total.value for total in all_sums), alarm)
-        for row, row_sums in zip(rows, sums, strict=True):
-            pixel, addend = result + f.entry(result_rows + row), residual + f.entry(residual_rows + row)
-            for column, total in zip(columns, row_sums, strict=True):
-                y = epilogue.apply(f, total.value, constants + column * CONSTANTS, addend + column)
-                f.store(pixel + column, y)
+    columns, words = range(0, width, f.lanes), run_count * depth * width
+    with f.loop(panels) as panel:
+        own, first = weights + panel * words, panel * width
+        prefetcher = WeightPrefetch(own + words, upcoming_step)
+        for rows in tiles(f, tile, tall, short):
+            biases = [f.load(bias + first + column) for column in columns]
+            sums = [[Local(x) for x in biases] for _ in rows]
+            all_sums = list(chain(*sums))
+            totals = [Total(f.constant(0), long) for _ in all_sums] if long else []
+            with f.loop(run_count) as run:
+                start = source + f.entry(runs + run)
+                inputs = [start + f.entry(source_rows + row) for row in rows]
+                matrix = own + run * depth * width
+                if long:
+                    with f.loop(depth, PIECE) as k:
+                        length = (depth - k).at_most(PIECE)
+                        accumulate(f, sums, [x + k for x in inputs], matrix + k * width, length, prefetcher)
+                        for piece, whole in zip(all_sums, totals, strict=True):
+                            whole.add(piece.value)
+                            piece.value = f.constant(0)
+                else:
+                    accumulate(f, sums, inputs, matrix, depth, prefetcher)
+            for piece, whole in zip(all_sums, totals, strict=False):
+                piece.value = whole.value
+            if filled:
+                alarm_unless_finite(f, (total.value for total in all_sums), alarm)
+            for row, row_sums in zip(rows, sums, strict=True):
+                pixel = result + first + f.entry(result_rows + row)
+                addend = residual + first + f.entry(residual_rows + row)
+                for column, total in zip(columns, row_sums, strict=True):
+                    y = epilogue.apply(
+                        f, total.value, constants + (first + column) * CONSTANTS, addend + column
+                    )
+                    f.store(pixel + column, y)
 
 
-def panel_outputs(target: Target, outputs: int, groups: int) -> Iterator[range]:
-    """Panels start on whole vectors, and end with a group wherever that is one too."""
-    span = lcm(outputs // groups, target.lanes)
-    for start in range(0, outputs, span):
-        vectors = target.vectors(min(span, outputs - start))
-        for part in split(vectors, -(-vectors // target.panel_vectors)):
-            yield range(start + part.start * target.lanes, min(start + part.stop * target.lanes, outputs))
-
-
-def panel_weights(target: Target, node: Conv) -> Iterator[tuple[range, range, Floats]]:
-    """Each panel's outputs, inputs and weights, the last as [taps, inputs, whole vectors of outputs].
-
-    A panel that straddles groups reads the inputs of them all, with zeros where they do not belong.
-    """
-    count, group_inputs, taps = node.weights.shape
-    group_outputs = count // node.groups
-    for outputs in panel_outputs(target, count, node.groups):
-        groups = range(outputs[0] // group_outputs, outputs[-1] // group_outputs + 1)
-        inputs = range(groups.start * group_inputs, groups.stop * group_inputs)
-        weights = scaled_weights(node, outputs)
-        if len(groups) > 1 or len(outputs) % target.lanes:
-            spread = np.zeros((target.padded(len(outputs)), len(groups), group_inputs, taps), np.float32)
-            spread[np.arange(len(outputs)), np.array(outputs) // group_outputs - groups.start] = weights
-            weights = spread.reshape(-1, len(inputs), taps)
-        yield outputs, inputs, transposed(weights)
-
-
-def transposed(weights: Floats) -> Floats:
-    """`weights.T`, by way of a copy with the outputs last. NumPy is slow to move all three axes at once."""
-    count, inputs, taps = weights.shape
-    return np.ascontiguousarray(weights.reshape(count, -1).T).reshape(inputs, taps, count).swapaxes(0, 1)
-
-
-def pack_panels(target: Target, arena: Arena, node: Conv) -> list[Panel]:
-    return [
-        Panel(outputs, inputs, weights.shape[-1], arena.keep(weights), weights.size)
-        for outputs, inputs, weights in panel_weights(target, node)
-    ]
-
-
-def divide_panels(plan: Stages, panels: list[Panel], rows: int) -> list[tuple[Panel, range]]:
+def divide_panels(plan: Stages, layout: list[Panels], rows: int) -> list[tuple[Panels, range]]:
     """A piece of work per panel, or as many more as it takes to give each thread the same number."""
+    panels = [panel for run in layout for panel in run.each()]
     parts = plan.threads // gcd(len(panels), plan.threads)
     parts = min(parts, max(1, rows // plan.target.tile_rows(plan.target.panel_vectors)))
     return [(panel, block) for panel in panels for block in split(rows, parts)]
@@ -218,11 +175,12 @@ class Product:
 
     def __init__(self, plan: Stages, node: Conv, x: Tensor) -> None:
         self.plan, self.y = plan, plan.memory[node.output]
-        self.window, self.filled, self.group_inputs = node.window, node.filled, node.weights.shape[1]
+        self.window, self.group_inputs = node.window, node.filters.group_inputs
+        self.filled, taps = bool(node.filters.terms.min() < 0), prod(node.window.kernel)
         self.epilogue = Epilogue.of(node)
         self.residual = plan.memory[node.inputs[1]] if self.epilogue.residual else self.y
-        self.panels = plan.weights.get(pack_panels, node)
-        self.constants = pack_constants(plan.target, plan.arena, node)
+        self.panels = packed(plan, node, panels_of(plan.target, node, lambda matrix: taps * matrix))
+        self.bias, self.constants = bias_of(plan, node), constants_of(plan, node)
         self.source_rows = plan.pixels(x, self.y.shape.size, self.window.stride)
         self.result_rows, self.residual_rows = plan.pixels(self.y), plan.pixels(self.residual)
         # Where taps lie side by side, a row of them is one run. That is what makes three channels fast.
@@ -233,12 +191,12 @@ class Product:
             for axis in (0, 1)
         )
         runs = down[:, None] * x.strides.row + across[:: self.taps_per_run] * x.strides.pixel
-        self.runs, self.run_count = plan.arena.keep(runs, np.int32), runs.size
+        self.runs, self.run_count = plan.table(runs), runs.size
 
     def calls(self, source: Address, rows: range) -> list[Call]:
         return [self.call(source, panel, rows) for panel in self.panels]
 
-    def call(self, source: Address, panel: Panel, rows: range) -> Call:
+    def call(self, source: Address, panel: Panels, rows: range) -> Call:
         tile, tall, short = cover(self.plan.target, len(rows), panel.width)
         depth = self.taps_per_run * len(panel.inputs)
         long = self.run_count * depth > MAX_DEPTH
@@ -251,13 +209,14 @@ class Product:
             runs=self.runs,
             run_count=self.run_count,
             depth=depth,
+            panels=len(panel),
             weights=panel.weights,
+            bias=self.bias + panel.outputs.start,
             constants=self.constants + panel.outputs.start * CONSTANTS,
             result=self.y.origin + panel.outputs.start,
             result_rows=self.result_rows + rows.start,
             residual=self.residual.origin + panel.outputs.start,
             residual_rows=self.residual_rows + rows.start,
-            upcoming=panel.weights + panel.words,
             # A single row waits for memory as it is.
             upcoming_step=WeightPrefetch.pace(panel.width, tall + short) if len(rows) > 1 else 0,
             alarm=Address.of(self.plan.alarm),
@@ -266,7 +225,9 @@ class Product:
 
 def by_panel(node: Conv, x: MapShape, y: MapShape) -> bool:
     """Threads divide whichever is larger, the weights or the values, and all read the other."""
-    return y.pixels <= FEW_ROWS and node.weights.size > y.pixels * (x.channels + y.channels)
+    return y.pixels <= FEW_ROWS and y.channels * node.filters.terms.size > y.pixels * (
+        x.channels + y.channels
+    )
 
 
 def most_rows(x: MapShape, y: MapShape) -> int:

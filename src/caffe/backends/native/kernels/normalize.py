@@ -1,34 +1,39 @@
 """LRN, softmax and sums: what is computed across each pixel's channels."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import reduce
 from math import inf
 from operator import add
 
 from ...sums import LONG_SUM
-from ..codegen.compiler import Definition
+from ..codegen.compiler import Kernel
 from ..codegen.emitter import Emitter, Int, Local, Pointer, Vector
-from ..lower.nodes import ChannelSoftmax, Lrn, MapNode, Sum
+from ..lower.nodes import ChannelSoftmax, Lrn, MapNode, NeighbourMean, Sum
 from ..schedule.stages import MIN_ITEM_WORDS, Stages
-from .functions import exp, power
+from .functions import exp, log, power
 from .totals import Total, across_lanes
 
 
-def without_filling(f: Emitter, last: Vector, channels: int, neutral: float) -> Vector:
-    """A pixel's last vector, with `neutral` in the lanes beyond its channels."""
-    used = (channels - 1) % f.lanes + 1
-    return f.shuffle(last, f.constant(neutral), [i if i < used else f.lanes for i in range(f.lanes)])
-
-
-def total_for(f: Emitter, channels: int) -> Total:
-    return Total(f.constant(0), long=f.target.vectors(channels) > LONG_SUM)
-
-
-def reader(f: Emitter, pixel: Pointer, channels: int, neutral: float) -> Callable[[Int], Vector]:
+def reader(f: Emitter, pixel: Pointer, channels: Int, neutral: float) -> Callable[[Int], Vector]:
     """Reads a pixel's vectors, with `neutral` in the lanes beyond its channels."""
-    last = f.target.padded(channels) - f.lanes
-    tail = without_filling(f, f.load(pixel + last), channels, neutral)
-    return lambda channel: f.select(channel < last, f.load(pixel + channel), tail) if last else tail
+    last = channels - 1 & -f.lanes
+    tail = f.select(f.first_lanes(channels - last), f.load(pixel + last), f.constant(neutral))
+    return lambda channel: f.select(channel < last, f.load(pixel + channel), tail)
+
+
+def whole_pixel(f: Emitter, pixel: Pointer, channels: int) -> list[Vector]:
+    """With zeros in the lanes beyond its channels."""
+    *xs, last = (f.load(pixel + channel) for channel in range(0, channels, f.lanes))
+    used = (channels - 1) % f.lanes + 1
+    return [*xs, f.shuffle(last, f.constant(0), [i if i < used else f.lanes for i in range(f.lanes)])]
+
+
+def neighbour_sums(f: Emitter, xs: list[Vector], span: int) -> Iterator[Vector]:
+    vectors, zero = dict(enumerate(xs)), f.constant(0)
+    for i in range(len(xs)):
+        starts = (divmod(i * f.lanes + j - span // 2, f.lanes) for j in range(span))
+        pairs = ((vectors.get(j, zero), vectors.get(j + 1, zero), lane) for j, lane in starts)
+        yield reduce(add, (f.shuffle(a, b, range(lane, lane + f.lanes)) for a, b, lane in pairs))
 
 
 def lrn(
@@ -47,22 +52,15 @@ def lrn(
 ) -> None:
     with f.loop(count) as row:
         pixel, out = source + f.entry(source_rows + row), result + f.entry(result_rows + row)
-        xs = [f.load(pixel + channel) for channel in range(0, channels, f.lanes)]
-        xs[-1] = without_filling(f, xs[-1], channels, 0)
-        zero = f.constant(0)
-        squares = {i: x * x for i, x in enumerate(xs)}
-        for i, x in enumerate(xs):
-            starts = (divmod(i * f.lanes + j - span // 2, f.lanes) for j in range(span))
-            terms = (
-                f.shuffle(squares.get(j, zero), squares.get(j + 1, zero), range(lane, lane + f.lanes))
-                for j, lane in starts
-            )
-            f.store(out + i * f.lanes, x * power(f, f.fma(reduce(add, terms), alpha / span, k), -beta))
+        xs = whole_pixel(f, pixel, channels)
+        for i, total in enumerate(neighbour_sums(f, [x * x for x in xs], span)):
+            f.store(out + i * f.lanes, xs[i] * power(f, f.fma(total, alpha / span, k), -beta))
 
 
-def softmax(
+def neighbour_mean(
     f: Emitter,
     channels: int,
+    span: int,
     *,
     count: Int,
     source: Pointer,
@@ -72,24 +70,16 @@ def softmax(
 ) -> None:
     with f.loop(count) as row:
         pixel, out = source + f.entry(source_rows + row), result + f.entry(result_rows + row)
-        read = reader(f, pixel, channels, -inf)
-        peaks, sums = Local(f.constant(-inf)), total_for(f, channels)
-        with f.loop(channels, f.lanes) as channel:
-            peaks.value = f.maximum(peaks.value, read(channel))
-        peak = across_lanes(f, f.maximum, peaks.value)
-        with f.loop(channels, f.lanes) as channel:
-            y = exp(f, read(channel) - peak)
-            f.store(out + channel, y)
-            sums.add(y)
-        total = across_lanes(f, add, sums.value)
-        with f.loop(channels, f.lanes) as channel:
-            f.store(out + channel, f.load(out + channel) / total)
+        for i, total in enumerate(neighbour_sums(f, whole_pixel(f, pixel, channels), span)):
+            f.store(out + i * f.lanes, total * (1 / span))
 
 
-def channel_sum(
+def softmax(
     f: Emitter,
-    channels: int,
+    logarithm: bool,
+    long: bool,
     *,
+    channels: Int,
     count: Int,
     source: Pointer,
     source_rows: Pointer,
@@ -97,27 +87,70 @@ def channel_sum(
     result_rows: Pointer,
 ) -> None:
     with f.loop(count) as row:
-        read, sums = reader(f, source + f.entry(source_rows + row), channels, 0), total_for(f, channels)
+        pixel, out = source + f.entry(source_rows + row), result + f.entry(result_rows + row)
+        read = reader(f, pixel, channels, -inf)
+        peaks, sums = Local(f.constant(-inf)), Total(f.constant(0), long)
+        with f.loop(channels, f.lanes) as channel:
+            peaks.value = f.maximum(peaks.value, read(channel))
+        peak = across_lanes(f, f.maximum, peaks.value)
+        with f.loop(channels, f.lanes) as channel:
+            y = exp(f, lowered := read(channel) - peak)
+            f.store(out + channel, lowered if logarithm else y)
+            sums.add(y)
+        total = across_lanes(f, add, sums.value)
+        total = log(f, total) if logarithm else total
+        with f.loop(channels, f.lanes) as channel:
+            y = f.load(out + channel)
+            f.store(out + channel, y - total if logarithm else y / total)
+
+
+def channel_sum(
+    f: Emitter,
+    long: bool,
+    *,
+    channels: Int,
+    count: Int,
+    source: Pointer,
+    source_rows: Pointer,
+    result: Pointer,
+    result_rows: Pointer,
+) -> None:
+    with f.loop(count) as row:
+        read, sums = reader(f, source + f.entry(source_rows + row), channels, 0), Total(f.constant(0), long)
         with f.loop(channels, f.lanes) as channel:
             sums.add(read(channel))
         f.store(result + f.entry(result_rows + row), across_lanes(f, add, sums.value))
 
 
 def plan_lrn(plan: Stages, node: Lrn) -> None:
-    plan_pixels(plan, node, lrn, node.span, node.alpha, node.beta, node.k)
+    channels = plan.memory[node.output].shape.channels
+    plan_pixels(plan, node, plan.library.get(lrn, channels, node.span, node.alpha, node.beta, node.k))
+
+
+def plan_neighbour_mean(plan: Stages, node: NeighbourMean) -> None:
+    plan_pixels(
+        plan, node, plan.library.get(neighbour_mean, plan.memory[node.output].shape.channels, node.span)
+    )
 
 
 def plan_sum(plan: Stages, node: Sum) -> None:
-    plan_pixels(plan, node, channel_sum)
+    channels = plan.memory[node.inputs[0]].shape.channels
+    plan_pixels(plan, node, plan.library.get(channel_sum, is_long(plan, channels)), channels=channels)
 
 
 def plan_softmax(plan: Stages, node: ChannelSoftmax) -> None:
-    plan_pixels(plan, node, softmax)
+    channels = plan.memory[node.output].shape.channels
+    plan_pixels(
+        plan, node, plan.library.get(softmax, node.logarithm, is_long(plan, channels)), channels=channels
+    )
 
 
-def plan_pixels(plan: Stages, node: MapNode, definition: Definition, *settings: float) -> None:
+def is_long(plan: Stages, channels: int) -> bool:
+    return plan.target.vectors(channels) > LONG_SUM
+
+
+def plan_pixels(plan: Stages, node: MapNode, kernel: Kernel, **arguments: int) -> None:
     x, y = plan.memory[node.inputs[0]], plan.memory[node.output]
-    kernel = plan.library.get(definition, x.shape.channels, *settings)
     plan.stage(
         [
             kernel(
@@ -126,6 +159,7 @@ def plan_pixels(plan: Stages, node: MapNode, definition: Definition, *settings: 
                 source_rows=plan.pixels(x) + rows.start,
                 result=y.origin,
                 result_rows=plan.pixels(y) + rows.start,
+                **arguments,
             )
         ]
         for rows in plan.blocks(y.shape.pixels, least=MIN_ITEM_WORDS // x.shape.channels)

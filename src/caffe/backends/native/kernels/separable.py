@@ -2,7 +2,7 @@
 
 from ..lower.nodes import Separable
 from ..schedule.arena import Address
-from ..schedule.memory import Strides, Tensor
+from ..schedule.memory import Tensor, strides_of
 from ..schedule.stages import Stages
 from ..threads import Task
 from .depthwise import Strips
@@ -13,9 +13,7 @@ def plan_separable(plan: Stages, node: Separable) -> None:
     y = plan.memory[node.output]
     shape = y.shape._replace(channels=node.depthwise.groups)
     pixel = plan.target.padded(shape.channels)
-    between = Tensor(
-        Address(0), shape, Strides(shape.height * shape.width * pixel, shape.width * pixel, pixel)
-    )
+    between = Tensor(Address(0), shape, strides_of(shape, pixel))
     strips, product = Strips(plan, node.depthwise, between), Product(plan, node.pointwise, between)
 
     def item(block: range) -> Task:

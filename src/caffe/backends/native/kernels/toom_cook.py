@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import product
 from math import prod
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.polynomial.polynomial import polyfromroots
@@ -26,7 +26,10 @@ MIN_CHANNELS = 12
 
 # Costs, in multiplications
 TRANSFORM_COST = 1.7  # of one channel at one position, for each unit of the longer side
-WEIGHT_COST = 4  # of bringing one from memory
+WeightUse = Literal[
+    "fixed", "live", "summed"
+]  # read as it was packed, packed in each run, or its gradient found
+WEIGHT_COSTS: dict[WeightUse, int] = {"fixed": 4, "live": 16, "summed": 20}  # of one, in its product's form
 MIN_ROWS = 14  # a product of fewer rows takes no less time, since it waits for its weights
 
 
@@ -73,12 +76,28 @@ class AxisTransform(NamedTuple):
             outputs.append(dot(f, factors, sums_and_gaps[i % 2] + ends))
         return outputs
 
+    def from_weights(self, f: Emitter, g: list[Vector]) -> list[Vector]:
+        return [dot(f, row, g) for row in self.weight_transform()]
+
+    def to_weights(self, f: Emitter, m: list[Vector]) -> list[Vector]:
+        """The transpose of `from_weights`, which is its gradient."""
+        return [dot(f, column, m) for column in self.weight_transform().T]
+
+    def from_outputs(self, f: Emitter, y: list[Vector]) -> list[Vector]:
+        """The transpose of `to_outputs`."""
+        if self.side == 1:
+            return y
+        pairs = []
+        for p in POINTS[self.side]:
+            even, odd = (dot(f, p ** np.arange(first, self.step, 2), y[first::2]) for first in (0, 1))
+            pairs += [even + odd, even - odd]
+        return [y[0], *pairs, y[-1]]
+
 
 def dot(f: Emitter, factors: Sequence[float] | NDArray, vectors: list[Vector]) -> Vector:
     """It starts with a factor of 1 if there is one, which saves a multiplication."""
-    (first, total), *rest = sorted(
-        zip(map(float, factors), vectors, strict=True), key=lambda pair: pair[0] != 1
-    )
+    pairs = (pair for pair in zip(map(float, factors), vectors, strict=True) if pair[0])
+    (first, total), *rest = sorted(pairs, key=lambda pair: pair[0] != 1)
     total = total if first == 1 else total * first
     for factor, x in rest:
         total = total + x if factor == 1 else f.fma(factor, x, total)
@@ -88,25 +107,25 @@ def dot(f: Emitter, factors: Sequence[float] | NDArray, vectors: list[Vector]) -
 Form = tuple[AxisTransform, ...]  # down, across
 
 
-def product_cost(rows: int, inputs: int, outputs: int) -> int:
-    return (max(rows, MIN_ROWS) + WEIGHT_COST) * inputs * outputs
+def product_cost(rows: int, inputs: int, outputs: int, use: WeightUse) -> int:
+    return (max(rows, MIN_ROWS) + WEIGHT_COSTS[use]) * inputs * outputs
 
 
-def direct_cost(inputs: int, window: Window, y: MapShape) -> float:
+def direct_cost(inputs: int, window: Window, y: MapShape, use: WeightUse) -> float:
     """`inputs` counts the channels of one group."""
-    return prod(window.kernel) * product_cost(y.pixels, inputs, y.channels)
+    return prod(window.kernel) * product_cost(y.pixels, inputs, y.channels, use)
 
 
-def cost(form: Form, inputs: int, groups: int, window: Window, y: MapShape) -> float:
+def cost(form: Form, inputs: int, groups: int, window: Window, y: MapShape, use: WeightUse) -> float:
     patches = y.batch * prod(
         len(AxisTransform.starts(*axis)) for axis in zip(form, y.size, window.dilation, strict=True)
     )
     transforms = TRANSFORM_COST * max(line.side for line in form) * (inputs * groups + y.channels) * patches
-    return prod(line.side for line in form) * (product_cost(patches, inputs, y.channels) + transforms)
+    return prod(line.side for line in form) * (product_cost(patches, inputs, y.channels, use) + transforms)
 
 
 @lru_cache(maxsize=1024)
-def best_form(inputs: int, groups: int, window: Window, y: MapShape) -> Form | None:
+def best_form(inputs: int, groups: int, window: Window, y: MapShape, use: WeightUse) -> Form | None:
     """None if the plain product is the cheapest, or the only one that is accurate."""
     if max(window.stride) > 1 or max(window.kernel) == 1 or min(inputs, y.channels // groups) < MIN_CHANNELS:
         return None
@@ -119,6 +138,6 @@ def best_form(inputs: int, groups: int, window: Window, y: MapShape) -> Form | N
         for kernel in window.kernel
     )
     forms = [form for form in product(*choices) if prod(line.side for line in form) <= MAX_POSITIONS]
-    costs = {form: cost(form, inputs, groups, window, y) for form in forms}
+    costs = {form: cost(form, inputs, groups, window, y, use) for form in forms}
     best = min(costs, key=costs.__getitem__, default=None)
-    return best if best and costs[best] < direct_cost(inputs, window, y) else None
+    return best if best and costs[best] < direct_cost(inputs, window, y, use) else None

@@ -1,9 +1,13 @@
-"""Sums in kernels: along a loop, and across a vector's lanes."""
+"""Sums in kernels: along a loop, across a vector's lanes, and over parts that threads share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
-from ..codegen.emitter import Emitter, Local, Vector
+from ..codegen.emitter import Emitter, Int, Local, Pointer, Vector
+from ..lower.nodes import MapShape
+from ..schedule.arena import Address
+from ..schedule.stages import MIN_ITEM_WORDS, Stages
 
+PART_WORDS, MIN_PART, MAX_PART = 1 << 15, 48, 256  # of a map's sums by channel: floats, and pixels
 MAX_DEPTH = 4608  # terms of a product that one float32 may add up: 3 x 3 taps of 512 channels
 
 
@@ -27,3 +31,58 @@ def across_lanes(f: Emitter, combine: Callable[[Vector, Vector], Vector], x: Vec
     for bit in range(f.lanes.bit_length() - 1):
         x = combine(x, f.shuffle(x, x, [i ^ (1 << bit) for i in range(f.lanes)]))
     return x
+
+
+def clear_words(f: Emitter, start: Pointer, words: Int) -> None:
+    with f.loop(words, f.lanes) as word:
+        f.store(start + word, f.constant(0))
+
+
+def add_parts(f: Emitter, *, parts: Int, stride: Int, words: Int, source: Pointer, result: Pointer) -> None:
+    with f.loop(words, f.lanes) as word:
+        total = Total(f.constant(0), long=True)
+        with f.loop(parts) as part:
+            total.add(f.load(source + part * stride + word))
+        f.store(result + word, total.value)
+
+
+class Parts:
+    """A sum over many rows, cut into parts that threads can take. Each part's sums are `words` floats.
+
+    The cut depends on the shape alone, so the result is the same for any number of threads.
+    """
+
+    def __init__(self, plan: Stages, rows: int, each: int, words: int) -> None:
+        self._plan, self._rows, self.each, self.words = plan, rows, each, words
+        self.count = -(-rows // each)
+        self.sums = plan.temporary(self.count * words)
+
+    @staticmethod
+    def pixels_in_each(shape: MapShape) -> int:
+        return min(max(PART_WORDS // shape.channels, MIN_PART), MAX_PART)
+
+    def blocks(self, least: int) -> Iterator[tuple[range, Address]]:
+        """Each item's rows, which are whole parts and about `least` or more, and where its sums go."""
+        for block in self._plan.blocks(self.count, least // self.each, alone=True):
+            rows = range(block.start * self.each, min(block.stop * self.each, self._rows))
+            yield rows, self.sums + block.start * self.words
+
+    def plan_totals(self, results: list[Address]) -> None:
+        """The results share a part's words equally."""
+        plan, lanes, words = self._plan, self._plan.target.lanes, self.words // len(results)
+        blocks = plan.blocks(
+            words // lanes, MIN_ITEM_WORDS // (self.count * lanes * len(results)), alone=True
+        )
+        plan.stage(
+            [
+                plan.library.get(add_parts)(
+                    parts=self.count,
+                    stride=self.words,
+                    words=len(block) * lanes,
+                    source=self.sums + (index * words + block.start * lanes),
+                    result=result + block.start * lanes,
+                )
+                for index, result in enumerate(results)
+            ]
+            for block in blocks
+        )

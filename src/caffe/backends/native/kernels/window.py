@@ -12,6 +12,7 @@ from ...sums import LONG_SUM
 from ..codegen.emitter import Emitter, Float, Int, Local, Pointer, Vector
 from ..lower.nodes import Pool, Resize
 from ..schedule.arena import Address
+from ..schedule.memory import Strides, Tensor
 from ..schedule.stages import MIN_ITEM_WORDS, Stages, steps
 from .totals import Total
 
@@ -43,7 +44,7 @@ class Peak(Local[Vector]):
 
 def pool(
     f: Emitter,
-    kind: Literal["max", "mean"],
+    kind: Literal["max", "mean", "sum"],
     unrolled: int,
     vectors: int,
     long: bool,
@@ -75,11 +76,81 @@ def pool(
                 for i, total in enumerate(totals):
                     total.add(f.load(tap + first + i * f.lanes))
             for i, total in enumerate(totals):
-                y = total.value if kind == "max" else total.value * f.splat(f.load(shares + row, Float))
+                y = total.value * f.splat(f.load(shares + row, Float)) if kind == "mean" else total.value
                 f.store(pixel + first + i * f.lanes, y)
 
 
+def pool_with_indices(
+    f: Emitter,
+    unrolled: int,
+    *,
+    count: Int,
+    channels: Int,
+    taps: Int,
+    source: Pointer,
+    windows: Pointer,
+    positions: Pointer,
+    outside: Pointer,
+    result: Pointer,
+    result_rows: Pointer,
+    indices: Pointer,
+    index_rows: Pointer,
+) -> None:
+    """Each maximum, and the position of its first tap. That is -1 if none beats the lowest float."""
+    with f.loop(count) as row:
+
+        def tap_at(tap: Int | int) -> tuple[Pointer, Vector]:
+            entry = row * taps + tap
+            return tap_address(f, source, windows + entry, outside), f.splat(
+                f.entry(positions + entry).as_float()
+            )
+
+        known = [tap_at(tap) for tap in range(unrolled)]
+        pixel, index = result + f.entry(result_rows + row), indices + f.entry(index_rows + row)
+        with f.loop(channels, f.lanes) as channel:
+            peak, where = Peak(f), Local(f.constant(-1))
+
+            def consider(address: Pointer, position: Vector) -> None:
+                x = f.load(address + channel)
+                where.value = f.select(x > peak.value, position, where.value)
+                peak.add(x)
+
+            for pair in known:
+                consider(*pair)
+            if not known:
+                with f.loop(taps) as tap:
+                    consider(*tap_at(tap))
+            f.store(pixel + channel, peak.value)
+            f.store(index + channel, where.value)
+
+
+def plan_pool_with_indices(plan: Stages, node: Pool) -> None:
+    x, y, indices = (plan.memory[name] for name in (*node.inputs, *node.writes))
+    taps, plane = prod(node.window.kernel), Tensor(x.origin, x.shape, Strides(0, x.shape.width, 1))
+    windows, positions = (plan.windows(tensor, node.window, y.shape.size) for tensor in (x, plane))
+    plan.stage(
+        [
+            plan.library.get(pool_with_indices, taps if taps <= MAX_UNROLLED_TAPS else 0)(
+                count=len(rows),
+                channels=len(channels),
+                taps=taps,
+                source=x.origin + channels.start,
+                windows=windows + rows.start * taps,
+                positions=positions + rows.start * taps,
+                outside=plan.filled(LOWEST, x.shape.channels),
+                result=y.origin + channels.start,
+                result_rows=plan.pixels(y) + rows.start,
+                indices=indices.origin + channels.start,
+                index_rows=plan.pixels(indices) + rows.start,
+            )
+        ]
+        for rows, channels in plan.pieces(y.shape, reads=taps)
+    )
+
+
 def plan_pool(plan: Stages, node: Pool) -> None:
+    if node.indices:
+        return plan_pool_with_indices(plan, node)
     x, y = plan.memory[node.inputs[0]], plan.memory[node.output]
     taps, windows = prod(node.window.kernel), plan.windows(x, node.window, y.shape.size)
     outside, shares = plan.filled(LOWEST if node.kind == "max" else 0.0, x.shape.channels), Address(0)

@@ -4,23 +4,25 @@ A *patch* of inputs gives a smaller one of outputs. Between the two transforms, 
 is a matrix product of its own, whose rows are the patches.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import islice, product
 from math import inf, prod
 
 import numpy as np
 
 from ....core.shapes import Floats
-from ..codegen.compiler import Call, Kernel
-from ..codegen.emitter import Emitter, Float, Int, Local, Pointer, Vector
-from ..codegen.target import Target
+from ..codegen.compiler import Call
+from ..codegen.emitter import Emitter, Int, Local, Pointer, Vector
 from ..lower.nodes import Conv, MapShape
-from ..schedule.arena import LINE_WORDS, Address, Arena
+from ..schedule.arena import LINE_WORDS, WORD, Address
 from ..schedule.stages import Stages
-from .alarm import Cancellation, witnesses
-from .epilogue import CONSTANTS, Epilogue, pack_constants
-from .gemm import Panel, RegisterTile, WeightPrefetch, accumulate, cover, divide_panels, panel_weights, tiles
-from .toom_cook import AxisTransform, Form, best_form
+from .alarm import Cancellation, able_to_witness, witnesses
+from .epilogue import CONSTANTS, Epilogue, bias_of, constants_of
+from .gemm import RegisterTile, WeightPrefetch, accumulate, cover, divide_panels, tiles
+from .packing import Packer, Panels, packed_in_each_run, packed_now, panels_of
+from .toom_cook import AxisTransform, Form, WeightUse, best_form
 from .window import tap_addresses
 
 FEW_PATCHES, MANY_CHANNELS = 64, 64  # with both, threads share the input and divide the weights
@@ -28,7 +30,10 @@ SMALL_BLOCK, LARGE_BLOCK = 24, 49  # patches. Larger weights need more to pay fo
 
 
 def form_of(node: Conv, y: MapShape) -> Form | None:
-    return best_form(node.weights.shape[1], node.groups, node.window, y)
+    if node.short_cuts == "none":
+        return None
+    use: WeightUse = "live" if node.filters.is_live else "fixed"
+    return best_form(node.filters.group_inputs, node.groups, node.window, y, use)
 
 
 def count_positions(form: Form) -> int:
@@ -47,18 +52,20 @@ def transform(
     form: Form,
     apply: Callable[[AxisTransform, Emitter, list[Vector]], list[Vector]],
     addresses: Iterator[Pointer],
+    size: Sequence[int],
 ) -> Iterator[tuple[int, Vector]]:
     """Transform the rows of a patch and then its columns. Yields each result, by index, once it is ready."""
     down, across = form
-    rows = [apply(across, f, [f.load(x) for x in islice(addresses, across.side)]) for _ in range(down.side)]
+    rows = [apply(across, f, [f.load(x) for x in islice(addresses, size[1])]) for _ in range(size[0])]
     for j, column in enumerate(zip(*rows, strict=True)):
         for i, y in enumerate(apply(down, f, list(column))):
             yield i * len(rows[0]) + j, y
 
 
-def transform_input(
+def transform_patches(
     f: Emitter,
     form: Form,
+    of_inputs: bool,
     *,
     count: Int,
     channels: Int,
@@ -68,13 +75,14 @@ def transform_input(
     result: Pointer,
     position_stride: Int,
 ) -> None:
-    """The result is [positions, patches, channels]."""
-    positions = count_positions(form)
+    """Of inputs, or else of the outputs' gradients. The result is [positions, patches, channels]."""
+    apply = AxisTransform.from_inputs if of_inputs else AxisTransform.from_outputs
+    size = [line.side if of_inputs else line.step for line in form]
     with f.loop(count) as patch:
-        pixels = tap_addresses(f, source, patches + patch * positions, positions, zeros)
+        pixels = tap_addresses(f, source, patches + patch * prod(size), prod(size), zeros)
         with f.loop(channels, f.lanes) as channel:
             first = result + patch * channels + channel
-            for i, y in transform(f, form, AxisTransform.from_inputs, (pixel + channel for pixel in pixels)):
+            for i, y in transform(f, form, apply, (pixel + channel for pixel in pixels), size):
                 f.store(first + position_stride * i, y)
 
 
@@ -95,9 +103,10 @@ def multiply(
 ) -> None:
     """The result is [patches, positions, a panel's channels]."""
     width = tile.vectors * f.lanes
+    matrix_stride = depth * width + LINE_WORDS
     with f.loop(positions) as position:
-        matrix, inputs = weights + position * depth * width, source + position * position_stride
-        prefetcher = WeightPrefetch(matrix + depth * width, upcoming_step)
+        matrix, inputs = weights + position * matrix_stride, source + position * position_stride
+        prefetcher = WeightPrefetch(matrix + matrix_stride, upcoming_step)
         for rows in tiles(f, tile, tall, short):
             sums = [[Local(f.constant(0)) for _ in range(tile.vectors)] for _ in rows]
             accumulate(f, sums, [inputs + row * row_stride for row in rows], matrix, depth, prefetcher)
@@ -116,6 +125,7 @@ def transform_output(
     *,
     count: Int,
     source: Pointer,
+    biases: Pointer,
     constants: Pointer,
     result: Pointer,
     result_patches: Pointer,
@@ -128,9 +138,11 @@ def transform_output(
     positions, area = count_positions(form), prod(line.step for line in form)
 
     def outputs(products: Pointer, channel: Int) -> Iterator[tuple[int, Vector]]:
-        bias = f.load(constants + channel * CONSTANTS)
+        bias, sides = f.load(biases + channel), [line.side for line in form]
         addresses = (products + channel + width * i for i in range(positions))
-        return ((i, total + bias) for i, total in transform(f, form, AxisTransform.to_outputs, addresses))
+        return (
+            (i, total + bias) for i, total in transform(f, form, AxisTransform.to_outputs, addresses, sides)
+        )
 
     with f.loop(count) as patch:
         pixels = tap_addresses(f, result, result_patches + patch * area, area, spare)
@@ -154,37 +166,49 @@ def transform_output(
                 cancellation.check([square.value for square in squares], result_patches + patch * area, alarm)
 
 
-def transform_weights(
-    f: Emitter, *, positions: Int, taps: Int, words: Int, factors: Pointer, source: Pointer, result: Pointer
-) -> None:
-    """result = factors @ source. NumPy's BLAS would hang in a fork, and exit if it is refused memory."""
-    with f.loop(positions) as position, f.loop(words, f.lanes) as word:
-        total = Local(f.constant(0))
-        with f.loop(taps) as tap:
-            factor = f.splat(f.load(factors + position * taps + tap, Float))
-            total.value = f.fma(factor, f.load(source + tap * words + word), total.value)
-        f.store(result + position * words + word, total.value)
+def transform_weights(f: Emitter, form: Form, *, words: Int, source: Pointer, result: Pointer) -> None:
+    """From a matrix for each tap to one for each position. Spare lines spread those over the cache."""
+    size = [line.kernel for line in form]
+    with f.loop(words, f.lanes) as word:
+        taps = (source + word + words * tap for tap in range(prod(size)))
+        for i, y in transform(f, form, AxisTransform.from_weights, taps, size):
+            f.store(result + word + (words + LINE_WORDS) * i, y)
 
 
-def pack_panels(
-    target: Target, arena: Arena, node: Conv, form: Form, kernel: Kernel
-) -> tuple[list[Panel], set[range]]:
-    """Also gives the outputs of the panels that watch for outliers."""
-    factors, panels = np.kron(*(line.weight_transform() for line in form)).astype(np.float32, order="C"), []
-    strengths: dict[range, dict[range, Floats]] = {}
-    for outputs, inputs, weights in panel_weights(target, node):
-        source, packed = np.ascontiguousarray(weights, np.float32), arena.zeros(len(factors), weights[0].size)
-        kernel(
-            positions=len(factors),
-            taps=len(source),
-            words=source[0].size,
-            factors=Address.of(factors),
-            source=Address.of(source),
-            result=Address.of(packed),
-        ).run()
-        panels.append(Panel(outputs, inputs, weights.shape[-1], Address.of(packed), packed.size))
-        strengths.setdefault(inputs, {})[outputs] = np.einsum("tio,tio->i", source, source) / len(outputs)
-    return panels, {outputs for group in strengths.values() for outputs in witnesses(group)}
+def packed_for(plan: Stages, node: Conv, form: Form) -> tuple[list[Panels], set[range]]:
+    """Also gives the outputs of the panels that can watch for outliers."""
+    positions, taps = count_positions(form), prod(node.window.kernel)
+    layout = panels_of(plan.target, node, lambda matrix: positions * (matrix + LINE_WORDS))
+    largest = taps * max(len(run.inputs) * run.width for run in layout)
+
+    def calls(packer: Packer, between: Address, run: Panels) -> list[Call]:
+        kernel, words = plan.library.get(transform_weights, form), len(run.inputs) * run.width
+        return [
+            call
+            for panel in run.each()
+            for call in (
+                *packer.calls(replace(panel, weights=between)),
+                kernel(words=words, source=between, result=panel.weights),
+            )
+        ]
+
+    def pack_once() -> tuple[list[Panels], set[range]]:
+        between = np.empty(largest, np.float32)
+        placed, array = packed_now(plan, layout, partial(calls, Packer(plan, node), Address.of(between)))
+        strengths: dict[range, dict[range, Floats]] = {}
+        for panel in (panel for run in placed for panel in run.each()):
+            matrices = array[(panel.weights.byte - array.ctypes.data) // WORD :][: panel.words].reshape(
+                positions, -1
+            )
+            some = matrices[telling_positions(form), :-LINE_WORDS].reshape(-1, len(panel.inputs), panel.width)
+            strength = np.einsum("pio,pio->i", some, some) / len(panel.outputs)
+            strengths.setdefault(panel.inputs, {})[panel.outputs] = strength
+        return placed, {outputs for group in strengths.values() for outputs in witnesses(group)}
+
+    if not node.filters.is_live:
+        return plan.weights.get(node, form, pack_once)
+    placed = packed_in_each_run(plan, layout, partial(calls, Packer(plan, node), plan.scratch(largest)))
+    return placed, set(able_to_witness([panel.outputs for run in placed for panel in run.each()]))
 
 
 class Patches:
@@ -201,9 +225,10 @@ class Patches:
         self.channels = plan.target.padded(self.x.shape.channels)
         self.epilogue = Epilogue.of(node)
         self.residual = plan.memory[node.inputs[1]] if self.epilogue.residual else self.y
-        packer = plan.library.get(transform_weights)
-        self.panels, self.watched = plan.weights.get(pack_panels, node, form, packer)
-        self.constants = pack_constants(plan.target, plan.arena, node)
+        layout, witnessing = packed_for(plan, node, form)
+        self.panels = [panel for run in layout for panel in run.each()]
+        self.watched = witnessing if node.short_cuts == "watched" else set()
+        self.biases, self.constants = bias_of(plan, node), constants_of(plan, node)
         corners = list(map(np.subtract, starts, window.pad))
         self.source_patches = plan.patches(self.x, corners, sides, window.dilation)
         self.result_patches = plan.patches(self.y, starts, steps, window.dilation)
@@ -218,7 +243,7 @@ class Patches:
         return (1 + patches * self.positions) * self.plan.target.panel_vectors * self.plan.target.lanes
 
     def transform(self, block: range, inputs: Address, position_stride: int) -> Call:
-        return self.plan.library.get(transform_input, self.form)(
+        return self.plan.library.get(transform_patches, self.form, True)(
             count=len(block),
             channels=self.channels,
             source=self.x.origin,
@@ -228,7 +253,7 @@ class Patches:
             position_stride=position_stride,
         )
 
-    def finish(self, panel: Panel, block: range, inputs: Address, position_stride: int) -> list[Call]:
+    def finish(self, panel: Panels, block: range, inputs: Address, position_stride: int) -> list[Call]:
         """From a block's transformed inputs to one panel of its outputs."""
         library, target = self.plan.library, self.plan.target
         spare = self.plan.scratch(self.product_words(len(block)))
@@ -252,6 +277,7 @@ class Patches:
             )(
                 count=len(block),
                 source=products,
+                biases=self.biases + panel.outputs.start,
                 constants=self.constants + panel.outputs.start * CONSTANTS,
                 result=self.y.origin + panel.outputs.start,
                 result_patches=self.result_patches + first_tap,
@@ -265,7 +291,10 @@ class Patches:
 
 def plan_winograd(plan: Stages, node: Conv) -> None:
     patches = Patches(plan, node)
-    if patches.count <= FEW_PATCHES and min(node.weights.shape[:2]) >= MANY_CHANNELS:
+    if (
+        patches.count <= FEW_PATCHES
+        and min(patches.y.shape.channels, node.filters.group_inputs) >= MANY_CHANNELS
+    ):
         plan_by_panel(plan, patches)
     else:
         plan_by_block(plan, patches)
@@ -274,16 +303,15 @@ def plan_winograd(plan: Stages, node: Conv) -> None:
 def plan_by_panel(plan: Stages, patches: Patches) -> None:
     """Transform all the input first, so that each panel is read once, by one thread."""
     stride = patches.position_stride(patches.count)
-    shared = plan.memory.borrow(patches.positions * stride)
+    shared = plan.temporary(patches.positions * stride)
     plan.stage(
-        [patches.transform(block, shared.start + block.start * patches.channels, stride)]
+        [patches.transform(block, shared + block.start * patches.channels, stride)]
         for block in plan.blocks(patches.count, least=8)
     )
     plan.stage(
-        patches.finish(panel, block, shared.start + block.start * patches.channels, stride)
+        patches.finish(panel, block, shared + block.start * patches.channels, stride)
         for panel, block in divide_panels(plan, patches.panels, patches.count)
     )
-    plan.memory.release(shared)
 
 
 def plan_by_block(plan: Stages, patches: Patches) -> None:

@@ -10,7 +10,7 @@ class Division:
 
     def __init__(self, graph: Graph, fixed: set[Value]) -> None:
         self._outputs, self._fixed = [y for y in graph.outputs if y not in fixed], fixed
-        self.native = {node for node in graph.nodes if node not in fixed and has_kernel(node, fixed)}
+        self.native = {node for node in graph.nodes if node not in fixed and has_kernel(node)}
         self.parts = self._divide()
         if len(self.parts) > 1:
             for part in self.parts:

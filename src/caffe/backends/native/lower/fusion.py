@@ -5,12 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..kernels.formula import substituted
 from .nodes import (
     Affine,
     Clamp,
     Conv,
-    Expression,
+    Filters,
     Formula,
     Leaky,
     MapNode,
@@ -20,20 +19,19 @@ from .nodes import (
     Separable,
     sliding,
 )
+from .order import with_early_endings, without_unused
 from .strides import without_skipped_pixels
-
-MAX_FORMULA_INPUTS = 4  # their pointers fit the registers
-MAX_FORMULA_TERMS = 32
+from .sweeps import in_sweeps, inlined
 
 FusionRule = Callable[[NodeGraph, MapNode, MapNode], MapNode | None]
 
 
 def fuse(graph: NodeGraph) -> NodeGraph:
-    graph = merge(graph, into_convolution)
+    graph = merge(without_unused(graph), into_convolution)
     # A node that no convolution took gets an identity of its own, and so needs no kernel.
     graph = replace(graph, nodes=[with_identity(graph, node) for node in graph.nodes])
-    graph = merge(merge(graph, into_convolution), into_formula)
-    return merge(without_skipped_pixels(graph), into_separable)
+    graph = without_skipped_pixels(inlined(merge(graph, into_convolution)))
+    return in_sweeps(with_early_endings(merge(graph, into_separable)))
 
 
 def merge(graph: NodeGraph, rule: FusionRule) -> NodeGraph:
@@ -56,9 +54,8 @@ def with_identity(graph: NodeGraph, node: MapNode) -> MapNode:
     if not isinstance(node, Affine | Prelu):
         return node
     channels = graph.shapes[node.output].channels
-    identity = Conv(
-        node.inputs, node.output, np.ones((channels, 1, 1), np.float32), None, sliding(), channels
-    )
+    ones = Filters(np.ones(1, np.float32), None, np.zeros(channels, np.int64), np.zeros((1, 1, 1), np.int64))
+    identity = Conv(node.inputs, node.output, ones, sliding(), channels)
     return into_convolution(graph, identity, node) or node
 
 
@@ -69,13 +66,15 @@ def into_convolution(graph: NodeGraph, source: MapNode, node: MapNode) -> Conv |
     if any(graph.shapes[name] != graph.shapes[node.output] for name in node.inputs):
         return None
     host, plain = replace(source, output=node.output), len(source.inputs) == 1
+    if not isinstance(own := host.bias, str):
+        match node:
+            case Affine(scale=scale, bias=bias) if plain:
+                return replace(host, scale=host.scale * scale, bias=own * scale + bias)
+            case Formula(expression=("mul", str(), float(scale))) if plain:
+                return replace(host, scale=host.scale * scale, bias=own * scale)
+            case Formula(expression=("add", str(), float(bias))):
+                return replace(host, bias=own + bias)
     match node:
-        case Affine(scale=scale, bias=bias) if plain:
-            return replace(host, scale=host.scale * scale, bias=host.bias * scale + bias)
-        case Formula(expression=("mul", str(), float(scale))) if plain:
-            return replace(host, scale=host.scale * scale, bias=host.bias * scale)
-        case Formula(expression=("add", str(), float(bias))):
-            return replace(host, bias=host.bias + bias)
         case Formula(inputs=(a, b), expression=("add", str(), str())) if plain:
             return replace(host, inputs=(*host.inputs, b if a == source.output else a))
         case Formula(expression=("relu", str(), float(slope))):
@@ -87,24 +86,10 @@ def into_convolution(graph: NodeGraph, source: MapNode, node: MapNode) -> Conv |
     return None
 
 
-def into_formula(graph: NodeGraph, source: MapNode, node: MapNode) -> Formula | None:
-    if not (isinstance(source, Formula) and isinstance(node, Formula)):
-        return None
-    inputs = tuple(dict.fromkeys(name for name in node.inputs + source.inputs if name != source.output))
-    expression = substituted(node.expression, {source.output: source.expression})
-    small = len(inputs) <= MAX_FORMULA_INPUTS and terms(expression) <= MAX_FORMULA_TERMS
-    # A source that is broadcast would be computed many times over.
-    alike = graph.shapes[source.output] == graph.shapes[node.output]
-    return Formula(inputs, node.output, expression) if small and alike else None
-
-
-def terms(expression: Expression) -> int:
-    return sum(map(terms, expression)) if isinstance(expression, tuple) else 1
-
-
 def into_separable(graph: NodeGraph, source: MapNode, node: MapNode) -> Separable | None:
     match source, node:
         case Conv(depthwise=True, inputs=(x,)) as first, Conv(pointwise=True) as second:
-            if second.inputs[0] == first.output:
-                return Separable((x, *node.inputs[1:]), node.output, first, second)
+            is_alike = graph.shapes[first.output].size == graph.shapes[second.output].size
+            if second.inputs[0] == first.output and is_alike:
+                return Separable((x, *first.reads[1:], *second.reads[1:]), node.output, first, second)
     return None

@@ -68,7 +68,7 @@ class Layouts:
 
     def constant(self, array: Floats, shape: MapShape) -> View:
         view = self.new(shape)
-        self.graph.constants[view.name] = array.reshape(shape)
+        self.graph.constants[view.name] = array.astype(np.float32, copy=False).reshape(shape)
         return view
 
     def is_flat(self, view: View) -> bool:

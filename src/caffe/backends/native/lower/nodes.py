@@ -5,6 +5,9 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ....core.shapes import Floats
 from ....ir.windows import Window
 from .views import View
@@ -66,30 +69,85 @@ class MapNode:
     inputs: tuple[str, ...]
     output: str
 
+    @property
+    def reads(self) -> tuple[str, ...]:
+        return self.inputs
+
+    @property
+    def writes(self) -> tuple[str, ...]:
+        return (self.output,)
+
+
+@dataclass(frozen=True, eq=False)
+class Filters:
+    """A convolution's weights, wherever they lie in their source.
+
+    The one for an output, a tap and an input of the output's group is at `outputs[output] + terms[row,
+    column, input]`. A negative term stands for a zero that the layer does not have. The source is a flat
+    map if the weights are *live*, which means that they may change between runs, and otherwise an array.
+    Arrays with equal `origin` are equal.
+    """
+
+    source: Floats | str
+    origin: Hashable
+    outputs: NDArray[np.int64]
+    terms: NDArray[np.int64]
+
+    @property
+    def is_live(self) -> bool:
+        return isinstance(self.source, str)
+
+    @property
+    def group_inputs(self) -> int:
+        return self.terms.shape[2]
+
+    def key(self) -> Hashable:
+        return self.origin, self.outputs.tobytes(), self.terms.shape, self.terms.tobytes()
+
+
+ShortCuts = Literal["watched", "unwatched", "none"]  # whether Winograd's method may serve, and with an alarm
+
 
 @dataclass(frozen=True, eq=False)
 class Conv(MapNode):
-    """y = activation(scale (weights * x) + bias + residual), the residual being a second input.
+    """y = activation(scale (filters * x) + bias + residual), the residual being a second input.
 
-    The weights are [outputs, inputs per group, taps]. Nodes with equal `origin` have equal weights.
+    Beyond its map x counts as zero, so y may have any size. A bias that is live is the name of a map.
     """
 
-    weights: Floats
-    origin: Hashable
+    filters: Filters
     window: Window
     groups: int = 1
+    bias: Floats | float | str = 0.0
+    short_cuts: ShortCuts = "watched"
     scale: Floats | float = 1.0
-    bias: Floats | float = 0.0
-    filled: bool = False  # some of its weights are zeros that the layer does not have
     activation: FusedActivation | None = None
 
     @property
+    def reads(self) -> tuple[str, ...]:
+        return self.inputs + tuple(x for x in (self.filters.source, self.bias) if isinstance(x, str))
+
+    @property
     def depthwise(self) -> bool:
-        return self.weights.shape[:2] == (self.groups, 1)
+        return (len(self.filters.outputs), self.filters.group_inputs) == (self.groups, 1)
 
     @property
     def pointwise(self) -> bool:
         return self.window == sliding() and not self.depthwise
+
+
+@dataclass(frozen=True, eq=False)
+class MapCorrelation(MapNode):
+    """A convolution's weight gradient, from its x and dy: sums over dy's pixels of x at a tap, times dy.
+
+    It has a row for each channel of x and each tap, and a group's channels of dy as its own. A `depthwise`
+    one has a row for each tap, and all the channels.
+    """
+
+    window: Window
+    groups: int = 1
+    depthwise: bool = False
+    short_cuts: ShortCuts = "none"
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,12 +159,32 @@ class Separable(MapNode):
 
 
 @dataclass(frozen=True, eq=False)
-class Pool(MapNode):
-    """The maximum or the mean of each window."""
+class Interleave(MapNode):
+    """Each input is the pixels that a grid picks, from its own start and by a common step."""
 
-    kind: Literal["max", "mean"]
+    starts: tuple[Pair, ...]
+    step: Pair
+
+
+@dataclass(frozen=True, eq=False)
+class Pool(MapNode):
+    """The maximum, mean or sum of each window. The map `indices` gets each maximum's position."""
+
+    kind: Literal["max", "mean", "sum"]
     window: Window
     count_pad: bool = True
+    indices: str | None = None
+
+    @property
+    def writes(self) -> tuple[str, ...]:
+        return (self.output, self.indices) if self.indices else (self.output,)
+
+
+@dataclass(frozen=True, eq=False)
+class PoolGradient(MapNode):
+    """Each pixel is the sum of the windows that cover it. With indices, of those that chose it."""
+
+    window: Window
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,6 +212,38 @@ class Formula(MapNode):
     """An expression of `functions.FUNCTIONS`, element by element. Its inputs broadcast."""
 
     expression: Expression
+
+
+@dataclass(frozen=True, eq=False)
+class ChannelSums(MapNode):
+    """For each channel, an expression summed over all the pixels of this shape."""
+
+    expression: Expression
+    shape: MapShape
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep(MapNode):
+    """Formulas and sums of one shape, in one pass over it. A part may read the formulas before it."""
+
+    parts: tuple[Formula | ChannelSums, ...]
+    shape: MapShape
+
+    @property
+    def writes(self) -> tuple[str, ...]:
+        return tuple(part.output for part in self.parts)
+
+
+@dataclass(frozen=True, eq=False)
+class Moments(MapNode):
+    """Two pixels: each channel's mean, and its biased variance."""
+
+
+@dataclass(frozen=True, eq=False)
+class Uniform(MapNode):
+    """A flat map of `ir.primitives.random`'s numbers. Its input holds the two words of the key."""
+
+    draw: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,8 +276,17 @@ class Lrn(MapNode):
 
 
 @dataclass(frozen=True, eq=False)
+class NeighbourMean(MapNode):
+    """The mean over an odd `span` of channels."""
+
+    span: int
+
+
+@dataclass(frozen=True, eq=False)
 class ChannelSoftmax(MapNode):
-    """y = exp(x) / sum(exp(x)), over the channels."""
+    """y = exp(x) / sum(exp(x)) over the channels, or its logarithm."""
+
+    logarithm: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -186,4 +305,4 @@ class NodeGraph:
     constants: dict[str, Floats] = field(default_factory=dict)
 
     def readers(self) -> Counter[str]:
-        return Counter(name for node in self.nodes for name in node.inputs)
+        return Counter(name for node in self.nodes for name in node.reads)

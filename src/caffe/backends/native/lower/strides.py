@@ -19,7 +19,7 @@ def without_skipped_pixels(graph: NodeGraph) -> NodeGraph:
             new = thin(node, stride, shapes)
         for reader in reversed(new):
             nodes.append(reader)
-            for index, name in enumerate(reader.inputs):
+            for index, name in enumerate(reader.reads):
                 strides[name].add(skipping(reader) if index == 0 else (1, 1))
     nodes = [
         replace(node, window=sliding()) if isinstance(node, Conv) and node.inputs[0] in thinned else node

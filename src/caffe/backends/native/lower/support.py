@@ -3,19 +3,21 @@
 A user's layer type may ask for an operation on shapes that do not fit. ONNX Runtime then reports that.
 """
 
-from collections.abc import Collection
 from math import isfinite, prod
 
-from ....core.shapes import with_size
+from ....core.shapes import Shape, with_size
 from ....ir.graph import FLOAT, Value
 from ....ir.ops import along
+from ....ir.primitives.indexing import MAX_EXACT_INDEX
 from ....ir.windows import Window
 from ..kernels.functions import FUNCTIONS
+from .products import has_whole_cells
 from .views import IndexGrid
 
 MAX_REACH = 1 << 12  # of a window: its extent, stride and pad
 MAX_TABLE_ENTRIES = 1 << 26  # pooling and depthwise convolution list every tap of every window
 MAX_LRN_TERMS = 1 << 14  # channels times span, which its code spells out
+MAX_PHASES = 64  # of a deconvolution, each of which is planned as a convolution
 
 
 def operands(value: Value) -> list[Value]:
@@ -23,32 +25,49 @@ def operands(value: Value) -> list[Value]:
     return value.operands[:1] if value.op in ("crop", "resize", "take") else value.operands
 
 
-def has_kernel(value: Value, fixed: Collection[Value]) -> bool:
-    """`fixed` values depend on nothing but the weights."""
+def has_kernel(value: Value) -> bool:
     if any(min(x.shape, default=1) < 1 for x in (value, *value.operands)):
         return False
-    if any(x.element_type != FLOAT for x in (value, *operands(value))):
-        return False
-    if value.op in ("linear", "conv", "deconv"):
-        return all(x in fixed for x in value.operands[1:]) and can_multiply(value)
-    return can_compute(value) or can_move(value)
+    return (value.element_type == FLOAT or is_exact(value)) and (
+        can_compute(value) or can_move(value) or can_multiply(value)
+    )
+
+
+def is_exact(indices: Value) -> bool:
+    """The kernels hold indices as floats."""
+    match indices.op, indices.args:
+        case "indices", (_, allowed):
+            return allowed.limit <= MAX_EXACT_INDEX
+        case "max_pool_indices", (x, _):
+            return prod(x.shape[2:]) <= MAX_EXACT_INDEX
+        case "identity" | "reshape" | "broadcast", (x, *_):
+            return is_exact(x)
+    return indices.op == "to_index"
 
 
 def can_multiply(y: Value) -> bool:
-    x, weights, bias, *settings = y.args
-    if bias is not None and prod(bias.shape) != y.shape[1]:
-        return False
-    if y.op == "linear":
-        return len(x.shape) == 2 and weights.shape == (y.shape[1], x.shape[1])[:: -1 if settings[0] else 1]
-    window, groups = settings
-    inputs, outputs = x.shape[1], y.shape[1]
-    if y.op == "deconv":
-        inputs, outputs = outputs, inputs
-        if max(window.dilation) > 1 or any(map(int.__gt__, window.stride, window.kernel)):
+    match y.op, y.args:
+        case "linear" | "conv" | "deconv", (_, _, Value() as bias, *_) if prod(bias.shape) != y.shape[1]:
             return False
-    if weights.shape != (outputs, inputs / groups, *window.kernel) or outputs % groups:
+        case "linear", (x, weights, _, transposed):
+            return len(x.shape) == 2 and weights.shape == (y.shape[1], x.shape[1])[:: -1 if transposed else 1]
+        case "outer_sum", (a, b):
+            return len(a.shape) == len(b.shape) == 2 and a.shape[0] == b.shape[0]
+        case "conv", (x, weights, _, window, groups):
+            return can_convolve(x, y, weights, window, groups)
+        case "deconv" | "conv_input_gradient", (x, weights, _, window, groups):
+            has_phases = prod(window.stride) <= MAX_PHASES or has_whole_cells(window)
+            return has_phases and can_convolve(y, x, weights, window, groups)
+        case "conv_weight_gradient", (dy, x, window, groups):
+            return can_convolve(x, dy, y, window, groups) and dy.shape[2:] == window.output_size(x.shape[2:])
+    return False
+
+
+def can_convolve(x: Value, y: Value, weights: Value, window: Window, groups: int) -> bool:
+    if not len(x.shape) == len(y.shape) == 4 or x.shape[0] != y.shape[0] or y.shape[1] % groups:
         return False
-    return can_slide(y, window, listed=weights.shape[:2] == (groups, 1))
+    fits = weights.shape == (y.shape[1], x.shape[1] / groups, *window.kernel)
+    return fits and can_slide(y, window, listed=weights.shape[:2] == (groups, 1))
 
 
 def can_slide(y: Value, window: Window, listed: bool) -> bool:
@@ -60,13 +79,21 @@ def can_slide(y: Value, window: Window, listed: bool) -> bool:
 def can_compute(y: Value) -> bool:
     axes = range(len(y.shape))
     match y.op, y.args:
-        case "max_pool" | "mean_pool", (_, window, *_):
+        case "max_pool_gradient", (dy, indices, size, window):
+            return is_exact(indices) and indices.shape == dy.shape and can_unpool(dy, size, window)
+        case "mean_pool_gradient", (dy, size, window, _):
+            return can_unpool(dy, size, window)
+        case "neighbour_mean", (_, span):
+            return len(axes) > 1 and span % 2 and 0 < y.shape[1] * span <= MAX_LRN_TERMS
+        case "moments" | "indices" | "uniform", _:
+            return True
+        case "max_pool" | "max_pool_indices" | "mean_pool", (_, window, *_):
             return len(axes) == 4 and (window is None or can_slide(y, window, listed=True))
         case "resize", (x, _):
             return len(axes) == len(x.shape) == 4
         case "lrn", (_, span, _, beta, _):
             return len(axes) > 1 and span % 2 and 0 < y.shape[1] * span <= MAX_LRN_TERMS and isfinite(beta)
-        case "softmax", (_, axis):
+        case "softmax" | "log_softmax", (_, axis):
             return axis in axes
         case "sum" | "mean", (_, reduced):
             return sorted(reduced) == [axis for axis in axes if axis in reduced]
@@ -79,6 +106,11 @@ def can_compute(y: Value) -> bool:
     return y.op in FUNCTIONS
 
 
+def can_unpool(dy: Value, size: Shape, window: Window) -> bool:
+    is_plain = max(window.dilation) == 1 and dy.shape[2:] == window.output_size(size)
+    return is_plain and can_slide(dy, window, listed=True)
+
+
 def lines_up(operand: Value, axis: int, y: Value) -> bool:
     shape = (1,) * axis + along(axis, operand.shape, len(y.shape))
     return len(shape) == len(y.shape) and all(a in (1, b) for a, b in zip(shape, y.shape, strict=True))
@@ -87,7 +119,9 @@ def lines_up(operand: Value, axis: int, y: Value) -> bool:
 def can_move(y: Value) -> bool:
     axes = range(len(y.shape))
     match y.op, y.args:
-        case "identity" | "reshape", (x, *_):
+        case "broadcast", (x, _):
+            return len(x.shape) <= len(axes) and lines_up(x, len(axes) - len(x.shape), y)
+        case "identity" | "reshape" | "to_index" | "to_float", (x, *_):
             return prod(x.shape) == prod(y.shape)
         case "transpose", (x, order):
             return sorted(order) == list(range(len(x.shape)))

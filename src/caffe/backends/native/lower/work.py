@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from math import prod
 
 from ....ir.graph import Value
+from ....ir.primitives.products import MultiplyAdding
+from ....ir.table import PRIMITIVES, cost
 
 CROSSING_WORK = 100_000  # multiplications that pay for crossing between the engines
 PLANNING_WORK = 150_000_000  # that pay for planning one convolution, even if it runs only once
@@ -12,14 +14,8 @@ ELEMENT_WORK = 10  # what writing one float is worth
 
 
 def multiplications(nodes: Iterable[Value]) -> list[int]:
-    """Of each node that has weights."""
-    counts = []
-    for node in nodes:
-        if node.op in ("conv", "deconv", "linear"):
-            x, weights = node.args[:2]
-            batch, _, *size = (x if node.op == "deconv" else node).shape
-            counts.append(batch * prod(size) * prod(weights.shape))
-    return counts
+    """Of each product."""
+    return [cost(node) // 2 for node in nodes if isinstance(PRIMITIVES[node.op], MultiplyAdding)]
 
 
 def pays_for_crossing(nodes: Iterable[Value]) -> bool:

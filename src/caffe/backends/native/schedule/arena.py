@@ -4,7 +4,6 @@ import mmap
 from contextlib import suppress
 from math import prod
 from typing import Any
-from weakref import WeakSet
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -20,7 +19,7 @@ CHUNK = 64 << 20  # only the pages that are touched cost memory
 
 
 class Address:
-    """The planner's side of `ir.Pointer`: adding to it moves by words."""
+    """The planner's side of the emitter's `Pointer`: adding to it moves by words."""
 
     __slots__ = ("byte",)
 
@@ -47,19 +46,27 @@ def map_pages(size: int) -> mmap.mmap:
         raise UnsupportedError(f"the system refuses {size} bytes of memory") from error
 
 
+def aligned_pages(size: int, huge: bool) -> NDArray[np.uint8]:
+    """At least so many bytes of zeros."""
+    chunk = map_pages(size + 2 * HUGE_PAGE * huge)
+    pages = np.frombuffer(chunk, np.uint8)
+    if not huge:
+        return pages
+    with suppress(AttributeError, OSError):
+        chunk.madvise(mmap.MADV_HUGEPAGE)
+    return pages[-pages.ctypes.data % HUGE_PAGE :]
+
+
 class Arena:
     """Hands out zeroed, aligned arrays one after another, on huge pages where the system has them."""
 
     def __init__(self) -> None:
-        self._chunks: list[mmap.mmap] = []
+        self._chunks: list[NDArray[np.uint8]] = []
         self._free: NDArray[np.uint8] = np.empty(0, np.uint8)
 
     def zeros(self, *shape: int, dtype: DTypeLike = np.float32) -> NDArray:
         size = prod(shape) * np.dtype(dtype).itemsize
         return self.take(size).view(dtype).reshape(shape)
-
-    def empty(self, words: int) -> NDArray:
-        return self.take(words * WORD).view(np.float32)
 
     def keep(self, array: NDArray, dtype: DTypeLike = np.float32) -> Address:
         copy = self.zeros(*array.shape, dtype=dtype)
@@ -73,30 +80,8 @@ class Arena:
         block, self._free = self._free[:size], self._free[size + -size % CACHE_LINE + CACHE_LINE :]
         return block
 
-    def chunk(self, size: int) -> mmap.mmap:
-        return map_pages(size)
-
     def _more_pages(self, size: int) -> NDArray[np.uint8]:
         """The first is on small pages, so that a small program takes little memory."""
         small = not self._chunks and size <= FIRST_CHUNK
-        chunk = self.chunk(FIRST_CHUNK if small else max(size, CHUNK) + HUGE_PAGE)
-        self._chunks.append(chunk)
-        pages = np.frombuffer(chunk, np.uint8)
-        if small:
-            return pages
-        with suppress(AttributeError, OSError):
-            chunk.madvise(mmap.MADV_HUGEPAGE)
-        return pages[-pages.ctypes.data % HUGE_PAGE :]
-
-
-class Workspace(Arena):
-    """For what outlasts no run. It hands out the same pages as others that share its set, so none is zero."""
-
-    def __init__(self, shared: WeakSet[mmap.mmap]) -> None:
-        super().__init__()
-        self._shared = shared
-
-    def chunk(self, size: int) -> mmap.mmap:
-        fitting = [x for x in self._shared if size <= len(x) <= 2 * size and x not in self._chunks]
-        self._shared.add(chunk := fitting[0] if fitting else map_pages(size))
-        return chunk
+        self._chunks.append(aligned_pages(FIRST_CHUNK if small else max(size, CHUNK), huge=not small))
+        return self._chunks[-1]

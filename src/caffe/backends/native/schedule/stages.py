@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from ....ir.windows import Window
 from ..codegen.compiler import Library
-from ..codegen.target import Target
 from ..lower.nodes import Conv, MapShape, Pair
-from ..threads import SCRATCH, Task
+from ..threads import Task
 from .arena import Address, Arena
-from .memory import MAX_WORDS, MemoryPlan, Tensor
+from .memory import MemoryPlan, Tensor
+from .regions import MAX_WORDS, SCRATCH
 
 T = TypeVar("T")
 
@@ -29,16 +29,16 @@ def split(count: int, parts: int) -> list[range]:
 
 
 class PackedWeights:
-    """Each node's weights in the forms that kernels read. Programs for every shape share them."""
+    """Weights that never change, in the forms that kernels read. Programs for every shape share them."""
 
-    def __init__(self, target: Target, arena: Arena) -> None:
-        self.target, self.arena = target, arena
+    def __init__(self, arena: Arena) -> None:
+        self.arena = arena
         self._packed: dict[Hashable, Any] = {}
 
-    def get(self, pack: Callable[..., T], node: Conv, *form: Hashable) -> T:
-        key = pack, node.origin, node.weights.shape, node.groups, np.float32(node.scale).tobytes(), *form
+    def get(self, node: Conv, form: Hashable, pack: Callable[[], T]) -> T:
+        key = node.filters.key(), node.groups, np.float32(node.scale).tobytes(), form
         if key not in self._packed:
-            self._packed[key] = pack(self.target, self.arena, node, *form)
+            self._packed[key] = pack()
         return self._packed[key]
 
 
@@ -48,22 +48,22 @@ class Stages:
         library: Library,
         weights: PackedWeights,
         memory: MemoryPlan,
-        slots: dict[str, Address],
         arena: Arena,
         threads: int,
+        clear_border: Callable[["Stages", Tensor, Pair], Iterable[Task]],
     ) -> None:
-        """`slots` are where each run puts the addresses of the caller's arrays."""
         self.library, self.weights, self.memory, self.arena = library, weights, memory, arena
-        self.target, self.threads = library.target, threads
+        self.target, self.threads, self._clear_border = library.target, threads, clear_border
         self.stages: list[list[Task]] = []
         self.scratch_words = 0
         self.alarm = arena.zeros(1, dtype=np.int64)
-        self._slots = slots
         self._tables: dict[Hashable, Address] = {}
 
     def stage(self, items: Iterable[Task]) -> None:
         """Add items that may run at once, in any order, after all earlier stages."""
         if stage := list(items):
+            while self.memory.to_clear:
+                stage += self._clear_border(self, *self.memory.to_clear.pop())
             self.stages.append(stage)
 
     def blocks(self, count: int, least: int = 1, most: int | None = None, alone: bool = False) -> list[range]:
@@ -92,11 +92,12 @@ class Stages:
         self.scratch_words = max(self.scratch_words, words)
         return SCRATCH
 
-    def slot(self, name: str) -> Address:
-        """A place that holds a map's origin."""
-        if name not in self._slots:
-            self._slots[name] = self.arena.keep(np.array([self.memory[name].origin.byte]), np.int64)
-        return self._slots[name]
+    def temporary(self, words: int) -> Address:
+        """Memory that all threads see, from the first stage that names it to the last."""
+        return self.memory.regions.new(words)
+
+    def table(self, values: NDArray, dtype: type = np.int32) -> Address:
+        return self._table((dtype, values.dtype.char, values.tobytes()), lambda: values, dtype)
 
     def filled(self, value: float, channels: int) -> Address:
         """A pixel that holds one value."""
@@ -122,20 +123,23 @@ class Stages:
 
     def patches(self, x: Tensor, starts: Sequence[NDArray], kernel: Pair, dilation: Pair) -> Address:
         """As `windows`, for windows that start at any rows and columns."""
+        axes = zip(starts, kernel, dilation, strict=True)
+        return self.crossings(x, *(first[:, None] + np.arange(taps) * step for first, taps, step in axes))
 
-        def along(axis: int, stride: int) -> NDArray:
-            places = starts[axis][:, None] + np.arange(kernel[axis]) * dilation[axis]
-            inside = (places >= 0) & (places < x.shape.size[axis])
-            return np.where(inside, places * stride, -MAX_WORDS).astype(np.int32)
+    def crossings(self, x: Tensor, rows: NDArray, columns: NDArray) -> Address:
+        """As `windows`, from the rows and the columns of each window's taps."""
+
+        def along(places: NDArray, length: int, stride: int) -> NDArray:
+            return np.where((places >= 0) & (places < length), places * stride, -MAX_WORDS).astype(np.int32)
 
         def offsets() -> NDArray:
             # Spelling out both axes first gives NumPy long rows to add.
-            down = np.tile(along(0, x.strides.row).repeat(kernel[1], axis=1), len(starts[1]))
-            across = np.tile(along(1, x.strides.pixel), kernel[0]).ravel()
-            return steps(x.shape.batch, x.strides.image)[:, None, None] + down + across
+            down = along(rows, x.shape.height, x.strides.row).repeat(columns.shape[1], axis=1)
+            across = np.tile(along(columns, x.shape.width, x.strides.pixel), rows.shape[1]).ravel()
+            return steps(x.shape.batch, x.strides.image)[:, None, None] + np.tile(down, len(columns)) + across
 
-        places = tuple(axis.tobytes() for axis in starts)
-        return self._table((x.shape.batch, x.shape.size, x.strides, places, kernel, dilation), offsets)
+        places = rows.shape, rows.tobytes(), columns.shape, columns.tobytes()
+        return self._table((x.shape.batch, x.shape.size, x.strides, places), offsets)
 
     def _table(self, key: Hashable, make: Callable[[], NDArray], dtype: type = np.int32) -> Address:
         """Offsets are relative, so layers of one geometry share a table, and find it in the cache."""

@@ -1,0 +1,64 @@
+"""The way to our kernels. They load on first use, and ONNX Runtime stands in where they cannot serve."""
+
+import platform
+import sys
+from contextlib import suppress
+from math import prod
+from typing import TYPE_CHECKING
+
+from ..backends.onnx.session import OnnxBackend
+from ..backends.session import Arrays, Session
+from ..core.device import HOST
+from ..core.forking import BUILD_LOCK
+from ..core.room import has_room
+from ..ir.graph import Graph
+
+if TYPE_CHECKING:
+    from ..backends.native.session import NativeBackend
+
+NATIVE_BY_DEFAULT = sys.platform == "linux" and platform.machine() == "x86_64"  # where the tests have run it
+LLVM_BYTES = 256 << 20  # of address space
+
+
+def may_be_native(engine: str | None) -> bool:
+    return engine == "native" or (engine is None and NATIVE_BY_DEFAULT)
+
+
+def working_bytes(graph: Graph) -> int:
+    """Roughly what a forward on ONNX Runtime needs: four values of the largest size."""
+    return 16 * max((prod(node.shape) for node in graph.nodes), default=0)
+
+
+def has_room_to_compile(graph: Graph, known: Arrays) -> bool:
+    return has_room(LLVM_BYTES + 2 * working_bytes(graph) + 2 * sum(x.nbytes for x in known.values()))
+
+
+class Kernels:
+    """A backend. Its sessions share their memory, so all that have known weights must have the same ones."""
+
+    device = HOST
+
+    def __init__(self, fallback: OnnxBackend, in_solver: bool = False) -> None:
+        self._fallback, self._in_solver = fallback, in_solver
+        self._native: NativeBackend | None = None
+
+    def session(self, graph: Graph, known: Arrays) -> Session:
+        return self.native_session(graph, known) or self._fallback.session(graph, known)
+
+    def native_session(self, graph: Graph, known: Arrays) -> Session | None:
+        """None if the kernels do not serve this machine, a value is too large, or memory is short."""
+        if not has_room_to_compile(graph, known):
+            return None
+        with BUILD_LOCK, suppress(MemoryError, OSError):  # the latter if LLVM cannot be loaded
+            from ..backends.native.lower.nodes import UnsupportedError
+            from ..backends.native.session import FOR_TRAINING, WATCHED, NativeBackend
+
+            with suppress(UnsupportedError):
+                native = self._native or NativeBackend(
+                    self._fallback, FOR_TRAINING if self._in_solver else WATCHED
+                )
+                session = native.session(graph, known)
+                if has_room(working_bytes(graph)):
+                    self._native = native  # only now, so that a failure gives its memory back
+                    return session
+        return None
