@@ -13,14 +13,17 @@ from .suite import Suite
 
 INFERENCE = "forward", "batch", "avx2", "opencv", "pyramid", "cold", "growth", "crowd"
 JOBS = {name: getattr(inference, name) for name in INFERENCE}
-JOBS |= {name: getattr(training, name) for name in ("step", "feeding", "scaling", "gpu")}
+JOBS |= {
+    name: getattr(training, name)
+    for name in ("step", "step_avx2", "step_growth", "feeding", "scaling", "gpu")
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(
         "python -m benchmarks",
         description=__doc__,
-        epilog="jobs:\n" + "\n".join(f"  {name:10}{job.__doc__}" for name, job in JOBS.items()),
+        epilog="jobs:\n" + "\n".join(f"  {name:13}{job.__doc__}" for name, job in JOBS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--jobs", nargs="+", choices=JOBS, default=list(JOBS), metavar="JOB")

@@ -18,6 +18,13 @@ sys.modules["openvino_telemetry"] = None  # so that importing it fails, even whe
 TOLERANCE = 2e-3  # of the output's largest magnitude
 TURN = 0.5  # seconds
 WARM_UP = 4
+AVX2_ONLY = {  # ONNX Runtime and ncnn have no such setting
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+    "OPENBLAS_CORETYPE": "Haswell",
+    "OPENCV_CPU_DISABLE": "AVX512_SKX,AVX512_ICL",
+}
 
 
 def pycaffe(job):
@@ -65,8 +72,6 @@ def onnxruntime(job):
 
 
 def openvino(job):
-    if job.get("avx2"):
-        os.environ["ONEDNN_MAX_CPU_ISA"] = "AVX2"
     import openvino
 
     settings = {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": job["threads"]}
@@ -128,8 +133,14 @@ RUNTIMES = {
     "OpenVINO": openvino,
     "ncnn": ncnn,
     "PyTorch": pytorch,
+    "Tuned PyTorch": pytorch,
 }
-TRAINERS = {"recaffe": pycaffe_trainer, "Caffe": pycaffe_trainer, "PyTorch": pytorch_trainer}
+TRAINERS = {
+    "recaffe": pycaffe_trainer,
+    "Caffe": pycaffe_trainer,
+    "PyTorch": pytorch_trainer,
+    "Tuned PyTorch": pytorch_trainer,
+}
 
 
 def check(found, expected, detects):
@@ -173,6 +184,9 @@ def main(job):
     def say(**facts):
         print(json.dumps(dict(facts, peak=peak_megabytes())), file=report, flush=True)
 
+    if job.get("avx2"):
+        os.environ.update(AVX2_ONLY)
+    job["tuned"] = job["runtime"] == "Tuned PyTorch"
     inputs, expected = dict(np.load(job["inputs"])), np.load(job["expected"])
     work = RUNTIMES[job["runtime"]](job)
     check(work(inputs), expected, job["detects"])
@@ -181,8 +195,8 @@ def main(job):
     if job.get("solver"):
         work = TRAINERS[job["runtime"]](job)
         inputs["label"] = np.arange(len(expected), dtype=np.float32) % 2
-        work(inputs)
-        say(loss=work(inputs))
+        first = seconds(work, inputs)
+        say(loss=work(inputs), slowest=first)
     elif "sizes_recur" in job:
         work = pyramids(work, *inputs, job["sizes_recur"])
         say(slowest=max(seconds(work, inputs) for _ in range(WARM_UP)))

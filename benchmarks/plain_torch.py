@@ -1,4 +1,7 @@
-"""Plain PyTorch: the same net from `torch.nn` modules, with `torch.optim.SGD`."""
+"""The same net from `torch.nn` modules, with `torch.optim.SGD`.
+
+A `tuned` job has channels-last maps, LRN as a banded 1x1 convolution, and a fused update.
+"""
 
 import numpy as np
 import torch
@@ -9,7 +12,7 @@ import caffe
 from caffe.formats.prototxt import read_solver
 
 
-def module_for(layer: PlainLayer) -> nn.Module:
+def module_for(layer: PlainLayer, tuned: bool) -> nn.Module:
     settings, params = layer.settings, layer.params
     window = [settings.get(name) for name in ("kernel", "stride", "pad")]
     match layer.kind:
@@ -29,7 +32,7 @@ def module_for(layer: PlainLayer) -> nn.Module:
             module.running_mean, module.running_var = map(torch.tensor, params[:2])
             return filled(module, params[2:])
         case "LRN":
-            return nn.LocalResponseNorm(**settings)
+            return (BandedLrn if tuned else nn.LocalResponseNorm)(**settings)
         case "ReLU":
             return nn.ReLU(inplace=True)
         case "Dropout":
@@ -53,20 +56,37 @@ class Function(nn.Module):
         self.forward = function
 
 
+class BandedLrn(nn.Module):
+    def __init__(self, size: int, alpha: float, beta: float, k: float) -> None:
+        super().__init__()
+        self.size, self.alpha, self.beta, self.k, self.band = size, alpha, beta, k, None
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        if self.band is None:
+            channels = torch.arange(x.shape[1], device=x.device)
+            near = (channels[:, None] - channels).abs() <= self.size // 2
+            self.band = (near * (self.alpha / self.size))[..., None, None]
+        return x * (nn.functional.conv2d(x * x, self.band) + self.k) ** -self.beta
+
+
 class PlainNet(nn.Module):
     def __init__(self, job: dict) -> None:
         super().__init__()
         torch.set_num_threads(job["threads"])
         layers = plain_layers(caffe.Net(job["prototxt"], caffe.TEST, weights=job["weights"]), job["output"])
-        self.layers = nn.ModuleDict({layer.output: module_for(layer) for layer in layers})
+        self.layers = nn.ModuleDict({layer.output: module_for(layer, job.get("tuned")) for layer in layers})
         self.inputs = {layer.output: layer.inputs for layer in layers}
         self.last_reader = {name: layer.output for layer in layers for name in layer.inputs}
         torch.backends.cudnn.allow_tf32 = False  # both sides compute in true float32
         self.device = "cuda" if job.get("gpu") else "cpu"
-        self.to(self.device)
+        self.layout = torch.channels_last if job.get("tuned") else torch.contiguous_format
+        self.to(self.device, memory_format=self.layout)
 
     def forward(self, inputs: dict[str, np.ndarray]) -> torch.Tensor:
         values = {name: torch.tensor(array, device=self.device) for name, array in inputs.items()}
+        values = {
+            name: x.contiguous(memory_format=self.layout) if x.ndim == 4 else x for name, x in values.items()
+        }
         for output, module in self.layers.items():
             arguments = [
                 values.pop(x) if self.last_reader[x] == output else values[x] for x in self.inputs[output]
@@ -83,7 +103,11 @@ def evaluator(job: dict):
 def trainer(job: dict):
     net, solver = PlainNet(job), read_solver(job["solver"])
     optimizer = torch.optim.SGD(
-        net.parameters(), solver.base_lr, solver.momentum, weight_decay=solver.weight_decay
+        net.parameters(),
+        solver.base_lr,
+        solver.momentum,
+        weight_decay=solver.weight_decay,
+        fused=job.get("tuned"),
     )
 
     def step(inputs: dict[str, np.ndarray]) -> float:

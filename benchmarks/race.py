@@ -24,16 +24,16 @@ class Pythons:
     caffe: str | None
 
     def of(self, runtime: str) -> str | None:
-        return {"recaffe": sys.executable, "PyTorch": sys.executable, "Caffe": self.caffe}.get(
-            runtime, self.peers
-        )
+        if runtime == "recaffe" or runtime.endswith("PyTorch"):
+            return sys.executable
+        return self.caffe if runtime == "Caffe" else self.peers
 
 
 @dataclass(frozen=True)
 class Result:
     seconds: float
     peak: float  # MB
-    slowest: float = 0.0  # of the forwards that follow the first
+    slowest: float = 0.0  # of the forwards that follow the first, or the first training step
     loss: float = 0.0  # after one training step
 
 

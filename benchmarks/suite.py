@@ -17,7 +17,7 @@ ROLES = {
     "pyramid": ("mtcnn_pnet", "scanner"),
     "growth": ("squeezenet11 resnet50", "separable residual"),
     "training": (
-        "lenet:64 cifar10_quick:100 alexnet:16 googlenet:8 resnet50:8 mobilenet_v2:8",
+        "lenet:64 cifar10_quick:100 alexnet:16 googlenet:8 resnet50:8 mobilenet_v2:8 open_nsfw:8",
         "digits:64 thumbnails:100 wide:16 branching:8 residual:8 separable:8",
     ),
     "raw records": ("lenet:64", "digits:64"),

@@ -16,6 +16,7 @@ from .suite import Suite
 from .tables import US, comparison, table
 from .training_files import from_annotated_jpegs, from_arrays, from_jpegs, from_raw_records, write_solver
 
+PEERS = ["PyTorch", "Tuned PyTorch", "Caffe"]
 FEEDS = {"raw records": from_raw_records, "JPEGs": from_jpegs, "annotated JPEGs": from_annotated_jpegs}
 
 
@@ -28,11 +29,33 @@ def race_a_step(suite: Suite, model: Model, batch: int, peers: list[str], **opti
     return results
 
 
+def race_steps(suite: Suite, title: str, avx2: bool) -> None:
+    races = {
+        f"{model.name}, {batch}": race_a_step(suite, model, batch, PEERS, avx2=avx2)
+        for model, batch in suite.with_batches("training")
+    }
+    comparison(f"{title}, ms", races)
+    comparison(f"{title}, peak MB", races, lambda result: result.peak)
+    table(title, ["First step, s"], ([f"`{name}`", found[US].slowest] for name, found in races.items()))
+
+
 def step(suite: Suite) -> None:
-    """A training step, against plain PyTorch and the real Caffe."""
-    models = suite.with_batches("training")
-    races = {f"{m.name}, {batch}": race_a_step(suite, m, batch, ["PyTorch", "Caffe"]) for m, batch in models}
-    comparison("Training step, ms", races)
+    """A training step, against PyTorch and the real Caffe."""
+    race_steps(suite, "Training step", avx2=False)
+
+
+def step_avx2(suite: Suite) -> None:
+    """The same, with every contender limited to AVX2."""
+    race_steps(suite, "Training step with AVX2", avx2=True)
+
+
+def step_growth(suite: Suite) -> None:
+    """A step's time and memory at ten times the batch."""
+    rows = []
+    for model, batch in suite.with_batches("training"):
+        small, large = (race_a_step(suite, model, size, [])[US] for size in (batch, 10 * batch))
+        rows.append([f"`{model.name}, {batch}`", large.seconds / small.seconds, large.peak / small.peak])
+    table("Ten times the batch", ["Time, ratio", "Peak memory, ratio"], rows)
 
 
 def gpu(suite: Suite) -> None:
