@@ -15,8 +15,9 @@ MODULES = {
 EXEMPT = {
     ("dnn/net.py", "Net"),  # OpenCV chose these two
     ("dnn/layers.py", "Layer"),
-    ("backends/native/kernels/copying.py", "Side"),
 }
+# They name the layers that they write, and ONNX's operators.
+CONVERTERS = "interop/stock/", "interop/onnx_import/"
 
 
 def type_names(module):
@@ -44,7 +45,7 @@ def test_only_the_layer_types_and_the_upgrades_compare_a_types_name():
     found = [
         f"{path}:{node.lineno}"
         for path, module in MODULES.items()
-        if not path.startswith(("layer_types/", "formats/legacy", "backends/"))
+        if not path.startswith(("layer_types/", "formats/legacy", "backends/", *CONVERTERS))
         for node in ast.walk(module)
         if isinstance(node, ast.Compare | ast.MatchValue)
         and any(isinstance(x, ast.Constant) and x.value in names for x in ast.walk(node))

@@ -102,7 +102,7 @@ def test_a_layer_that_compares_with_the_input_stays(outputs):
     assert outputs(glossy("y", "fc x")) == ["y"]
 
 
-@pytest.mark.parametrize("name", ["x.caffemodel", "x.CAFFEMODEL", "x.h5", "x.pt", "x.pb", "x.onnx.gz"])
+@pytest.mark.parametrize("name", ["x.h5", "x.pt", "x.pb", "x.onnx.gz"])
 def test_a_name_that_promises_another_format_is_refused(build_net, command, name):
     net = build_net(inp("x", 2) + layer("y", "TanH", "x"))
 
@@ -111,6 +111,12 @@ def test_a_name_that_promises_another_format_is_refused(build_net, command, name
     status, _, errors = command("export", "-model", "net.prototxt", "-output", name)
 
     assert status == 1 and "Name it x.onnx" in errors and not Path(name).exists()
+
+
+@pytest.mark.parametrize("name", ["x.caffemodel", "x.CAFFEMODEL"])
+def test_onnx_is_never_written_as_a_caffemodel(build_net, name):
+    with pytest.raises(caffe.SettingError, match="promises another format"):
+        build_net(inp("x", 2) + layer("y", "TanH", "x")).export_onnx(name)
 
 
 @pytest.mark.parametrize("name", ["x", "x.ONNX", "x-1.2", "x.caffemodel.onnx"])

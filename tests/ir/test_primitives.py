@@ -200,12 +200,12 @@ ARGUMENTS = {
     "standardize": standardize,
     # These have no rule, so their gradients come from their definitions.
     "neighbour_mean": lambda d: [d.maps(), d.pick(1, 3, 7)],
-    "outer_sum": lambda d: [a := d.x(d.shape(3)), d.pick(a, d.ops.exp(a), d.x(a.shape))],
+    "outer_sum": lambda d: [a := d.x(d.shape(2)), d.pick(a, d.ops.exp(a), d.x(a.shape))],
 }
 
 
 def computed(engine, values, arrays):
-    backend, graph = Placement(engine, in_solver=True).backend(True), with_own_outputs(values)
+    backend, graph = Placement(engine, in_solver=True).backend(), with_own_outputs(values)
     session = backend.session(graph, {})
     results = session({x: backend.device.upload(arrays[x]) for x in session.inputs})
     return [moved(y, backend.device, HOST) for y in results]

@@ -18,8 +18,8 @@ from ..core import log
 from ..core.errors import SettingError
 from ..formats.arrays import read_dump
 from .comparison.feeding import chosen_inputs, opened, second_inputs
-from .comparison.matching import Row, laid_out, matched, measured
-from .comparison.sides import Side, grouped
+from .comparison.matching import BlobDifference, laid_out, matched, measured
+from .comparison.sides import Compared, grouped
 from .flags import Parser
 from .model_flags import add_shape_flag
 from .prediction.inputs import named_input
@@ -90,13 +90,13 @@ def run(args: argparse.Namespace) -> int:
     return int(bool(departing))
 
 
-def departs(row: Row, tolerance: float, least_cosine: float | None) -> bool:
+def departs(row: BlobDifference, tolerance: float, least_cosine: float | None) -> bool:
     if row.relative_error is None or row.cosine is None:
         return True
     return row.relative_error > tolerance if least_cosine is None else row.cosine < least_cosine
 
 
-def table(rows: list[Row], departing: list[Row]) -> list[str]:
+def table(rows: list[BlobDifference], departing: list[BlobDifference]) -> list[str]:
     lines = [HEADINGS, *(cells(row, row in departing) for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     return [
@@ -107,7 +107,7 @@ def table(rows: list[Row], departing: list[Row]) -> list[str]:
     ]
 
 
-def cells(row: Row, is_departing: bool) -> tuple[str, ...]:
+def cells(row: BlobDifference, is_departing: bool) -> tuple[str, ...]:
     if row.error is not None:
         numbers = f"{row.error:.3g}", f"{row.relative_error:.1e}", f"{row.cosine:.6f}"
         return row.name, spelled(row.shape), *numbers, "departs" * is_departing
@@ -119,7 +119,7 @@ def cells(row: Row, is_departing: bool) -> tuple[str, ...]:
     return row.name, spelled(row.shape), "", "", "", f"departs: {fault}"
 
 
-def verdict(rows: list[Row], departing: list[Row], first: Side) -> list[str]:
+def verdict(rows: list[BlobDifference], departing: list[BlobDifference], first: Compared) -> list[str]:
     lines = [f"Compared {len(rows)} of the {len(first.names)} blobs of {first.title}."]
     if not departing:
         return [*lines, "None departs."]

@@ -10,7 +10,7 @@ from ..core.errors import ExportError
 from ..core.scope import Scope
 from ..core.shapes import Floats, Shape
 from ..formats import prototxt
-from ..interop.onnx_import.runtime import Port
+from ..interop.onnx_import.runtime import InputType
 from ..interop.onnx_import.source import OnnxSource
 from ..interop.stock.pair import DeployPair
 from ..layer_types import HostLayer
@@ -55,7 +55,7 @@ def check_import(source: OnnxSource, pair: DeployPair, net: Net, tolerance: floa
     return text
 
 
-def noise_for(ports: Mapping[str, Port], signed: bool) -> dict[str, NDArray]:
+def noise_for(ports: Mapping[str, InputType], signed: bool) -> dict[str, NDArray]:
     """Whole numbers are pixels if they are bytes. Otherwise they are 0 or 1, which will do as indices."""
     random = np.random.default_rng(0)
 

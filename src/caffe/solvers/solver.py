@@ -9,7 +9,6 @@ from typing import Any, ClassVar
 
 from ..analysis import divergence
 from ..analysis.debug_info import DebugInfo
-from ..backends.torch.loading import keep_freed_memory
 from ..core import log
 from ..core.errors import DivergenceError, SettingError, located
 from ..core.random import set_random_seed
@@ -22,7 +21,6 @@ from ..model.loading import Loading
 from ..model.sharing import share_weights
 from ..net import Net
 from ..proto.caffe_pb2 import NetParameter
-from ..runtime.mode import mode
 from ..runtime.placement import Engine
 from ..runtime.segment import Commit
 from . import settings, snapshots, variables
@@ -210,8 +208,6 @@ class Solver:
         self.net.wiring.parameters.require_known_fillers()
         if self.param.snapshot:
             self.keeper.check_folder()
-        if not mode.on_gpu:
-            keep_freed_memory()
         error_for = partial(self._divergence, team=self._team)
         ahead = Lookahead(self.net, self.param, self.state, self._updater, self.reports, error_for)
         try:

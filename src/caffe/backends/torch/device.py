@@ -15,7 +15,7 @@ from ...core.shapes import Shape
 writable = torch.inference_mode(False)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=256)
 def strides_of(shape: Shape, channels_last: bool) -> Shape:
     if channels_last and len(shape) == 4:
         _, channels, height, width = shape

@@ -13,12 +13,12 @@ from ...model.inputs import FIRST, UnknownShapeError
 from ..model_loading import given_shapes
 from ..prediction.inputs import fitted
 from .matching import by_name, laid_out
-from .sides import Arrays, CaffeSide, DumpSide, OnnxSide, Side, open_model
+from .sides import ArraysByBlob, CaffeSide, Compared, DumpSide, OnnxSide, open_model
 
 
 def opened(
-    groups: list[list[str]], args: argparse.Namespace, given: Arrays
-) -> tuple[CaffeSide | OnnxSide, Side]:
+    groups: list[list[str]], args: argparse.Namespace, given: ArraysByBlob
+) -> tuple[CaffeSide | OnnxSide, Compared]:
     """A model whose file leaves its input open takes the other's shape."""
     shapes = {
         name: x.shape for name, x in given.items() if x.ndim >= 4 and not args.channels_last
@@ -32,7 +32,7 @@ def opened(
             return model(index, shapes)
         return None
 
-    def like(other: Side) -> Mapping[str, Shape]:
+    def like(other: Compared) -> Mapping[str, Shape]:
         return {FIRST: next(iter(other.inputs.values()))} if len(other.inputs) == 1 else other.inputs
 
     if os.path.isdir(groups[1][0]):
@@ -47,7 +47,9 @@ def opened(
     return first, second if is_alike else model(1, wanted)
 
 
-def chosen_inputs(first: CaffeSide | OnnxSide, second: Side, given: Arrays, channels_last: bool) -> Arrays:
+def chosen_inputs(
+    first: CaffeSide | OnnxSide, second: Compared, given: ArraysByBlob, channels_last: bool
+) -> ArraysByBlob:
     arrays: dict[str, NDArray] = {}
     if isinstance(second, DumpSide):
         files = by_name(list(first.inputs), second.names)
@@ -70,7 +72,7 @@ def chosen_inputs(first: CaffeSide | OnnxSide, second: Side, given: Arrays, chan
     return {**first.noise(), **arrays}
 
 
-def input_names(first: Side, second: Side) -> dict[str, str]:
+def input_names(first: Compared, second: Compared) -> dict[str, str]:
     """For each input of the second, that of the first: by name, or else in order."""
     if set(second.inputs) <= set(first.inputs):
         return {name: name for name in second.inputs}
@@ -81,6 +83,6 @@ def input_names(first: Side, second: Side) -> dict[str, str]:
     return dict(zip(second.inputs, first.inputs, strict=True))
 
 
-def second_inputs(first: Side, second: Side, inputs: Arrays) -> Arrays:
+def second_inputs(first: Compared, second: Compared, inputs: ArraysByBlob) -> ArraysByBlob:
     pairs = input_names(first, second).items()
     return {name: laid_out(inputs[own], second.inputs[name], False) for name, own in pairs}

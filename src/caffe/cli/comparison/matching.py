@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ...core.shapes import Shape
 from ...formats.arrays import file_stem
-from .sides import CaffeSide, OnnxSide, Side
+from .sides import CaffeSide, Compared, OnnxSide
 
 
 def by_name(own: list[str], others: list[str]) -> dict[str, str]:
@@ -20,7 +20,7 @@ def by_name(own: list[str], others: list[str]) -> dict[str, str]:
     return loose | {name: name for name in own if name in known}
 
 
-def as_exported(net: Side, model: Side) -> dict[str, str]:
+def as_exported(net: Compared, model: Compared) -> dict[str, str]:
     """`caffe export` calls a tensor LAYER.OPERATOR, and a layer's last tensor is its top."""
     if not (isinstance(net, CaffeSide) and isinstance(model, OnnxSide)):
         return {}
@@ -29,7 +29,7 @@ def as_exported(net: Side, model: Side) -> dict[str, str]:
     return {blob: last[layer] for blob, layer in net.makers.items() if layer in last and tops[layer] == 1}
 
 
-def matched(first: Side, second: Side) -> dict[str, str]:
+def matched(first: Compared, second: Compared) -> dict[str, str]:
     """In the first's order. Outputs that have no name in common pair up in order."""
     pairs = as_exported(first, second) | {own: other for other, own in as_exported(second, first).items()}
     pairs |= by_name(first.names, second.names)
@@ -55,7 +55,7 @@ def laid_out(values: NDArray, shape: Shape, channels_last: bool) -> NDArray:
 
 
 @dataclass(frozen=True)
-class Row:
+class BlobDifference:
     """The numbers are None if the shapes differ, or if a value is not finite on one side only."""
 
     name: str
@@ -67,16 +67,16 @@ class Row:
     cosine: float | None = None
 
 
-def measured(name: str, other: str, wanted: NDArray, found: NDArray) -> Row:
+def measured(name: str, other: str, wanted: NDArray, found: NDArray) -> BlobDifference:
     if wanted.shape != found.shape:
-        return Row(name, other, wanted.shape, found.shape)
+        return BlobDifference(name, other, wanted.shape, found.shape)
     x, y = wanted.astype(np.float64).ravel(), found.astype(np.float64).ravel()
     finite = np.isfinite(x) & np.isfinite(y)
     if not np.array_equal(x[~finite], y[~finite], equal_nan=True):
-        return Row(name, other, wanted.shape, found.shape)
+        return BlobDifference(name, other, wanted.shape, found.shape)
     x, y = x[finite], y[finite]
     error, lengths = float(np.abs(x - y).max(initial=0)), np.linalg.norm(x) * np.linalg.norm(y)
     cosine = float(x @ y / lengths) if lengths else float(not error)
-    return Row(
+    return BlobDifference(
         name, other, wanted.shape, found.shape, error, error / float(np.abs(x).max(initial=0) or 1), cosine
     )

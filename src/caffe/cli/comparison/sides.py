@@ -18,16 +18,16 @@ from ...formats.stored_net import holds_weights
 from ...interop.onnx_import.source import OnnxSource
 from ..model_loading import load_model
 
-Arrays = Mapping[str, NDArray]
+ArraysByBlob = Mapping[str, NDArray]
 
 
-class Side(Protocol):
+class Compared(Protocol):
     title: str
     inputs: dict[str, Shape]
     outputs: list[str]
     names: list[str]  # of what it computes, in that order
 
-    def values(self, inputs: Arrays, names: Sequence[str]) -> Arrays: ...
+    def values(self, inputs: ArraysByBlob, names: Sequence[str]) -> ArraysByBlob: ...
 
 
 class CaffeSide:
@@ -55,10 +55,10 @@ class CaffeSide:
                 self.makers[top] = spec.name
         self.names = list(self.makers)
 
-    def noise(self) -> Arrays:
+    def noise(self) -> ArraysByBlob:
         return sample_inputs(self._net, self.inputs)
 
-    def values(self, inputs: Arrays, names: Sequence[str]) -> Arrays:
+    def values(self, inputs: ArraysByBlob, names: Sequence[str]) -> ArraysByBlob:
         return first_forward(
             self._net, {x: np.asarray(inputs[x], np.float32) for x in self.inputs}, list(names)
         )
@@ -75,10 +75,10 @@ class OnnxSide:
                 varying |= dict.fromkeys(filter(None, node.output))
         self.names = [name for name in varying if name not in source.inputs]
 
-    def noise(self) -> Arrays:
+    def noise(self) -> ArraysByBlob:
         return noise_for(self._source.inputs, signed=False)
 
-    def values(self, inputs: Arrays, names: Sequence[str]) -> Arrays:
+    def values(self, inputs: ArraysByBlob, names: Sequence[str]) -> ArraysByBlob:
         return self._source.run(inputs, names)
 
 
@@ -104,7 +104,7 @@ class DumpSide:
         self.inputs: dict[str, Shape] = {}
         self.outputs: list[str] = []
 
-    def values(self, inputs: Arrays, names: Sequence[str]) -> Arrays:
+    def values(self, inputs: ArraysByBlob, names: Sequence[str]) -> ArraysByBlob:
         return {name: read_dump(self._paths[name]) for name in names}
 
 

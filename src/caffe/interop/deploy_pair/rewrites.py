@@ -35,7 +35,7 @@ from ..stock.resampling import aligned_corners, repeated, resampled
 from ..stock.selection import zero_padded
 from ..stock.transposition import shuffled, transposed
 from ..stock.vocabulary import Forks, beyond_stock
-from ..stock.windows import Sweep, pooled
+from ..stock.windows import AxisWindow, pooled
 
 
 @dataclass(frozen=True)
@@ -133,7 +133,7 @@ def pooling(original: Original) -> Wire | list[Wire] | None:
         plain = window_settings(True, kernel=window.kernel, stride=window.stride, pad=window.pad)
         tops = layers_tops("Pooling", [x], [], 2, pooling_param=plain) if len(size) == 2 else []
         return tops if tops and tops[0].shape == original.shapes[0] else None
-    sweeps = list(map(Sweep, window.kernel, window.stride, window.pad, original.shapes[0][2:]))
+    sweeps = list(map(AxisWindow, window.kernel, window.stride, window.pad, original.shapes[0][2:]))
     if settings.pool == settings.MAX:
         return pooled(x, sweeps, original.forks)
     margins = [0 if settings.valid_ave_pooling else pad for pad in window.pad]

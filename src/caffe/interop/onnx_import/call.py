@@ -13,7 +13,7 @@ from ...core.shapes import Shape
 from ..stock.drafts import Wire, as_wire
 from ..stock.vocabulary import Forks
 from .reading import as_array
-from .runtime import Evaluator, Port
+from .runtime import Evaluator, InputType
 
 
 class Rounded(NamedTuple):
@@ -33,13 +33,13 @@ class RoundingError(ExportError):
 
 
 @dataclass(frozen=True)
-class Call:
+class OperatorCall:
     """ONNX Runtime has run the node, so its inputs and attributes are valid, and `results` are known."""
 
     node: pb.Node
     contents: Sequence[Content | None]
     dtypes: Sequence[np.dtype | None]
-    results: Sequence[Port]
+    results: Sequence[InputType]
     needed: Collection[str]
     evaluator: Evaluator
     forks: Forks
@@ -111,7 +111,7 @@ def attribute_value(attribute: pb.Attribute) -> Any:
     return attribute.f
 
 
-Translator = Callable[[Call], Any]  # gives the content of its one output, or a tuple for several
+Translator = Callable[[OperatorCall], Any]  # gives the content of its one output, or a tuple for several
 TRANSLATORS: dict[str, Translator] = {}
 
 

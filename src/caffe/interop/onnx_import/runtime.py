@@ -25,12 +25,12 @@ class RefusalError(CaffeError):
     """ONNX Runtime cannot load or run a graph."""
 
 
-class Port(NamedTuple):
+class InputType(NamedTuple):
     shape: Shape
     dtype: np.dtype
 
 
-def declared(name: str, port: Port) -> pb.ValueInfo:
+def declared(name: str, port: InputType) -> pb.ValueInfo:
     info = pb.ValueInfo(name=name)
     info.type.tensor_type.elem_type = ELEMENT_NUMBERS[port.dtype.name]
     info.type.tensor_type.shape.SetInParent()
@@ -87,7 +87,7 @@ class Evaluator:
         model.graph.name = "graph"
         model.graph.node.extend(nodes)
         model.graph.initializer.extend(constants)
-        model.graph.input.extend(declared(name, Port(x.shape, x.dtype)) for name, x in feeds.items())
+        model.graph.input.extend(declared(name, InputType(x.shape, x.dtype)) for name, x in feeds.items())
         model.graph.output.extend(pb.ValueInfo(name=name) for name in outputs)
         ort = onnxruntime()
         options = ort.SessionOptions()

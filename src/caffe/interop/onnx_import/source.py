@@ -15,7 +15,7 @@ from ...formats.files import FilePath
 from ...model.inputs import UnknownShapeError, by_name
 from .functions import inline_functions, nested_nodes
 from .reading import element_type, read_onnx
-from .runtime import Evaluator, Port
+from .runtime import Evaluator, InputType
 
 
 def given_names(graph: pb.Graph) -> set[str]:
@@ -112,7 +112,7 @@ class OnnxSource:
             )
         return nodes[::-1], needed
 
-    def _port(self, name: str) -> Port:
+    def _port(self, name: str) -> InputType:
         infos = (info for info in (*self._graph.input, *self._graph.value_info) if info.name == name)
         tensor = next(infos, pb.ValueInfo()).type.tensor_type
         sizes = [dim.dim_value if dim.dim_value > 0 else dim.dim_param or "?" for dim in tensor.shape.dim]
@@ -122,7 +122,7 @@ class OnnxSource:
                 raise ShapeError(
                     f'"{name}" has the axes {sizes}, but is given the shape {self._shapes[name]}'
                 )
-            return Port(self._shapes[name], dtype)
+            return InputType(self._shapes[name], dtype)
         is_known = tensor.HasField("shape") and all(isinstance(size, int) for size in sizes[1:])
         if name not in self._own_inputs and (self._shapes or not is_known):
             return self._measured(name)
@@ -131,14 +131,14 @@ class OnnxSource:
                 f'the shape of "{name}" is open: {sizes or "it is not declared"}',
                 hint=f"Give it, as in -input_shape {name}=1,3,224,224, or from Python with input_shapes.",
             )
-        return Port(checked_shape(size if isinstance(size, int) else 1 for size in sizes), dtype)
+        return InputType(checked_shape(size if isinstance(size, int) else 1 for size in sizes), dtype)
 
-    def _measured(self, name: str) -> Port:
+    def _measured(self, name: str) -> InputType:
         nodes, starts = self._between([], [name])
         feeds = {x: np.zeros(*self._port(x)) for x in self._own_inputs if x in starts}
         constants = [tensor for key, tensor in self.constants.items() if key in starts]
         (values,) = self.evaluator.run(nodes, constants, feeds, [name])
-        return Port(np.shape(values), np.asarray(values).dtype)
+        return InputType(np.shape(values), np.asarray(values).dtype)
 
     def run(self, inputs: Mapping[str, NDArray], names: Sequence[str] | None = None) -> dict[str, NDArray]:
         """The outputs, or these tensors, as ONNX Runtime computes them. Sequences are left out."""

@@ -16,10 +16,10 @@ from ..stock.drafts import Wire, as_wire, input_wire
 from ..stock.pair import MOST_BYTES, DeployPair
 from ..stock.vocabulary import Forks
 from . import operators  # noqa: F401 (it fills the table)
-from .call import TRANSLATORS, Call, Content, Rounded, RoundingError
+from .call import TRANSLATORS, Content, OperatorCall, Rounded, RoundingError
 from .functions import nested_nodes
 from .reading import as_array
-from .runtime import Port, RefusalError
+from .runtime import InputType, RefusalError
 from .source import OnnxSource, in_order, names_read
 
 # By operator, the inputs of which only the shape or the type counts.
@@ -35,11 +35,11 @@ ADVICE["Gelu"] = ADVICE["Erf"]
 def translated(source: OnnxSource, forks: Forks) -> DeployPair:
     with located(source.path), np.errstate(all="ignore"):
         return assembled(
-            Path(source.path).stem.encode(errors="replace").decode(), Translation(source, forks).outputs()
+            Path(source.path).stem.encode(errors="replace").decode(), Importer(source, forks).outputs()
         )
 
 
-class Translation:
+class Importer:
     """After a node that fails, a stand-in of the right shape lets the later ones be judged too."""
 
     def __init__(self, source: OnnxSource, forks: Forks) -> None:
@@ -202,7 +202,7 @@ class Translation:
                 raise
             raise no_layer from None
         arrays = [x[0] if isinstance(x, list) and x else np.asarray(x) for x in results]
-        ports = [Port(x.shape, x.dtype) for x in arrays]
+        ports = [InputType(x.shape, x.dtype) for x in arrays]
         if translator and arrays and not any(x.size for x in arrays):
             for name, empty in zip(names, arrays, strict=True):
                 self._keep(name, empty)
@@ -214,7 +214,7 @@ class Translation:
             raise no_layer
         dtypes = [self._dtypes.get(name) for name in node.input]
         made = translator(
-            Call(node, contents, dtypes, ports, self._needed, self._source.evaluator, self._forks)
+            OperatorCall(node, contents, dtypes, ports, self._needed, self._source.evaluator, self._forks)
         )
         made = made if type(made) is tuple else (made,)
         port_of = dict(zip(names, ports, strict=True))

@@ -12,7 +12,7 @@ from .drafts import Wire, as_wire, layer
 from .products import reshaped
 from .vocabulary import Forks
 
-Operand = Wire | NDArray | float
+WireOrConstant = Wire | NDArray | float
 UNBOUNDED = 1e38  # exporters write float32's limits for a side that is not clipped
 
 
@@ -31,7 +31,7 @@ def eltwise(operation: str, *bottoms: Wire, **settings: Any) -> Wire:
     return layer("Eltwise", *bottoms, eltwise_param={"operation": operation, **settings})
 
 
-def common_shape(*operands: Operand) -> Shape:
+def common_shape(*operands: WireOrConstant) -> Shape:
     return checked_shape(
         np.broadcast_shapes(*(x.shape if isinstance(x, Wire) else np.shape(x) for x in operands))
     )
@@ -72,7 +72,7 @@ def with_constant(kind: str, x: Wire, constant: ArrayLike) -> Wire:
     return layer(kind, x, blobs=[blob], **{f"{kind.lower()}_param": settings})
 
 
-def combined(kind: str, a: Operand, b: Operand) -> Wire:
+def combined(kind: str, a: WireOrConstant, b: WireOrConstant) -> Wire:
     """The product for a "Scale", and the sum for a "Bias"."""
     if not isinstance(a, Wire):
         return with_constant(kind, as_wire(b), a)
@@ -90,29 +90,29 @@ def combined(kind: str, a: Operand, b: Operand) -> Wire:
     return layer(kind, a, operand, blobs=[], **{f"{kind.lower()}_param": {"axis": 0}})
 
 
-def times(a: Operand, b: Operand) -> Wire:
+def times(a: WireOrConstant, b: WireOrConstant) -> Wire:
     return combined("Scale", a, b)
 
 
-def plus(a: Operand, b: Operand) -> Wire:
+def plus(a: WireOrConstant, b: WireOrConstant) -> Wire:
     return combined("Bias", a, b)
 
 
-def negative(x: Operand) -> Operand:
+def negative(x: WireOrConstant) -> WireOrConstant:
     return power(x, scale=-1) if isinstance(x, Wire) else -np.asarray(x, np.float32)
 
 
-def minus(a: Operand, b: Operand) -> Wire:
+def minus(a: WireOrConstant, b: WireOrConstant) -> Wire:
     if isinstance(a, Wire) and isinstance(b, Wire) and a.shape == b.shape:
         return eltwise("SUM", a, b, coeff=[1, -1])
     return plus(a, negative(b))
 
 
-def divided(a: Operand, b: Operand) -> Wire:
+def divided(a: WireOrConstant, b: WireOrConstant) -> Wire:
     return times(a, power(b, -1) if isinstance(b, Wire) else 1 / np.asarray(b, np.float64))
 
 
-def maximum(a: Operand, b: Operand) -> Wire:
+def maximum(a: WireOrConstant, b: WireOrConstant) -> Wire:
     x, other = (a, b) if isinstance(a, Wire) else (as_wire(b), a)
     x = broadcast(x, common_shape(a, b))
     if isinstance(other, Wire):
@@ -124,7 +124,7 @@ def maximum(a: Operand, b: Operand) -> Wire:
     return eltwise("MAX", x, plus(power(x, scale=0), other) if bound is None else power(x, 1, 0, bound))
 
 
-def minimum(a: Operand, b: Operand) -> Wire:
+def minimum(a: WireOrConstant, b: WireOrConstant) -> Wire:
     return power(maximum(negative(a), negative(b)), scale=-1)
 
 
@@ -160,7 +160,7 @@ def above(x: Wire, threshold: float = 0) -> Wire:
     return layer("Threshold", x, threshold_param={"threshold": threshold})
 
 
-def chosen(condition: Operand, a: Operand, b: Operand) -> Wire:
+def chosen(condition: WireOrConstant, a: WireOrConstant, b: WireOrConstant) -> Wire:
     """a where the condition is 1, and b where it is 0."""
     if not all(isinstance(x, Wire) or np.isfinite(x).all() for x in (a, b)):
         raise ExportError("stock layers choose by multiplying, which cannot be done with infinity")

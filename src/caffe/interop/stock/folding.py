@@ -14,7 +14,7 @@ from ...proto.caffe_pb2 import LayerParameter
 from .drafts import Draft
 
 
-class Affine(NamedTuple):
+class GainAndShift(NamedTuple):
     """gain x + shift. Each has a value for every place along the axis, or just one."""
 
     gain: NDArray
@@ -22,18 +22,20 @@ class Affine(NamedTuple):
     axis: int | None  # None: the same everywhere
 
 
-def as_affine(draft: Draft) -> Affine | None:
+def as_affine(draft: Draft) -> GainAndShift | None:
     spec, blobs, one, zero = draft.spec, [x.astype(np.float64) for x in draft.blobs], np.ones(1), np.zeros(1)
     if draft.kind is Power and spec.power_param.power == 1:
-        return Affine(one * spec.power_param.scale, one * spec.power_param.shift, None)
+        return GainAndShift(one * spec.power_param.scale, one * spec.power_param.shift, None)
     if draft.kind not in (Scale, Bias) or len(draft.bottoms) > 1 or blobs[0].ndim > 1:
         return None
     axis = (spec.scale_param if draft.kind is Scale else spec.bias_param).axis
     gain, shift = [*blobs, zero][:2] if draft.kind is Scale else (one, blobs[0])
-    return Affine(gain.ravel(), shift.ravel(), axis % len(draft.tops[0].shape) if blobs[0].ndim else None)
+    return GainAndShift(
+        gain.ravel(), shift.ravel(), axis % len(draft.tops[0].shape) if blobs[0].ndim else None
+    )
 
 
-def absorbed(draft: Draft, later: Affine) -> bool:
+def absorbed(draft: Draft, later: GainAndShift) -> bool:
     """Changes the layer so that it also does what follows it, if it can."""
     spec, shape = draft.spec, draft.tops[0].shape
     if len(draft.tops) > 1:
@@ -65,7 +67,7 @@ def absorbed(draft: Draft, later: Affine) -> bool:
     return True
 
 
-def chained(draft: Draft, first: Affine, later: Affine) -> bool:
+def chained(draft: Draft, first: GainAndShift, later: GainAndShift) -> bool:
     if len(axes := {first.axis, later.axis} - {None}) > 1:
         return False
     gain, shift, name = first.gain * later.gain, first.shift * later.gain + later.shift, draft.spec.name

@@ -21,7 +21,7 @@ from .vocabulary import Forks
 
 
 @dataclass(frozen=True)
-class Sweep:
+class AxisWindow:
     """`count` windows along one axis, of which the first starts `pad` cells before the map."""
 
     kernel: int
@@ -46,7 +46,7 @@ class Sweep:
         return ((places >= 0) & (places < length)).sum(1)
 
 
-STILL = Sweep(1, 1, 0, 1)
+STILL = AxisWindow(1, 1, 0, 1)
 
 
 def as_row(x: Wire) -> Wire:
@@ -59,7 +59,7 @@ def from_row(y: Wire) -> Wire:
 
 
 def convolved(
-    x: Wire, weights: NDArray, bias: NDArray | None, group: int, sweeps: Sequence[Sweep], forks: Forks
+    x: Wire, weights: NDArray, bias: NDArray | None, group: int, sweeps: Sequence[AxisWindow], forks: Forks
 ) -> Wire:
     if len(sweeps) == 1:
         return from_row(convolved(as_row(x), weights[:, :, None], bias, group, [STILL, *sweeps], forks))
@@ -88,7 +88,9 @@ def is_padding(made: Cells) -> bool:
     return all(r.step == 1 and r.start <= 0 and r.stop >= n for r, n in axes)
 
 
-def deconvolved(x: Wire, weights: NDArray, bias: NDArray | None, group: int, sweeps: Sequence[Sweep]) -> Wire:
+def deconvolved(
+    x: Wire, weights: NDArray, bias: NDArray | None, group: int, sweeps: Sequence[AxisWindow]
+) -> Wire:
     """Here `count` is the output's size. Zeros at one end of the kernel make the padding even."""
     if len(sweeps) == 1:
         return from_row(deconvolved(as_row(x), weights[:, :, None], bias, group, [STILL, *sweeps]))
@@ -107,7 +109,9 @@ def deconvolved(x: Wire, weights: NDArray, bias: NDArray | None, group: int, swe
     return filtered(x, weights, bias, group, "Deconvolution", stride=strides, pad=pads, dilation=dilations)
 
 
-def pooled(x: Wire, sweeps: Sequence[Sweep], forks: Forks, divisors: Sequence[NDArray] | None = None) -> Wire:
+def pooled(
+    x: Wire, sweeps: Sequence[AxisWindow], forks: Forks, divisors: Sequence[NDArray] | None = None
+) -> Wire:
     """Maxima, or with `divisors` sums, each divided by the product of its row's and its column's."""
     if len(sweeps) == 1:
         return from_row(pooled(as_row(x), [STILL, *sweeps], forks, divisors and [np.ones(1), *divisors]))
@@ -135,13 +139,15 @@ def pooled(x: Wire, sweeps: Sequence[Sweep], forks: Forks, divisors: Sequence[ND
     return times(y, window.areas(x.shape[2:], True)[np.ix_(*ranges)] / np.multiply.outer(*divisors))
 
 
-def stock_windows(size: Shape, sweeps: Sequence[Sweep], forks: Forks) -> Iterator[tuple[Window, list[range]]]:
+def stock_windows(
+    size: Shape, sweeps: Sequence[AxisWindow], forks: Forks
+) -> Iterator[tuple[Window, list[range]]]:
     """Poolings whose outputs include the wanted ones, with where those are. The simplest come first.
 
     A larger pad puts more windows in front. With a stride of 1, there is a window at every cell.
     """
 
-    def choices(sweep: Sweep, length: int) -> list[tuple[int, int]]:
+    def choices(sweep: AxisWindow, length: int) -> list[tuple[int, int]]:
         pads = range(sweep.pad, sweep.kernel, sweep.stride)[:2]
         return [*((sweep.stride, pad) for pad in pads), (1, max(sweep.pad, sweep.overhang(length)))]
 
@@ -164,7 +170,7 @@ def stock_windows(size: Shape, sweeps: Sequence[Sweep], forks: Forks) -> Iterato
             yield window, ranges
 
 
-def dilated(x: Wire, sweeps: Sequence[Sweep], divisors: Sequence[NDArray] | None) -> Wire:
+def dilated(x: Wire, sweeps: Sequence[AxisWindow], divisors: Sequence[NDArray] | None) -> Wire:
     before = [s.pad for s in sweeps]
     after = [max(s.overhang(n), 0) for s, n in zip(sweeps, x.shape[2:], strict=True)]
     padded = zero_padded(x, [0, 0, *before], [0, 0, *after])

@@ -97,7 +97,11 @@ class StandardizeGradientOp(SameShape):
 
     def definition(self, ops: "Tracer", dy: Value, x: Value, moments: Value, eps: float) -> Value:
         y, (_, gain) = ops.standardize(x, moments, eps), mean_and_gain(ops, x, moments, eps)
-        drift = ops.add(ops.mul(y, channel_means(ops, ops.mul(dy, y))), channel_means(ops, dy))
+        # These are the sums that the gradients of a scale and a bias take, so a step computes them once.
+        axes = [axis for axis, size in enumerate(x.shape) if axis != 1 and size != 1]
+        count = float(prod(x.shape[axis] for axis in axes))
+        slope, shift = (ops.div(ops.sum(z, axes), count) if axes else z for z in (ops.mul(dy, y), dy))
+        drift = ops.add(ops.mul(y, slope), shift)
         return ops.mul(ops.sub(dy, drift), gain)
 
     def cost(self, y: Value) -> int:

@@ -95,11 +95,9 @@ class ConvOp(MultiplyAdding):
         window: Window,
         groups: int,
     ) -> OperandGradients:
-        return [
-            ops.conv_input_gradient(dy, weights, x.shape[2:], window, groups),
-            ops.conv_weight_gradient(dy, x, window, groups),
-            bias_gradient(ops, dy, bias),
-        ]
+        # The bottom's gradient comes last, so that it is still in the cache for the layer below.
+        db, dw = bias_gradient(ops, dy, bias), ops.conv_weight_gradient(dy, x, window, groups)
+        return [ops.conv_input_gradient(dy, weights, x.shape[2:], window, groups), dw, db]
 
     def cost(self, y: Value) -> int:
         return 2 * prod(y.shape) * prod(y.args[1].shape[1:])

@@ -1,5 +1,7 @@
 """A graph in the primitives that the kernels like best."""
 
+from collections.abc import Callable
+
 from ....ir.graph import Graph, Value
 from ....ir.passes import expanded, with_operands, with_own_outputs, without_repeats
 from ....ir.primitives.indexing import MAX_EXACT_INDEX, is_picked
@@ -9,24 +11,42 @@ from .support import has_kernel
 
 def for_kernels(graph: Graph) -> Graph:
     given = set(graph.inputs)
-    plain = expanded(with_picks_as_sums(graph), has_kernel)
+    plain = expanded(rewritten(graph), has_kernel)
     if plain is graph:
         return graph
     new = without_repeats(plain.outputs, given)  # definitions repeat each other's work
     return with_own_outputs([new[y] for y in plain.outputs], given)
 
 
-def with_picks_as_sums(graph: Graph) -> Graph:
-    """Taking one element along an axis, such as a label's score, is summing with the others masked."""
+def rewritten(graph: Graph) -> Graph:
     new: dict[Value, Value] = {}
+    ops = Tracer()
     for node in graph.nodes:
         new[node] = value = with_operands(node, new)
-        if node.op == "take_along":
-            x, indices, axis = value.args
-            if indices.shape[axis] == 1 and 0 < x.shape[axis] <= MAX_EXACT_INDEX:
-                ops = Tracer()
-                ops.begin(node.layer)
-                new[node] = ops.sum(ops.where(is_picked(ops, x, indices, axis), x, 0.0), (axis,))
+        if rewrite := REWRITES.get(node.op):
+            ops.begin(node.layer)
+            new[node] = rewrite(ops, *value.args) or value
     if all(old is value for old, value in new.items()):
         return graph
     return Graph([new.get(y, y) for y in graph.outputs], set(graph.inputs))
+
+
+def pick_as_sum(ops: Tracer, x: Value, indices: Value, axis: int) -> Value | None:
+    """Taking one element along an axis, such as a label's score, is summing with the others masked."""
+    if indices.shape[axis] == 1 and 0 < x.shape[axis] <= MAX_EXACT_INDEX:
+        return ops.sum(ops.where(is_picked(ops, x, indices, axis), x, 0.0), (axis,))
+    return None
+
+
+def scale_last(ops: Tracer, dy: Value, x: Value, moments: Value, eps: float) -> Value | None:
+    """BatchNorm's gradient needs the same two sums as that of the Scale after it, if it scales afterwards."""
+    match dy.op, dy.args:
+        case "affine", (unscaled, Value() as scale, None, 1) if scale.shape == x.shape[1:2]:
+            return ops.affine(ops.standardize_gradient(unscaled, x, moments, eps), scale, None, 1)
+    return None
+
+
+REWRITES: dict[str, Callable[..., Value | None]] = {
+    "take_along": pick_as_sum,
+    "standardize_gradient": scale_last,
+}

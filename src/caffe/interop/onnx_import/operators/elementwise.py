@@ -13,7 +13,7 @@ from ...stock import arithmetic as math
 from ...stock.arithmetic import above, chosen, divided, minus, only_value, plus, power, relu, times
 from ...stock.drafts import Wire, layer
 from ...stock.products import reshaped
-from ..call import Call, Rounded, translates
+from ..call import OperatorCall, Rounded, translates
 
 SAME_LAYERS = {
     "Abs": "AbsVal",
@@ -27,23 +27,23 @@ EXPONENTS = {"Reciprocal": -1, "Sqrt": 0.5}
 
 
 @translates(*SAME_LAYERS)
-def same_layer(call: Call) -> Wire:
+def same_layer(call: OperatorCall) -> Wire:
     return layer(SAME_LAYERS[call.node.op_type], call.x)
 
 
 @translates("Identity")
-def identity(call: Call) -> Any:
+def identity(call: OperatorCall) -> Any:
     return call.contents[0]
 
 
 @translates("Dropout")
-def dropout(call: Call) -> Wire:
+def dropout(call: OperatorCall) -> Wire:
     call.require(not call.constant(2, "mode"), "it was exported in training mode")
     return call.x
 
 
 @translates("Cast", "CastLike")
-def cast(call: Call) -> Any:
+def cast(call: OperatorCall) -> Any:
     before, after = np.dtype(call.dtypes[0]), call.results[0].dtype
     if after.kind == "b" and before.kind != "b":
         return above(layer("AbsVal", call.x))
@@ -58,17 +58,17 @@ def cast(call: Call) -> Any:
 
 
 @translates("Floor")
-def floor(call: Call) -> Rounded:
+def floor(call: OperatorCall) -> Rounded:
     return Rounded(call.x, call.node)
 
 
 @translates("Relu", "LeakyRelu")
-def rectifier(call: Call) -> Wire:
+def rectifier(call: OperatorCall) -> Wire:
     return relu(call.x, call.attribute("alpha", 0.01) if call.node.op_type == "LeakyRelu" else 0)
 
 
 @translates("PRelu")
-def learned_rectifier(call: Call) -> Wire:
+def learned_rectifier(call: OperatorCall) -> Wire:
     x, slopes = call.x, call.operand(1)
     if not isinstance(slopes, Wire):
         shape = math.with_rank(slopes.shape, len(x.shape))
@@ -80,34 +80,34 @@ def learned_rectifier(call: Call) -> Wire:
 
 
 @translates("Elu")
-def elu(call: Call) -> Wire:
+def elu(call: OperatorCall) -> Wire:
     return layer("ELU", call.x, elu_param={"alpha": call.attribute("alpha", 1.0)})
 
 
 @translates("Selu")
-def selu(call: Call) -> Wire:
+def selu(call: OperatorCall) -> Wire:
     y = layer("ELU", call.x, elu_param={"alpha": call.attribute("alpha", 1.6732632)})
     return power(y, scale=call.attribute("gamma", 1.050701))
 
 
 @translates("Celu")
-def celu(call: Call) -> Wire:
+def celu(call: OperatorCall) -> Wire:
     call.require((alpha := call.attribute("alpha", 1.0)) > 0, "its alpha is not positive")
     return power(layer("ELU", power(call.x, scale=1 / alpha)), scale=alpha)
 
 
 @translates("ThresholdedRelu")
-def thresholded(call: Call) -> Wire:
+def thresholded(call: OperatorCall) -> Wire:
     return times(call.x, above(call.x, call.attribute("alpha", 1.0)))
 
 
 @translates("Softsign")
-def softsign(call: Call) -> Wire:
+def softsign(call: OperatorCall) -> Wire:
     return times(call.x, power(layer("AbsVal", call.x), -1, shift=1))
 
 
 @translates("Clip")
-def clip(call: Call) -> Wire:
+def clip(call: OperatorCall) -> Wire:
     bounds = [call.attribute(name, call.operand(index)) for index, name in ((1, "min"), (2, "max"))]
     low, high = (default if x is None else x for x, default in zip(bounds, (-np.inf, np.inf), strict=True))
     if isinstance(low, Wire) or isinstance(high, Wire):
@@ -116,49 +116,49 @@ def clip(call: Call) -> Wire:
 
 
 @translates("HardSigmoid")
-def hard_sigmoid(call: Call) -> Wire:
+def hard_sigmoid(call: OperatorCall) -> Wire:
     return math.hard_sigmoid(call.x, call.attribute("alpha", 0.2), call.attribute("beta", 0.5), call.forks)
 
 
 @translates("HardSwish")
-def hard_swish(call: Call) -> Wire:
+def hard_swish(call: OperatorCall) -> Wire:
     return times(call.x, math.hard_sigmoid(call.x, 1 / 6, 0.5, call.forks))
 
 
 @translates("Swish")
-def swish(call: Call) -> Wire:
+def swish(call: OperatorCall) -> Wire:
     return math.swish(call.x, call.attribute("alpha", 1.0), call.forks)
 
 
 @translates("Mish")
-def mish(call: Call) -> Wire:
+def mish(call: OperatorCall) -> Wire:
     return math.mish(call.x, call.forks)
 
 
 @translates("Gelu")
-def gelu(call: Call) -> Wire:
+def gelu(call: OperatorCall) -> Wire:
     call.require(call.attribute("approximate") == "tanh", 'Caffe has no erf, but approximate="tanh" imports')
     inner = times(call.x, power(power(call.x, 2), 1, 0.044715, 1))
     return times(call.x, layer("Sigmoid", power(inner, scale=2 * sqrt(2 / pi))))
 
 
 @translates("Neg")
-def negate(call: Call) -> Wire:
+def negate(call: OperatorCall) -> Wire:
     return power(call.x, scale=-1)
 
 
 @translates("Sign")
-def sign(call: Call) -> Wire:
+def sign(call: OperatorCall) -> Wire:
     return minus(above(call.x), above(power(call.x, scale=-1)))
 
 
 @translates(*EXPONENTS)
-def root(call: Call) -> Wire:
+def root(call: OperatorCall) -> Wire:
     return power(call.x, EXPONENTS[call.node.op_type])
 
 
 @translates("Pow")
-def to_the_power(call: Call) -> Wire:
+def to_the_power(call: OperatorCall) -> Wire:
     base, exponent = call.operands
     if isinstance(base, Wire):
         value = only_value(call.constant(1, "exponent"))
@@ -169,7 +169,7 @@ def to_the_power(call: Call) -> Wire:
 
 
 @translates("Add", "Sum")
-def add(call: Call) -> Any:
+def add(call: OperatorCall) -> Any:
     wires, constants = split_operands(call)
     if "Axpy" in call.forks and len(wires) == 2 and (y := gated_sum(*wires) or gated_sum(*wires[::-1])):
         wires = [y]
@@ -188,23 +188,23 @@ def gated_sum(gated: Wire, shortcut: Wire) -> Wire | None:
     return layer("Axpy", reshaped(gate, (*gate.shape, 1, 1)), x, shortcut)
 
 
-def split_operands(call: Call) -> tuple[list[Any], list[Any]]:
+def split_operands(call: OperatorCall) -> tuple[list[Any], list[Any]]:
     wires = [x for x in call.operands if isinstance(x, Wire)]
     return wires, [x for x in call.operands if not isinstance(x, Wire)]
 
 
 @translates("Mean")
-def mean(call: Call) -> Wire:
+def mean(call: OperatorCall) -> Wire:
     return power(add(call), scale=1 / len(call.contents))
 
 
 @translates("Sub")
-def subtract(call: Call) -> Wire:
+def subtract(call: OperatorCall) -> Wire:
     return minus(*call.operands)
 
 
 @translates("Mul", "And")
-def multiply(call: Call) -> Wire:
+def multiply(call: OperatorCall) -> Wire:
     """Older opsets spell SiLU and Mish as products."""
     a, b = call.operands
     for x, gate in (a, b), (b, a):
@@ -222,13 +222,13 @@ def input_of(y: Any, kind: type[LayerType]) -> Wire | None:
 
 
 @translates("Div")
-def divide(call: Call) -> Wire:
+def divide(call: OperatorCall) -> Wire:
     call.require(call.results[0].dtype.kind == "f", "Caffe cannot divide whole numbers")
     return divided(*call.operands)
 
 
 @translates("Max", "Or", "Min")
-def extreme(call: Call) -> Any:
+def extreme(call: OperatorCall) -> Any:
     wires, constants = split_operands(call)
     return reduce(math.minimum if call.node.op_type == "Min" else math.maximum, [*wires, *constants])
 
@@ -244,24 +244,24 @@ def opposite(truth: Wire) -> Wire:
 
 
 @translates("Greater", "Less", "GreaterOrEqual", "LessOrEqual")
-def compare(call: Call) -> Wire:
+def compare(call: OperatorCall) -> Wire:
     a, b = call.operands if call.node.op_type in ("Greater", "LessOrEqual") else call.operands[::-1]
     return opposite(greater(a, b)) if call.node.op_type.endswith("OrEqual") else greater(a, b)
 
 
 @translates("Equal", "Xor")
-def equal(call: Call) -> Wire:
+def equal(call: OperatorCall) -> Wire:
     differs = above(layer("AbsVal", minus(*call.operands)))
     return differs if call.node.op_type == "Xor" else opposite(differs)
 
 
 @translates("Not")
-def invert(call: Call) -> Wire:
+def invert(call: OperatorCall) -> Wire:
     return opposite(call.x)
 
 
 @translates("Where")
-def where(call: Call) -> Wire | Rounded:
+def where(call: OperatorCall) -> Wire | Rounded:
     """Guarding an index against its range commutes with rounding it."""
     _, index, other = call.contents
     if isinstance(index, Rounded) and isinstance(other, np.ndarray) and (other == np.floor(other)).all():

@@ -10,11 +10,11 @@ from ...stock.drafts import Wire, as_wire, layer
 from ...stock.products import filtered, one_hot, reshaped
 from ...stock.selection import joined, sliced, taken, zero_padded
 from ...stock.transposition import reshaped_or_shuffled, transposed
-from ..call import Call, Rounded, translates
+from ..call import OperatorCall, Rounded, translates
 
 
 @translates("Reshape", "Flatten", "Squeeze", "Unsqueeze")
-def reshape(call: Call) -> Wire | Rounded:
+def reshape(call: OperatorCall) -> Wire | Rounded:
     call.constant(1, "shape")
     if isinstance(index := call.contents[0], Rounded):
         return index._replace(source=reshaped(index.source, call.shape))
@@ -22,18 +22,18 @@ def reshape(call: Call) -> Wire | Rounded:
 
 
 @translates("Transpose")
-def transpose(call: Call) -> Wire:
+def transpose(call: OperatorCall) -> Wire:
     return transposed(call.x, call.attribute("perm", range(len(call.shape))[::-1]), call.forks)
 
 
 @translates("Concat")
-def concat(call: Call) -> Wire:
+def concat(call: OperatorCall) -> Wire:
     parts = [as_wire(x) for x in call.operands if isinstance(x, Wire) or x.size]
     return joined(parts, call.axis(1, len(call.shape)))
 
 
 @translates("Split")
-def split(call: Call) -> tuple[Any, ...]:
+def split(call: OperatorCall) -> tuple[Any, ...]:
     call.constant(1, "sizes")
     call.require(all(call.node.output), "one of its outputs has no name")
     axis = call.axis(0)
@@ -45,7 +45,7 @@ def split(call: Call) -> tuple[Any, ...]:
 
 
 @translates("SplitToSequence")
-def split_to_sequence(call: Call) -> list[Wire]:
+def split_to_sequence(call: OperatorCall) -> list[Wire]:
     x, axis, sizes = call.x, call.axis(0), call.constant(1, "sizes")
     length = x.shape[axis]
     starts = (
@@ -57,7 +57,7 @@ def split_to_sequence(call: Call) -> list[Wire]:
 
 
 @translates("Slice")
-def slice_axes(call: Call) -> Wire:
+def slice_axes(call: OperatorCall) -> Wire:
     x, starts = call.x, call.setting("starts", 1)
     axes, steps = call.setting("axes", 3, range(len(starts))), call.setting("steps", 4, [1] * len(starts))
     for axis, start, step in zip(axes, starts, steps, strict=False):
@@ -69,7 +69,7 @@ def slice_axes(call: Call) -> Wire:
 
 
 @translates("Gather")
-def gather(call: Call) -> Wire:
+def gather(call: OperatorCall) -> Wire:
     table, indices = call.operand(0), call.contents[1]
     axis = call.axis(0, len(table.shape))
     if isinstance(indices, np.ndarray):
@@ -83,18 +83,18 @@ def gather(call: Call) -> Wire:
 
 
 @translates("Expand")
-def expand(call: Call) -> Wire:
+def expand(call: OperatorCall) -> Wire:
     call.constant(1, "shape")
     return broadcast(call.x, call.shape)
 
 
 @translates("Tile")
-def tile(call: Call) -> Wire:
+def tile(call: OperatorCall) -> Wire:
     return tiled(call.x, call.setting("repeats", 1))
 
 
 @translates("Pad")
-def pad(call: Call) -> Wire:
+def pad(call: OperatorCall) -> Wire:
     x, pads, mode = call.x, np.zeros((2, len(call.shape)), int), call.attribute("mode", "constant")
     pads[:, call.setting("axes", 3, slice(None))] = np.reshape(call.setting("pads", 1), (2, -1))
     x, pads = zero_padded(x, *pads.clip(max=0).tolist()), pads.clip(min=0)
@@ -113,7 +113,7 @@ def pad(call: Call) -> Wire:
 
 
 @translates("DepthToSpace")
-def depth_to_space(call: Call) -> Wire:
+def depth_to_space(call: OperatorCall) -> Wire:
     """A Deconvolution whose filters each put one channel at one place of a block."""
     x, side, outputs = call.x, call.attribute("blocksize"), call.shape[1]
     channels = np.arange(x.shape[1])
@@ -127,7 +127,7 @@ def depth_to_space(call: Call) -> Wire:
 
 
 @translates("SpaceToDepth")
-def space_to_depth(call: Call) -> Wire:
+def space_to_depth(call: OperatorCall) -> Wire:
     x, side, outputs = call.x, call.attribute("blocksize"), np.arange(call.shape[1])
     if call.attribute("mode", "DCR") == "CRD":
         weights, group = one_hot(outputs % side**2, side**2), x.shape[1]

@@ -9,7 +9,7 @@ from ...stock.drafts import Wire, layer
 from ...stock.products import inner_product, mixed, reshaped
 from ...stock.transposition import transposed
 from ...stock.vocabulary import Forks
-from ..call import Call, translates
+from ..call import OperatorCall, translates
 
 
 def flipped(matrices: Any, forks: Forks) -> Any:
@@ -36,7 +36,7 @@ def product(a: Any, b: Any, forks: Forks) -> Wire:
 
 
 @translates("MatMul")
-def matmul(call: Call) -> Wire:
+def matmul(call: OperatorCall) -> Wire:
     a, b = call.operands
     a = with_shape(a, (1, *a.shape)) if len(a.shape) == 1 else a
     b = with_shape(b, (*b.shape, 1)) if len(b.shape) == 1 else b
@@ -44,7 +44,7 @@ def matmul(call: Call) -> Wire:
 
 
 @translates("Gemm")
-def gemm(call: Call) -> Wire:
+def gemm(call: OperatorCall) -> Wire:
     a, b = (
         flipped(x, call.forks) if call.attribute(name) else x
         for x, name in zip(call.operands, ("transA", "transB"), strict=False)

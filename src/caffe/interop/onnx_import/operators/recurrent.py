@@ -10,7 +10,7 @@ from ...stock.drafts import Wire, as_wire, layer, layers_tops
 from ...stock.products import inner_product, reshaped
 from ...stock.selection import joined, sliced, taken
 from ...stock.transposition import transposed
-from ..call import Call, translates
+from ..call import OperatorCall, translates
 
 USUAL_ACTIVATIONS = {"LSTM": ["sigmoid", "tanh", "tanh"], "GRU": ["sigmoid", "tanh"], "RNN": ["tanh"]}
 GATE_ORDER = [0, 2, 1, 3]  # Caffe's i, f, o, g, from ONNX's i, o, f, c
@@ -18,7 +18,7 @@ MOST_STEPS = 1024  # that are unrolled
 
 
 @translates(*USUAL_ACTIVATIONS)
-def recurrent(call: Call) -> tuple[Any, ...]:
+def recurrent(call: OperatorCall) -> tuple[Any, ...]:
     """The outputs are every hidden value, the last one, and for an LSTM the last cell."""
     require_plain(call)
     x, direction = call.x, call.attribute("direction", "forward")
@@ -39,7 +39,7 @@ def recurrent(call: Call) -> tuple[Any, ...]:
     return transposed(beside, (0, 2, 1, 3), call.forks), *(joined(parts, 0) for parts in lasts)
 
 
-def require_plain(call: Call) -> None:
+def require_plain(call: OperatorCall) -> None:
     usual, lengths = USUAL_ACTIVATIONS[call.node.op_type], call.constant(4, "sequence lengths")
     given = [name.lower() for name in call.attribute("activations", usual)]
     is_rectified = call.node.op_type == "RNN" and set(given) == {"relu"}
@@ -51,13 +51,15 @@ def require_plain(call: Call) -> None:
         call.require(not call.attribute(name), f"Caffe has nothing for its {name}")
 
 
-def first_state(call: Call, index: int, direction: int, size: int) -> Any:
+def first_state(call: OperatorCall, index: int, direction: int, size: int) -> Any:
     if isinstance(given := call.operand(index), Wire):
         return sliced(given, 0, direction, direction + 1)
     return np.zeros((1, call.x.shape[1], size)) if given is None else given[direction : direction + 1]
 
 
-def lstm(call: Call, x: Wire, weights: Any, feedback: Any, biases: Any, states: list[Any]) -> list[Wire]:
+def lstm(
+    call: OperatorCall, x: Wire, weights: Any, feedback: Any, biases: Any, states: list[Any]
+) -> list[Wire]:
     size = feedback.shape[1]
     blobs = [blob.reshape(4, size, -1)[GATE_ORDER] for blob in (weights, biases.sum(0), feedback)]
     continues = np.ones(x.shape[:2])
@@ -69,7 +71,9 @@ def lstm(call: Call, x: Wire, weights: Any, feedback: Any, biases: Any, states: 
     return [layer("LSTM", x, as_wire(continues), blobs=blobs, recurrent_param={"num_output": size})]
 
 
-def unrolled(call: Call, x: Wire, weights: Any, feedback: Any, biases: Any, states: list[Any]) -> list[Wire]:
+def unrolled(
+    call: OperatorCall, x: Wire, weights: Any, feedback: Any, biases: Any, states: list[Any]
+) -> list[Wire]:
     call.require(x.shape[0] <= MOST_STEPS, f"it has more than {MOST_STEPS} steps to unroll")
     size, hidden, steps = feedback.shape[1], as_wire(states[0]), []
     inputs = plus(inner_product(x, weights), biases[0])

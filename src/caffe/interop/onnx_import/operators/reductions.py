@@ -10,7 +10,7 @@ from ...stock.drafts import Wire, layer
 from ...stock.products import reshaped
 from ...stock.reductions import log_sum_exp, over_root_mean_square, reduced, standardized, summed
 from ...stock.selection import taken
-from ..call import Call, translates
+from ..call import OperatorCall, translates
 
 TINY = float(np.finfo(np.float32).tiny)
 REDUCTIONS: dict[str, Any] = {
@@ -27,7 +27,7 @@ REDUCTIONS: dict[str, Any] = {
 
 
 @translates(*REDUCTIONS)
-def reduction(call: Call) -> Wire:
+def reduction(call: OperatorCall) -> Wire:
     kind, rank = call.node.op_type, len(call.x.shape)
     axes = np.ravel(call.setting("axes", 1, [])).tolist() or range(
         0 if call.attribute("noop_with_empty_axes") else rank
@@ -40,7 +40,7 @@ def reduction(call: Call) -> Wire:
 
 
 @translates("ArgMax", "ArgMin")
-def best_place(call: Call) -> Wire:
+def best_place(call: OperatorCall) -> Wire:
     """In Caffe a tie goes to the last, so the first is the last of the reversed axis."""
     x, axis = power(call.x, scale=1 if call.node.op_type == "ArgMax" else -1), call.axis(0)
     if call.attribute("select_last_index"):
@@ -50,7 +50,7 @@ def best_place(call: Call) -> Wire:
 
 
 @translates("Softmax", "LogSoftmax")
-def softmax(call: Call) -> Wire:
+def softmax(call: OperatorCall) -> Wire:
     """Before opset 13, all the axes from `axis` on count as one."""
     x, axis = call.x, call.axis(-1 if call.opset >= 13 else 1)
     if call.opset < 13 and prod(x.shape[axis + 1 :]) > 1:
@@ -71,7 +71,7 @@ def scaled_and_shifted(x: Wire, gain: Any, shift: Any) -> Wire:
 
 
 @translates("BatchNormalization")
-def batch_norm(call: Call) -> Wire:
+def batch_norm(call: OperatorCall) -> Wire:
     is_training = call.attribute("training_mode") or len(call.results) > 1
     call.require(not is_training, "it was exported in training mode")
     gain, shift, mean, variance = (
@@ -83,14 +83,14 @@ def batch_norm(call: Call) -> Wire:
 
 
 @translates("InstanceNormalization")
-def instance_norm(call: Call) -> Wire:
+def instance_norm(call: OperatorCall) -> Wire:
     rank = len(call.shape)
     y = standardized(call.x, range(2, rank), call.attribute("epsilon", 1e-5))
     return scaled_and_shifted(y, *(by_channel(x, rank) for x in call.operands[1:]))
 
 
 @translates("GroupNormalization")
-def group_norm(call: Call) -> Wire:
+def group_norm(call: OperatorCall) -> Wire:
     """Opset 18 has a gain for each group, and later ones for each channel."""
     (items, channels, *_), groups = call.shape, call.attribute("num_groups")
     grouped = reshaped(call.x, (items, groups, channels // groups, prod(call.shape[2:])))
@@ -100,19 +100,19 @@ def group_norm(call: Call) -> Wire:
 
 
 @translates("LayerNormalization", "RMSNormalization")
-def layer_norm(call: Call) -> Wire:
+def layer_norm(call: OperatorCall) -> Wire:
     normalized = standardized if call.node.op_type == "LayerNormalization" else over_root_mean_square
     y = normalized(call.x, range(call.axis(-1), len(call.shape)), call.attribute("epsilon", 1e-5))
     return scaled_and_shifted(y, call.operand(1), call.operand(2))
 
 
 @translates("MeanVarianceNormalization")
-def mean_variance_norm(call: Call) -> Wire:
+def mean_variance_norm(call: OperatorCall) -> Wire:
     return standardized(call.x, {axis % len(call.shape) for axis in call.attribute("axes", (0, 2, 3))}, 1e-18)
 
 
 @translates("LpNormalization")
-def unit_length(call: Call) -> Wire:
+def unit_length(call: OperatorCall) -> Wire:
     """A vector of zeros stays so."""
     length = REDUCTIONS[f"ReduceL{call.attribute('p', 2)}"](call.x, [call.axis(-1)])
     return divided(call.x, plus(length, power(above(length, TINY), 1, -1, 1)))

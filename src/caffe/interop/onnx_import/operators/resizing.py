@@ -8,11 +8,11 @@ from ...stock.drafts import Wire
 from ...stock.products import one_hot
 from ...stock.resampling import resampled, resampled_along
 from ...stock.windows import as_row, from_row
-from ..call import Call, translates
+from ..call import OperatorCall, translates
 
 
 @translates("Resize", "Upsample")
-def resize(call: Call) -> Wire:
+def resize(call: OperatorCall) -> Wire:
     x, scales = call.x, scales_of(call)
     mode = call.attribute("coordinate_transformation_mode")
     call.require(mode != "tf_crop_and_resize", "Caffe cannot crop and resize at once")
@@ -31,7 +31,7 @@ def resize(call: Call) -> Wire:
     return x
 
 
-def scales_of(call: Call) -> list[float | None]:
+def scales_of(call: OperatorCall) -> list[float | None]:
     """For each axis. None where the node gives the size instead."""
     rank = len(call.shape)
     axes = [axis % rank for axis in call.attribute("axes", range(rank))]
@@ -42,7 +42,7 @@ def scales_of(call: Call) -> list[float | None]:
     return [scales.get(axis) for axis in range(rank)]
 
 
-def matrix_of(call: Call, axis: int, scale: float | None) -> NDArray:
+def matrix_of(call: OperatorCall, axis: int, scale: float | None) -> NDArray:
     """Where cells land depends on the mode and the opset, so the node is run on an identity matrix."""
     length, count = call.x.shape[axis], call.shape[axis]
     inputs: dict[str, NDArray] = {"x": one_hot(np.arange(length), length).reshape(1, length, length, 1)}

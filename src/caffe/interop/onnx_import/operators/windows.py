@@ -9,18 +9,18 @@ from numpy.typing import NDArray
 from ...stock.drafts import Wire, layer
 from ...stock.products import reshaped
 from ...stock.reductions import reduced
-from ...stock.windows import Sweep, convolved, deconvolved, pooled
-from ..call import Call, translates
+from ...stock.windows import AxisWindow, convolved, deconvolved, pooled
+from ..call import OperatorCall, translates
 
 
-def sweeps_of(call: Call, kernel: Sequence[int], is_transposed: bool = False) -> list[Sweep]:
+def sweeps_of(call: OperatorCall, kernel: Sequence[int], is_transposed: bool = False) -> list[AxisWindow]:
     axes, mode = len(kernel), call.attribute("auto_pad", "NOTSET")
     strides, dilations = (call.attribute(name) or [1] * axes for name in ("strides", "dilations"))
     extras = call.attribute("output_padding") or [0] * axes
     pads = [0] * axes if mode == "VALID" else call.attribute("pads") or [0] * axes
     sweeps = []
     for axis, (length, count) in enumerate(zip(call.x.shape[2:], call.shape[2:], strict=True)):
-        sweep = Sweep(kernel[axis], strides[axis], pads[axis], count, dilations[axis])
+        sweep = AxisWindow(kernel[axis], strides[axis], pads[axis], count, dilations[axis])
         if mode.startswith("SAME") or call.attribute("output_shape"):
             small, large = (length, count - extras[axis]) if is_transposed else (count, length)
             total = max((small - 1) * sweep.stride + sweep.extent - large, 0)
@@ -30,7 +30,7 @@ def sweeps_of(call: Call, kernel: Sequence[int], is_transposed: bool = False) ->
 
 
 @translates("Conv", "ConvTranspose")
-def convolution(call: Call) -> Wire:
+def convolution(call: OperatorCall) -> Wire:
     weights, bias, group = call.constant(1, "weights"), call.constant(2, "bias"), call.attribute("group", 1)
     if call.node.op_type == "Conv":
         return convolved(call.x, weights, bias, group, sweeps_of(call, weights.shape[2:]), call.forks)
@@ -38,17 +38,17 @@ def convolution(call: Call) -> Wire:
 
 
 @translates("MaxPool")
-def max_pool(call: Call) -> Wire:
+def max_pool(call: OperatorCall) -> Wire:
     return pooled(call.x, sweeps_of(call, call.attribute("kernel_shape")), call.forks)
 
 
 @translates("AveragePool")
-def average_pool(call: Call) -> Wire:
+def average_pool(call: OperatorCall) -> Wire:
     sweeps = sweeps_of(call, call.attribute("kernel_shape"))
     return pooled(call.x, sweeps, call.forks, divisors_of(call, sweeps))
 
 
-def divisors_of(call: Call, sweeps: list[Sweep]) -> list[NDArray]:
+def divisors_of(call: OperatorCall, sweeps: list[AxisWindow]) -> list[NDArray]:
     """What counts in an average has changed between opsets, so it is read from the averages of ones."""
     size = call.x.shape[2:]
     (means,) = call.evaluator.run_node(
@@ -63,12 +63,12 @@ def divisors_of(call: Call, sweeps: list[Sweep]) -> list[NDArray]:
 
 
 @translates("GlobalAveragePool", "GlobalMaxPool")
-def global_pool(call: Call) -> Wire:
+def global_pool(call: OperatorCall) -> Wire:
     return reduced(call.x, range(2, len(call.shape)), "MAX" if "Max" in call.node.op_type else "AVE")
 
 
 @translates("LRN")
-def local_response(call: Call) -> Wire:
+def local_response(call: OperatorCall) -> Wire:
     call.require((size := call.attribute("size")) % 2, "Caffe's LRN has an odd size")
     alpha, beta, k = call.attribute("alpha", 1e-4), call.attribute("beta", 0.75), call.attribute("bias", 1.0)
     x = (
