@@ -145,7 +145,7 @@ class Memory:
             return host[:size].reshape(shape).copy()
         if (holder := self._loan()) is None:
             self._loan = weakref.ref(holder := Holder(host))
-        return np.asarray(holder)[:size].reshape(shape)
+        return np.asarray(holder).reshape(shape)
 
     def loan_later(self, shape: Shape) -> Later[Floats]:
         """The present values, which are waited for only when the result is called."""
@@ -179,7 +179,7 @@ class Memory:
 
     def clear(self) -> None:
         """Set to zero."""
-        self._host_valid, self._resident, self._source = self.leased, None, None
+        self._host_valid, self._resident, self._source = self._lease() is not None, None, None
         if self._host_valid:
             self._host.fill(0)
         self.version = changes.note() if self.watched else next_version()

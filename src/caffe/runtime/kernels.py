@@ -1,8 +1,10 @@
 """The way to our kernels. They load on first use, and ONNX Runtime stands in where they cannot serve."""
 
+import gc
 import platform
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from math import prod
 from typing import TYPE_CHECKING
 
@@ -33,6 +35,18 @@ def has_room_to_compile(graph: Graph, known: Arrays) -> bool:
     return has_room(LLVM_BYTES + 2 * working_bytes(graph) + 2 * sum(x.nbytes for x in known.values()))
 
 
+@contextmanager
+def uncollected() -> Iterator[None]:
+    """Planning makes many objects that last, and looking for cycles among them takes a third of its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 class Kernels:
     """A backend. Its sessions share their memory, so all that have known weights must have the same ones."""
 
@@ -49,7 +63,7 @@ class Kernels:
         """None if the kernels do not serve this machine, a value is too large, or memory is short."""
         if not has_room_to_compile(graph, known):
             return None
-        with BUILD_LOCK, suppress(MemoryError, OSError):  # the latter if LLVM cannot be loaded
+        with BUILD_LOCK, uncollected(), suppress(MemoryError, OSError):  # the latter if LLVM cannot load
             from ..backends.native.lower.nodes import UnsupportedError
             from ..backends.native.session import FOR_TRAINING, WATCHED, NativeBackend
 

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Collection
 from typing import Protocol
 
+from ..core.blob import Blob
 from ..core.cache import Recent
 from ..core.chain import Chain
 from ..core.device import HOST, Device, Later
@@ -21,6 +22,13 @@ from .work import Update
 Callback = Callable[[int], object]
 
 MAX_RANGES = 8  # of several layers, whose segments are kept
+
+
+def weighted_total(loss: Blob) -> float:
+    """A loss's diff holds its weight. Only a single number is worth fetching from a device."""
+    if loss.count == 1:
+        return float(loss.data_memory.read(()) * loss.diff_memory.read(()))
+    return Chain().dot(loss, loss.diff_memory)
 
 
 class Inspector(Protocol):
@@ -144,10 +152,8 @@ class Runner:
 
     def loss(self, start: int, end: int) -> float:
         """Of the last forward over these layers."""
-        op = Chain()
-        return sum(
-            (op.dot(top, top.diff_memory) for index, top in self._losses if start <= index <= end), 0.0
-        )
+        tops = [top for index, top in self._losses if start <= index <= end]
+        return sum([weighted_total(top) for top in tops], 0.0)
 
     def loss_later(self) -> Later[float]:
         """Of the last whole forward."""

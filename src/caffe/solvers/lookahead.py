@@ -45,11 +45,12 @@ class Lookahead:
         self._net, self._param, self._state, self._updater = net, param, state, updater
         self._reports, self._divergence = reports, divergence
         self._queued: QueuedStep | None = None
+        self.is_possible = isinstance(net.runner.device, Accelerator)
 
     def step(self) -> bool:
         """For a step that is one graph, and that nobody watches. Returns false if it has to run as usual."""
         runner, state = self._net.runner, self._state
-        if not isinstance(runner.device, Accelerator) or not (segment := runner.lone_segment(self._updater)):
+        if not (segment := runner.lone_segment(self._updater)):
             return False
         iteration, schedule = state.iteration.value, copy(state.schedule)
         self._prepare()

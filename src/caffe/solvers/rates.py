@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -50,7 +50,7 @@ class Schedule:
 
     def rate_ahead(self, param: SolverParameter, iteration: int) -> float:
         """That of an iteration which has not run yet. Asking changes nothing."""
-        ahead = replace(self)
+        ahead = Schedule(self.drops, self.minimum_loss, self.last_event)
         ahead.advance(param, iteration, None)
         return ahead.rate(param, iteration)
 

@@ -26,8 +26,8 @@ class Requests:
         self.waiting = Request.NONE
 
     def take(self) -> Request:
-        taken = self.waiting
-        self.waiting &= ~taken
+        if taken := self.waiting:
+            self.waiting &= ~taken
         return taken
 
     @contextmanager

@@ -176,9 +176,9 @@ class Solver:
                 self.requests.take()  # the error has stopped this run, and the next must not stop too
             raise
         met |= self.requests.take()
-        if met & Request.TERMINATE:
+        if Request.TERMINATE in met:
             signal.raise_signal(signal.SIGTERM)
-        if met & Request.INTERRUPT:
+        if Request.INTERRUPT in met:
             raise KeyboardInterrupt
 
     def _solve(self) -> Request:
@@ -217,7 +217,7 @@ class Solver:
 
     def _loop(self, stop: int, ahead: Lookahead) -> Request:
         request = Request.NONE
-        while self.iter < stop and not request & Request.STOP:
+        while self.iter < stop and Request.STOP not in request:
             tests = self._is_due(self.param.test_interval) and (self.iter or self.param.test_initialization)
             if tests:
                 ahead.settle()
@@ -225,17 +225,18 @@ class Solver:
                 request = self.requests.take()
             else:
                 request = self._iterate(ahead)
-                request |= Request.SNAPSHOT * self._is_due(self.param.snapshot)
-            if request & Request.SNAPSHOT:
+                if self._is_due(self.param.snapshot):
+                    request |= Request.SNAPSHOT
+            if Request.SNAPSHOT in request:
                 ahead.settle()
                 self.keeper.write(self._team)
-        return Request(request)
+        return request
 
     def _iterate(self, ahead: Lookahead) -> Request:
         param, net, losses = self.param, self.net, self.state.losses
         displays = self._is_due(param.display)
         net.runner.inspector = DebugInfo(net.wiring) if displays and param.debug_info else None
-        if not (displays or self._on_start) and self._is_one_graph() and ahead.step():
+        if ahead.is_possible and not (displays or self._on_start) and self._is_one_graph() and ahead.step():
             return self.requests.take()
         ahead.settle()
         net.clear_param_diffs()

@@ -137,6 +137,8 @@ class NativeBackend:
 
         pieces: list[Session] = [Known(settled, arrays)] if settled else []
         for part, (inputs, outputs) in zip(division.parts, division.edges(), strict=True):
+            if set(outputs) == set(graph.outputs):
+                outputs = graph.outputs  # in their order, so that one piece needs no pipeline
             if part[0] in division.native:
                 pieces.append(NativeSession(part, inputs, outputs, arrays, self))
             else:

@@ -26,12 +26,13 @@ from ..kernels import (
 from ..lower import nodes as g
 from ..lower.fusion import fuse
 from ..threads import ThreadPool, Timetable, encode
-from .arena import WORD, Arena
+from .arena import WORD, Arena, address_of
 from .memory import NO_BORDER, MemoryPlan, widest
 from .stages import PackedWeights, Stages
 from .workspace import Workspace
 
 Planner = Callable[[Stages, Any], None]
+FLOAT32 = np.dtype(np.float32)
 
 PLANNERS: dict[type[g.MapNode], Planner] = {
     g.ChannelConcat: copying.plan_concat,
@@ -128,13 +129,13 @@ class Program:
     def __call__(self, arrays: Sequence[Floats]) -> bool:
         """The arrays are the graph's inputs and then its outputs, which hold only if this returns True."""
         for array, size in zip(arrays, self._sizes, strict=True):
-            if array.size != size or array.dtype != np.float32 or not array.flags.c_contiguous:
+            if array.size != size or array.dtype != FLOAT32 or not array.flags.c_contiguous:
                 raise ValueError(f"expected {size} adjacent floats, not {array.dtype} of shape {array.shape}")
         team, workspace = self._shared.team, self._shared.workspace
         with team.lock:
             if self._start != workspace.start:
                 self._bases[:], self._start = self._offsets + workspace.start, workspace.start
-            self._callers[:] = [array.ctypes.data for array in arrays]
+            self._callers[:] = list(map(address_of, arrays))
             self._alarm[0] = 0
             team.run(self._schedule)
             return not self._alarm[0]
