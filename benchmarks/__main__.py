@@ -15,7 +15,7 @@ INFERENCE = "forward", "batch", "avx2", "opencv", "pyramid", "cold", "growth", "
 JOBS = {name: getattr(inference, name) for name in INFERENCE}
 JOBS |= {
     name: getattr(training, name)
-    for name in ("step", "step_avx2", "step_growth", "feeding", "scaling", "gpu")
+    for name in ("step", "step_avx2", "step_tiny", "step_growth", "feeding", "scaling", "gpu")
 }
 
 

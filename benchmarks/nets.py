@@ -42,6 +42,11 @@ def digits():
     return classes(pool(conv(pool(conv(picture(1, 28), 24, 5, pad=0)), 48, 5, pad=0)), 10, 400)
 
 
+def tiny():
+    """Ten weights, so that a step is nothing but overhead."""
+    return classes(layers.Input(shape={"dim": [1, 1]}), 2, 2)
+
+
 def thumbnails():
     x = picture(3, 32)
     for width in 32, 48, 64:
@@ -107,7 +112,7 @@ def scanner():
 
 NETS = {
     build.__name__: build
-    for build in (digits, thumbnails, wide, stacked, branching, residual, separable, scanner)
+    for build in (tiny, digits, thumbnails, wide, stacked, branching, residual, separable, scanner)
 }
 
 

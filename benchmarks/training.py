@@ -49,6 +49,12 @@ def step_avx2(suite: Suite) -> None:
     race_steps(suite, "Training step with AVX2", avx2=True)
 
 
+def step_tiny(suite: Suite) -> None:
+    """A step of a net with ten weights."""
+    races = {"tiny, 4": race_a_step(suite, Model("tiny", None, suite.work), 4, PEERS)}
+    comparison("Training step, microseconds", races, lambda result: 1e6 * result.seconds)
+
+
 def step_growth(suite: Suite) -> None:
     """A step's time and memory at ten times the batch."""
     rows = []
