@@ -32,7 +32,7 @@ def pycaffe(job):
 
     if job.get("gpu"):
         caffe.set_mode_gpu()
-    if job.get("avx2"):
+    if job.get("avx2") and job["runtime"] == "recaffe":
         from caffe.backends.native.codegen import target
 
         target.limit_to(target.AVX2)

@@ -139,7 +139,7 @@ class Memory:
     def loan(self, shape: Shape) -> Floats:
         """The present values, in an array that nothing will change."""
         size = prod(shape)
-        host = self._fetch(size)
+        host = self._host if self._host_valid and len(self._host) >= size else self._fetch(size)
         # Lending part of a longer buffer would make the next write copy all of it.
         if self._lease() is not None or len(host) > size:
             return host[:size].reshape(shape).copy()

@@ -60,7 +60,7 @@ class Lookahead:
             loss, rewind = runner.loss_later(), segment.rewinder()
             self.settle()
             self._queued = QueuedStep(loss, commit(), segment, rewind, iteration, schedule)
-        state.schedule.rate_for_update(self._param, iteration, None)
+        state.schedule.advance_for_update(self._param, iteration, None)
         state.iteration.value += 1
         return True
 

@@ -54,13 +54,12 @@ class Schedule:
         ahead.advance(param, iteration, None)
         return ahead.rate(param, iteration)
 
-    def rate_for_update(self, param: SolverParameter, iteration: int, loss: float | None) -> float:
+    def advance_for_update(self, param: SolverParameter, iteration: int, loss: float | None) -> None:
         before = self.drops
         self.advance(param, iteration, loss)
         if self.drops != before and param.lr_policy in ANNOUNCED:
             title = ANNOUNCED[param.lr_policy]
             log.logger.info("%s Status: Iteration %d, step = %d", title, iteration, self.drops)
-        return self.rate(param, iteration)
 
 
 def after_drops(param: SolverParameter, iteration: float, drops: int) -> float:

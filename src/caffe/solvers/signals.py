@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from enum import IntFlag
 from types import FrameType
+from typing import Any
 
 
 class Request(IntFlag):
@@ -37,7 +38,7 @@ class Requests:
         def handle(number: int, frame: FrameType | None) -> None:
             effect = effects[signal.Signals(number)]
             if effect & Request.INTERRUPT:  # a second Ctrl-C does not wait for an iteration that hangs
-                signal.signal(number, before[signal.Signals(number)])
+                signal.signal(number, signal.default_int_handler)
             elif os.getpid() != owner:
                 signal.signal(number, signal.SIG_DFL)
             if os.getpid() == owner:
@@ -45,10 +46,10 @@ class Requests:
             else:  # a child that a Python layer forked, which has no solver to ask
                 signal.raise_signal(number)
 
-        before = {number: signal.getsignal(number) for number in effects}
+        before: dict[signal.Signals, Any] = {}
         try:
             for number in effects:
-                signal.signal(number, handle)
+                before[number] = signal.signal(number, handle)
             yield
         finally:
             for number, handler in before.items():

@@ -150,13 +150,13 @@ class Solver:
 
     def _update(self, commit: Commit | None) -> None:
         """`commit` is that of a step whose graph has computed the update already."""
-        losses = self.state.losses
-        rate = self.state.schedule.rate_for_update(self.param, self.iter, losses.smoothed if losses else None)
+        losses, schedule = self.state.losses, self.state.schedule
+        schedule.advance_for_update(self.param, self.iter, losses.smoothed if losses else None)
         if self._is_due(self.param.display):
-            self.reports.rate(self.iter, rate)
+            self.reports.rate(self.iter, schedule.rate(self.param, self.iter))
         if commit is None:
             self.net.wiring.parameters.require_known_fillers()
-            self._updater.prepare(self.iter, rate)
+            self._updater.prepare(self.iter, schedule.rate(self.param, self.iter))
         self._updater.finish(self.net.runner, commit)
         self.state.iteration.value += 1
 
@@ -175,7 +175,8 @@ class Solver:
             if not self.requests.waiting & Request.TERMINATE:
                 self.requests.take()  # the error has stopped this run, and the next must not stop too
             raise
-        met |= self.requests.take()
+        if late := self.requests.take():
+            met |= late
         if Request.TERMINATE in met:
             signal.raise_signal(signal.SIGTERM)
         if Request.INTERRUPT in met:
@@ -258,7 +259,7 @@ class Solver:
             callback()
         self._update(commit)
         self.reports.progress(self.iter, losses.smoothed)
-        return request if workers.count > 1 else request | self.requests.take()
+        return request if workers.count > 1 or not self.requests.waiting else request | self.requests.take()
 
     def _is_one_graph(self) -> bool:
         """Whether nothing needs the gradients or the loss before the update."""

@@ -2,7 +2,6 @@
 
 import mmap
 from contextlib import suppress
-from ctypes import addressof, c_char
 from math import prod
 from typing import Any
 
@@ -15,14 +14,8 @@ WORD = 4  # bytes
 CACHE_LINE = 64
 LINE_WORDS = CACHE_LINE // WORD
 HUGE_PAGE = 2 << 20
-NO_BYTES = c_char * 0
 FIRST_CHUNK = 1 << 20
 CHUNK = 64 << 20  # only the pages that are touched cost memory
-
-
-def address_of(array: NDArray) -> int:
-    """Through the buffer protocol, which needs a writable array, this takes a fifth of the time."""
-    return addressof(NO_BYTES.from_buffer(array)) if array.flags.writeable else array.ctypes.data
 
 
 class Address:
@@ -35,7 +28,7 @@ class Address:
 
     @classmethod
     def of(cls, array: NDArray) -> "Address":
-        return cls(address_of(array))
+        return cls(array.ctypes.data)
 
     def __add__(self, words: int) -> "Address":
         return Address(self.byte + WORD * words)

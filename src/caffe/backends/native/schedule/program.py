@@ -1,7 +1,9 @@
 """A graph for one set of shapes, placed in memory and cut into calls."""
 
 from collections.abc import Callable, Sequence
+from ctypes import addressof, c_float
 from dataclasses import dataclass
+from struct import Struct
 from typing import Any
 
 import numpy as np
@@ -26,13 +28,12 @@ from ..kernels import (
 from ..lower import nodes as g
 from ..lower.fusion import fuse
 from ..threads import ThreadPool, Timetable, encode
-from .arena import WORD, Arena, address_of
+from .arena import WORD, Arena
 from .memory import NO_BORDER, MemoryPlan, widest
 from .stages import PackedWeights, Stages
 from .workspace import Workspace
 
 Planner = Callable[[Stages, Any], None]
-FLOAT32 = np.dtype(np.float32)
 
 PLANNERS: dict[type[g.MapNode], Planner] = {
     g.ChannelConcat: copying.plan_concat,
@@ -108,7 +109,8 @@ class Resources:
 class Program:
     def __init__(self, graph: g.NodeGraph, threads: int, shared: Resources, arena: Arena) -> None:
         graph, self._shared = fuse(graph), shared
-        self._sizes = [graph.shapes[name].channels for name in graph.inputs + graph.outputs]
+        self._sizes = [WORD * graph.shapes[name].channels for name in graph.inputs + graph.outputs]
+        self._store_addresses = Struct(f"{len(self._sizes)}P").pack_into
         planners = [planner(graph, node) for node in graph.nodes]
         memory = MemoryPlan(graph, *layout_needs(graph, planners), shared.library.target, arena)
         plan = Stages(shared.library, shared.weights, memory, arena, threads, copying.clear_border)
@@ -128,14 +130,15 @@ class Program:
 
     def __call__(self, arrays: Sequence[Floats]) -> bool:
         """The arrays are the graph's inputs and then its outputs, which hold only if this returns True."""
-        for array, size in zip(arrays, self._sizes, strict=True):
-            if array.size != size or array.dtype != FLOAT32 or not array.flags.c_contiguous:
-                raise ValueError(f"expected {size} adjacent floats, not {array.dtype} of shape {array.shape}")
+        if (sizes := [array.nbytes for array in arrays]) != self._sizes:
+            raise ValueError(f"expected arrays of {self._sizes} bytes, not {sizes}")
+        # Five times as fast as `array.ctypes`, and it refuses an array whose floats are not adjacent.
+        addresses = list(map(addressof, map(c_float.from_buffer, arrays)))
         team, workspace = self._shared.team, self._shared.workspace
         with team.lock:
             if self._start != workspace.start:
                 self._bases[:], self._start = self._offsets + workspace.start, workspace.start
-            self._callers[:] = list(map(address_of, arrays))
+            self._store_addresses(self._callers, 0, *addresses)
             self._alarm[0] = 0
             team.run(self._schedule)
             return not self._alarm[0]
