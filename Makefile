@@ -19,7 +19,7 @@ lint: .venv/checks
 	$(BIN)/lint-imports
 
 test-gpu: .venv/checks
-	$(BIN)/pytest -q -rs --gpu tests/test_recorded_cases.py tests/pycaffe
+	$(BIN)/pytest -q -rs --gpu tests/test_recorded_cases.py tests/gpu/test_on_a_gpu.py tests/forks tests/nets tests/pycaffe
 
 benchmark: .venv/checks .venv-peers/ready
 	$(BIN)/python -m benchmarks --peers .venv-peers/bin/python $(ARGS)

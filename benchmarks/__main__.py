@@ -7,16 +7,17 @@ from pathlib import Path
 
 import caffe
 
-from . import inference, training
+from . import gpu, inference, training
 from .race import Pythons
 from .suite import Suite
 
-INFERENCE = "forward", "batch", "avx2", "opencv", "pyramid", "cold", "growth", "crowd"
+INFERENCE = "forward", "batch", "avx2", "opencv", "pyramid", "cold", "growth", "cores", "crowd"
 JOBS = {name: getattr(inference, name) for name in INFERENCE}
 JOBS |= {
     name: getattr(training, name)
-    for name in ("step", "step_avx2", "step_tiny", "step_growth", "feeding", "scaling", "gpu")
+    for name in ("step", "step_avx2", "step_tiny", "step_growth", "feeding", "scaling")
 }
+JOBS |= {"gpu": gpu.races, "gpu_feeding": gpu.feeding}
 
 
 def main() -> None:

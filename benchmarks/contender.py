@@ -15,7 +15,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["GLOG_minloglevel"] = "2"  # noqa: SIM112
 sys.modules["openvino_telemetry"] = None  # so that importing it fails, even where it is installed
 
-TOLERANCE = 2e-3  # of the output's largest magnitude
+TOLERANCES = {"fp32": 2e-3, "tf32": 5e-2, "bf16": 2e-1}  # of the output's largest magnitude
 TURN = 0.5  # seconds
 WARM_UP = 4
 AVX2_ONLY = {  # ONNX Runtime and ncnn have no such setting
@@ -32,6 +32,9 @@ def pycaffe(job):
 
     if job.get("gpu"):
         caffe.set_mode_gpu()
+        caffe.set_precision(job["precision"])
+    if job["runtime"] == "recaffe":
+        caffe.set_num_threads(job["threads"])
     if job.get("avx2") and job["runtime"] == "recaffe":
         from caffe.backends.native.codegen import target
 
@@ -125,6 +128,12 @@ def pytorch_trainer(job):
     return trainer(job)
 
 
+MANNERS = {
+    "PyTorch": "plain",
+    "Tuned PyTorch": "tuned",
+    "Graphed PyTorch": "graphed",
+    "Compiled PyTorch": "compiled",
+}
 RUNTIMES = {
     "recaffe": pycaffe,
     "Caffe": pycaffe,
@@ -132,22 +141,20 @@ RUNTIMES = {
     "ONNX Runtime": onnxruntime,
     "OpenVINO": openvino,
     "ncnn": ncnn,
-    "PyTorch": pytorch,
-    "Tuned PyTorch": pytorch,
+    **dict.fromkeys(MANNERS, pytorch),
 }
 TRAINERS = {
     "recaffe": pycaffe_trainer,
     "Caffe": pycaffe_trainer,
-    "PyTorch": pytorch_trainer,
-    "Tuned PyTorch": pytorch_trainer,
+    **dict.fromkeys(MANNERS, pytorch_trainer),
 }
 
 
-def check(found, expected, detects):
-    if detects:  # runtimes order and pad their rows differently, so the best score stands for them
+def check(found, expected, job):
+    if job["detects"]:  # runtimes order and pad their rows differently, so the best score stands for them
         found, expected = (rows.reshape(-1, 7)[:, 2].max(keepdims=True).clip(0) for rows in (found, expected))
     error = abs(found.ravel() - expected.ravel()).max() / max(abs(expected).max(), 1e-20)
-    if not error < TOLERANCE:
+    if not error < TOLERANCES[job.get("precision", "fp32")]:
         sys.exit(f"its output is off by {error:.1e}")
 
 
@@ -186,23 +193,26 @@ def main(job):
 
     if job.get("avx2"):
         os.environ.update(AVX2_ONLY)
-    job["tuned"] = job["runtime"] == "Tuned PyTorch"
+    job["manner"] = MANNERS.get(job["runtime"])
     inputs, expected = dict(np.load(job["inputs"])), np.load(job["expected"])
     work = RUNTIMES[job["runtime"]](job)
-    check(work(inputs), expected, job["detects"])
+    check(work(inputs), expected, job)
     if job.get("cold"):
         return say()
     if job.get("solver"):
         work = TRAINERS[job["runtime"]](job)
         inputs["label"] = np.arange(len(expected), dtype=np.float32) % 2
         first = seconds(work, inputs)
-        say(loss=work(inputs), slowest=first)
+        loss = work(inputs)
+        for _ in range(job.get("warm_up", 0)):
+            work(inputs)
+        say(loss=loss, slowest=first)
     elif "sizes_recur" in job:
         work = pyramids(work, *inputs, job["sizes_recur"])
         say(slowest=max(seconds(work, inputs) for _ in range(WARM_UP)))
     else:
-        slowest = max(seconds(work, inputs) for _ in range(WARM_UP))
-        check(work(inputs), expected, job["detects"])
+        slowest = max(seconds(work, inputs) for _ in range(job.get("warm_up", WARM_UP)))
+        check(work(inputs), expected, job)
         say(slowest=slowest)
     # Two inputs take turns, so that no cached result can win.
     batches = itertools.cycle(

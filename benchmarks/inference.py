@@ -80,6 +80,19 @@ def growth(suite: Suite) -> None:
     table("Batch size", [f"{size}, {unit}" for unit in ("ms", "peak MB") for size in sizes], rows)
 
 
+def cores(suite: Suite) -> None:
+    """Batch 1 on one thread, two, four and so on, against ONNX Runtime."""
+    most = caffe.get_num_threads()
+    jobs = {
+        f"{model.name}, {threads}": model.job(1, suite.pythons.peers) | {"threads": threads}
+        for model in suite.models("cores")
+        for threads in sorted({most, *(1 << power for power in range(most.bit_length()))})
+    }
+    comparison(
+        "By threads, ms", {name: race(suite.pythons, [US, "ONNX Runtime"], job) for name, job in jobs.items()}
+    )
+
+
 def crowd(suite: Suite) -> None:
     """Two processes at once, each with a thread for every core."""
     rows = []

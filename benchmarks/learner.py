@@ -40,13 +40,15 @@ def pytorch(job):
 
     def step(pictures, labels):
         optimizer.zero_grad()
-        loss = torch.nn.functional.cross_entropy(net.train()({"data": pictures}), torch.tensor(labels).long())
+        loss = torch.nn.functional.cross_entropy(
+            net.train()(net.tensors({"data": pictures})), torch.tensor(labels).long()
+        )
         loss.backward()
         optimizer.step()
         rates.step()
         return loss.item()
 
-    return step, torch.no_grad()(lambda pictures: net.eval()({"data": pictures}).numpy())
+    return step, torch.no_grad()(lambda pictures: net.eval()(net.tensors({"data": pictures})).numpy())
 
 
 def main(job):

@@ -90,6 +90,8 @@ def work_of(model: Model, batch: int | None):
     inputs = model.inputs(batch or 1)
     if not batch:
         net = caffe.Net(model.prototxt, caffe.TEST, weights=model.weights, engine="native")
+        for name, values in inputs.items():
+            net.blobs[name].reshape(*values.shape)
         return lambda: net.forward(**inputs)
     solver = caffe.get_solver(write_solver(model, from_arrays(model, batch)), engine="native")
     solver.net.copy_from(model.weights)

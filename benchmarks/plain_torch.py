@@ -1,7 +1,14 @@
 """The same net from `torch.nn` modules, with `torch.optim.SGD`.
 
-A `tuned` job has channels-last maps, LRN as a banded 1x1 convolution, and a fused update.
+A job's `manner` is one of these, each of which adds to the one before:
+- plain;
+- tuned: channels-last maps (on a GPU, only for the tensor cores), LRN as a 1x1 convolution, a fused update;
+- graphed, on a GPU: cuDNN's search, and one CUDA graph;
+- compiled, by `torch.compile`.
 """
+
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import torch
@@ -10,6 +17,9 @@ from torch import nn
 
 import caffe
 from caffe.formats.prototxt import read_solver
+
+Tensors = dict[str, torch.Tensor]
+CALLS_BEFORE_CAPTURE = 3
 
 
 def module_for(layer: PlainLayer, tuned: bool) -> nn.Module:
@@ -74,19 +84,36 @@ class PlainNet(nn.Module):
         super().__init__()
         torch.set_num_threads(job["threads"])
         layers = plain_layers(caffe.Net(job["prototxt"], caffe.TEST, weights=job["weights"]), job["output"])
-        self.layers = nn.ModuleDict({layer.output: module_for(layer, job.get("tuned")) for layer in layers})
+        self.manner, self.precision = job.get("manner", "plain"), job.get("precision", "fp32")
+        self.tuned, self.device = self.manner != "plain", "cuda" if job.get("gpu") else "cpu"
+        self.layers = nn.ModuleDict({layer.output: module_for(layer, self.tuned) for layer in layers})
         self.inputs = {layer.output: layer.inputs for layer in layers}
         self.last_reader = {name: layer.output for layer in layers for name in layer.inputs}
-        torch.backends.cudnn.allow_tf32 = False  # both sides compute in true float32
-        self.device = "cuda" if job.get("gpu") else "cpu"
-        self.layout = torch.channels_last if job.get("tuned") else torch.contiguous_format
+        torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = self.precision == "tf32"
+        torch.backends.cudnn.benchmark = self.tuned
+        last = self.tuned and (self.device, self.precision) != ("cuda", "fp32")
+        self.layout = torch.channels_last if last else torch.contiguous_format
         self.to(self.device, memory_format=self.layout)
 
-    def forward(self, inputs: dict[str, np.ndarray]) -> torch.Tensor:
+    def tensors(self, inputs: dict[str, np.ndarray]) -> Tensors:
         values = {name: torch.tensor(array, device=self.device) for name, array in inputs.items()}
-        values = {
+        return {
             name: x.contiguous(memory_format=self.layout) if x.ndim == 4 else x for name, x in values.items()
         }
+
+    def runner(self, action: Callable[[Callable, Tensors], torch.Tensor]) -> Callable:
+        """From arrays to what the action gives, which is called with the net and their tensors."""
+        net = torch.compile(self) if self.manner == "compiled" else self
+
+        def scores(values: Tensors) -> torch.Tensor:
+            with torch.autocast(self.device, torch.bfloat16, self.precision == "bf16", cache_enabled=False):
+                return net(dict(values)).float()
+
+        run = partial(action, scores)
+        run = Graphed(run) if self.device == "cuda" and self.tuned else run
+        return lambda inputs: run(self.tensors(inputs))
+
+    def forward(self, values: Tensors) -> torch.Tensor:
         for output, module in self.layers.items():
             arguments = [
                 values.pop(x) if self.last_reader[x] == output else values[x] for x in self.inputs[output]
@@ -95,28 +122,46 @@ class PlainNet(nn.Module):
         return values[output].flatten(1)
 
 
+class Graphed:
+    """An action that runs as it is a few times, and from then on as one CUDA graph."""
+
+    def __init__(self, action: Callable[[Tensors], torch.Tensor]) -> None:
+        self.action, self.calls, self.graph = action, 0, torch.cuda.CUDAGraph()
+
+    def __call__(self, values: Tensors) -> torch.Tensor:
+        self.calls += 1
+        if self.calls <= CALLS_BEFORE_CAPTURE:
+            torch.cuda.synchronize()
+            with torch.cuda.stream(torch.cuda.Stream()):
+                result = self.action(values)
+            torch.cuda.synchronize()
+            return result
+        if self.calls == CALLS_BEFORE_CAPTURE + 1:
+            self.inputs = values
+            with torch.cuda.graph(self.graph):
+                self.result = self.action(values)
+        for name, x in values.items():
+            self.inputs[name].copy_(x)
+        self.graph.replay()
+        return self.result
+
+
 def evaluator(job: dict):
-    net = PlainNet(job).eval()
-    return torch.no_grad()(lambda inputs: net(inputs).softmax(1).cpu().numpy())
+    run = PlainNet(job).eval().runner(torch.no_grad()(lambda scores, values: scores(values).softmax(1)))
+    return lambda inputs: run(inputs).cpu().numpy()
 
 
 def trainer(job: dict):
     net, solver = PlainNet(job), read_solver(job["solver"])
-    optimizer = torch.optim.SGD(
-        net.parameters(),
-        solver.base_lr,
-        solver.momentum,
-        weight_decay=solver.weight_decay,
-        fused=job.get("tuned"),
-    )
+    settings = {"weight_decay": solver.weight_decay, "fused": net.tuned or None}
+    optimizer = torch.optim.SGD(net.parameters(), solver.base_lr, solver.momentum, **settings)
 
-    def step(inputs: dict[str, np.ndarray]) -> float:
+    def step(scores: Callable, values: Tensors) -> torch.Tensor:
         optimizer.zero_grad()
-        loss = nn.functional.cross_entropy(
-            net(inputs), torch.tensor(inputs["label"], device=net.device).long()
-        )
+        loss = nn.functional.cross_entropy(scores(values), values["label"].long())
         loss.backward()
         optimizer.step()
-        return loss.item()
+        return loss.detach()
 
-    return step
+    run = net.runner(step)
+    return lambda inputs: run(inputs).item()

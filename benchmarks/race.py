@@ -46,7 +46,7 @@ class Contender(ExitStack):
         super().__init__()
         if not (python := pythons.of(runtime)):
             raise FailedError("it is not installed")
-        job = job | {"runtime": runtime, "threads": caffe.get_num_threads()}
+        job = {"threads": caffe.get_num_threads()} | job | {"runtime": runtime}
         self._errors = self.enter_context(tempfile.TemporaryFile("w+"))  # noqa: SIM115
         self._process = self.enter_context(
             subprocess.Popen(

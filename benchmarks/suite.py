@@ -23,7 +23,12 @@ ROLES = {
     "raw records": ("lenet:64", "digits:64"),
     "JPEGs": ("alexnet:32", "wide:32"),
     "annotated JPEGs": ("mobilenet_ssd:8", ""),
-    "gpu": ("lenet:64 alexnet:64 googlenet:32 resnet50:32", "digits:64 wide:64 branching:32 residual:32"),
+    "gpu": (
+        "lenet:64 cifar10_quick:100 googlenet:32 resnet50:32 mobilenet_v2:32",
+        "digits:64 thumbnails:100 branching:32 residual:32 separable:32",
+    ),
+    "gpu feeding": ("resnet50:32", "residual:32"),
+    "cores": ("squeezenet11 mobilenet_v2 resnet50", "separable residual"),
     "scaling": ("cifar10_quick:100", "thumbnails:100"),
 }
 

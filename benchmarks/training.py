@@ -8,7 +8,6 @@ from math import isclose
 from statistics import median
 
 import caffe
-from caffe.runtime.mode import gpu_count
 
 from .models import Model
 from .race import ROUNDS, Result, race
@@ -24,7 +23,8 @@ def race_a_step(suite: Suite, model: Model, batch: int, peers: list[str], **opti
     job = model.job(batch) | options | {"solver": write_solver(model, from_arrays(model, batch))}
     results = race(suite.pythons, [US, *peers], job)
     repeatable = not any(layer.type == "Dropout" for layer in model.spec.layer)
-    if repeatable and not all(isclose(x.loss, results[US].loss, rel_tol=0.01) for x in results.values()):
+    tolerance = 0.01 if options.get("precision", "fp32") == "fp32" else 0.05
+    if repeatable and not all(isclose(x.loss, results[US].loss, rel_tol=tolerance) for x in results.values()):
         sys.exit(f"{model.name}: the losses after one step differ: {results}")
     return results
 
@@ -62,17 +62,6 @@ def step_growth(suite: Suite) -> None:
         small, large = (race_a_step(suite, model, size, [])[US] for size in (batch, 10 * batch))
         rows.append([f"`{model.name}, {batch}`", large.seconds / small.seconds, large.peak / small.peak])
     table("Ten times the batch", ["Time, ratio", "Peak memory, ratio"], rows)
-
-
-def gpu(suite: Suite) -> None:
-    """A training step and a batch-1 forward on a GPU, against plain PyTorch."""
-    if not gpu_count(warn=False):
-        return print("There is no GPU, so that job is skipped.", file=sys.stderr)
-    models = suite.with_batches("gpu")
-    races = {f"{m.name}, {batch}": race_a_step(suite, m, batch, ["PyTorch"], gpu=True) for m, batch in models}
-    comparison("GPU training step, ms", races)
-    races = {m.name: race(suite.pythons, [US, "PyTorch"], m.job() | {"gpu": True}) for m, _ in models}
-    comparison("GPU batch 1, ms", races)
 
 
 def seconds_by_layer(solver: caffe.Solver, duration: float) -> tuple[float, list[float]]:

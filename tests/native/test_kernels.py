@@ -61,7 +61,7 @@ def test_random_graphs_match_numpy_in_bounds_and_alike_on_any_team(target, kind,
     case, library = kind(seed, (target.lanes, target.registers)), shared_library(target)
 
     alone = run_guarded(case, case.graph, library, threads=1, at_start=True)
-    together = run_guarded(case, case.graph, library, threads=3, at_start=False)
+    together = run_guarded(case, case.graph, library, threads=(3, 3, 16)[seed % 3], at_start=False)
 
     for y, first, second in zip(case.graph.outputs, alone, together, strict=True):
         expected = case.values[y]

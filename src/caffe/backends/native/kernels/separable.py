@@ -5,8 +5,8 @@ from ..schedule.arena import Address
 from ..schedule.memory import Tensor, strides_of
 from ..schedule.stages import Stages
 from ..threads import Task
-from .depthwise import Strips
-from .gemm import MIN_BLOCK_ROWS, Product, most_rows
+from .depthwise import Strips, plan_depthwise
+from .gemm import MIN_BLOCK_ROWS, Product, most_rows, plan_gemm
 
 
 def plan_separable(plan: Stages, node: Separable) -> None:
@@ -14,7 +14,11 @@ def plan_separable(plan: Stages, node: Separable) -> None:
     shape = y.shape._replace(channels=node.depthwise.groups)
     pixel = plan.target.padded(shape.channels)
     between = Tensor(Address(0), shape, strides_of(shape, pixel))
-    strips, product = Strips(plan, node.depthwise, between), Product(plan, node.pointwise, between)
+    strips = Strips(plan, node.depthwise, between)
+    if strips.count < plan.threads:  # on its own, the product can also be divided by its outputs
+        plan_depthwise(plan, node.depthwise)
+        return plan_gemm(plan, node.pointwise)
+    product = Product(plan, node.pointwise, between)
 
     def item(block: range) -> Task:
         rows = strips.pixels(block)
