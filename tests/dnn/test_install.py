@@ -21,8 +21,13 @@ class error(Exception):
 def theirs(*args):
     return "OpenCV", *args
 
-names = "readNet readNetFromONNX Model ClassificationModel DetectionModel SegmentationModel".split()
-dnn = SimpleNamespace(**dict.fromkeys(names, theirs))
+class Theirs(tuple):
+    def __new__(cls, *args):
+        return super().__new__(cls, theirs(*args))
+
+names = "Net Model ClassificationModel DetectionModel KeypointsModel SegmentationModel".split()
+dnn = SimpleNamespace(readNet=theirs, readNetFromONNX=theirs, **{x: type(x, (Theirs,), {}) for x in names})
+before = dict(vars(dnn))
 dnn_registerLayer = dnn_unregisterLayer = theirs
 """
 
@@ -63,12 +68,27 @@ def test_other_formats_are_left_to_opencv():
         assert reader("net.onnx") == ("OpenCV", "net.onnx")
 
 
+def test_opencvs_classes_stay_classes():
+    dnn.install()
+    import cv2
+
+    class Mine(cv2.dnn.KeypointsModel):
+        pass
+
+    net = cv2.dnn.readNetFromCaffe("net.prototxt")
+    ours, theirs = cv2.dnn_KeypointsModel(net), cv2.dnn_KeypointsModel("net.onnx")
+    assert isinstance(net, cv2.dnn_Net) and isinstance(cv2.dnn.Net(), cv2.dnn_Net | None)
+    assert all(isinstance(x, cv2.dnn.KeypointsModel) for x in (ours, theirs, Mine(net)))
+    assert isinstance(ours, cv2.dnn_Model) and type(Mine(net)) is Mine
+    assert not isinstance(ours, Mine | cv2.dnn.DetectionModel | cv2.dnn.Net)
+
+
 def test_opencv_4_is_not_changed():
     Path("cv2.py").write_text(OPENCV_5 + "dnn.readNetFromCaffe = theirs")
     dnn.install()
     import cv2
 
-    assert set(vars(cv2.dnn).values()) == {cv2.theirs}
+    assert vars(cv2.dnn) == cv2.before | {"readNetFromCaffe": cv2.theirs}
 
 
 def test_without_opencv_its_import_fails_as_before(monkeypatch):

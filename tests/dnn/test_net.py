@@ -250,3 +250,53 @@ def test_output_blobs_gives_every_result_of_a_layer():
     net = read(dnn, inp("data", 1, 2) + layer("cut", "Slice", "data", "left right"))
     net.setInput(np.float32([[1, -2]]))
     assert [x.tolist() for x in net.forward(outputBlobs=None, outputName="cut")] == [[[1]], [[-2]]]
+
+
+def test_a_script_can_rename_the_inputs():
+    settings = "eltwise_param { coeff: 1 coeff: -2 }"
+    Path(P).write_text(inp("a", 1, 2) + inp("b", 1, 2) + layer("y", "Eltwise", "a b", body=settings))
+    net = dnn.readNetFromCaffe(P)
+    net.setInputsNames(["b", "second"])
+    net.setInput(np.float32([[5, 7]]), "b")
+    with pytest.raises(caffe.SettingError, match='the input "second" has not been set'):
+        net.forward()
+    with pytest.raises(caffe.SettingError, match='there is no input "a"'):
+        net.setInputShape("a", (1, 2))
+    net.setInput(np.float32([[1, 2]]), "second")
+    assert (net.forward().tolist(), net.getLayer(0).outputNameToIndex("second")) == ([[3, 3]], 1)
+
+
+def test_keypoints_are_the_peaks_of_all_maps_but_the_last():
+    """The values are OpenCV 4.14's."""
+    Path(P).write_text(inp("a", 1, 3, 1, 1) + layer("y", "Power", "a"))
+    net, frame = dnn.readNetFromCaffe(P), np.zeros((8, 18, 3), np.uint8)
+    net.setInputShape("a", (1, 3, 4, 6))
+    frame[2:4, 12:15, 0], frame[6:8, 3:6, 1], frame[0:2, 3:6, 2] = 200, 3, 100
+    assert dnn.KeypointsModel(net).estimate(frame).tolist() == [[12, 2], [3, 6]]
+    assert dnn.KeypointsModel(net).estimate(frame, 3).tolist() == [[12, 2], [-1, -1]]
+
+
+def test_keypoints_can_be_the_output_itself():
+    """The values are OpenCV 4.14's."""
+    Path(P).write_text(
+        inp("a", 1, 3, 1, 2) + layer("y", "Reshape", "a", body="reshape_param { shape { dim: [1, 3, 2] } }")
+    )
+    points = dnn.KeypointsModel(P).estimate(np.arange(6, dtype=np.uint8).reshape(1, 2, 3))
+    assert points.tolist() == [[0, 3], [1, 4], [2, 5]]
+
+
+@pytest.mark.parametrize(("types", "weight"), [([], 2048), (["Convolution"], 2049)])
+def test_shrinking_rounds_the_weights_of_some_types_to_half_floats(build_net, types, weight):
+    net = build_net(LINEAR)
+    net.params["fc"][0].data[...], net.params["fc"][1].data[...] = 2049, 0  # a half float has 11 bits
+    net.save(W)
+    dnn.shrinkCaffeModel(W, "small.caffemodel", types)
+    assert output_of(dnn.readNetFromCaffe(P, "small.caffemodel")) == [[-weight] * 3]
+
+
+def test_shrinking_refuses_what_half_floats_cannot_hold(build_net):
+    net = build_net(LINEAR)
+    net.params["fc"][1].data[...] = -70000
+    net.save(W)
+    with pytest.raises(caffe.WeightsError, match='"fc" has values too large'):
+        dnn.shrinkCaffeModel(W, "small.caffemodel")

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from ..core.errors import CaffeError, SettingError
 from ..core.workers import LostWorkerError
+from ..old_projects.starting.shell import CAFFE
 from .ending import end_now
 from .failures import explaining_shortages
 from .stopping import SIGNALS
@@ -38,7 +39,7 @@ def launch(words: list[str], count: int) -> int:
             # Workers import from where this process does, and -P adds nothing that might hide a package.
             environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
             for rank in range(count):
-                command = [sys.executable, "-P", "-m", "caffe", *words, f"-meet={folder}", f"-rank={rank}"]
+                command = [*CAFFE, *words, f"-meet={folder}", f"-rank={rank}"]
                 processes.append(subprocess.Popen(command, stdin=subprocess.PIPE, env=environment))
             return outcome(wait(processes), Path(folder))
         finally:

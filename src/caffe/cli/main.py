@@ -9,11 +9,14 @@ import io
 import keyword
 import os
 import sys
+from contextlib import nullcontext
 
 from .. import __version__
 from ..core import log
 from ..core.errors import CaffeError, SettingError, suggestion
 from ..core.threads import set_num_threads
+from ..old_projects.settings import Settings
+from ..old_projects.starting.processes import for_layers
 from .ending import without_lingering
 from .failures import explaining_shortages
 from .flags import HELP, Parser, positive
@@ -49,7 +52,7 @@ COMMANDS = {
         "get_image_size": "list the sizes of images",
     },
     "Old scripts and files": {
-        "run": "run a script that expects a built Caffe tree",
+        "run": "run an old script or notebook as it is, Python 2 included",
         "link": "create build/tools in an old checkout",
         "upgrade_net_proto_text": "rewrite an old prototxt in today's form",
         "upgrade_net_proto_binary": "rewrite an old caffemodel in today's form",
@@ -125,7 +128,9 @@ def dispatch(words: list[str]) -> int:
     if args.version:
         return dispatch(["--version"])
     apply_common_flags(args.threads, args.minloglevel, args.log_dir, args.verbose)
-    return command.run(args) or 0
+    args.inherited = Settings.inherited().with_flags(args.python, args.layer_module)
+    with nullcontext() if name == "run" else for_layers(args.inherited):
+        return command.run(args) or 0
 
 
 def find_command(words: list[str]) -> int | None:
@@ -140,6 +145,14 @@ def find_command(words: list[str]) -> int | None:
 def add_common_flags(parser: Parser) -> None:
     parser.flag("threads", "how many to use (default: every usable core)", type=positive, metavar="N")
     parser.switch("verbose", "on a terminal, also show the lines that describe a net")
+    parser.flag(
+        "layer_module",
+        "a module or a .py file that registers layer types; may be repeated",
+        action="append",
+        default=[],
+        metavar="MODULE",
+    )
+    parser.flag("python", "which Python old code is read as (default: judged)", type=int, choices=[2, 3])
     parser.flag("minloglevel", None, type=int)
     parser.flag("log_dir", None)
     # The rest of glog's flags change nothing here: the log always goes to stderr.

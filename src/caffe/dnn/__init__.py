@@ -7,14 +7,16 @@ from .boxes import NMSBoxes, NMSBoxesBatched
 from .constants import *  # noqa: F403
 from .custom import registerLayer, unregisterLayer
 from .layers import Layer
-from .models import ClassificationModel, DetectionModel, Model, SegmentationModel
+from .models import ClassificationModel, DetectionModel, KeypointsModel, Model, SegmentationModel
 from .net import Net, getAvailableTargets
 from .patching import install
 from .readers import readNet, readNetFromCaffe
+from .shrinking import shrinkCaffeModel
 
 __all__ = [
     "ClassificationModel",
     "DetectionModel",
+    "KeypointsModel",
     "Layer",
     "Model",
     "NMSBoxes",
@@ -29,6 +31,7 @@ __all__ = [
     "readNet",
     "readNetFromCaffe",
     "registerLayer",
+    "shrinkCaffeModel",
     "unregisterLayer",
 ]
 __all__ += [name for name in dir() if name.startswith("DNN_")]

@@ -39,6 +39,7 @@ class Layer:
         self._spec, self._stored, self._first_top = spec, stored, first_top
         self._assigned: list[Floats] | None = None
         self._changed = False  # since the net was built
+        self._input_names = list(spec.top)  # layer 0's, which a script may change
 
     def __repr__(self) -> str:
         return f"<dnn.Layer {self.name!r} ({self.type})>"
@@ -64,7 +65,7 @@ class Layer:
         """Layer 0 gives an input's place, or -1 if there is no such input. Every other layer gives 0."""
         if self.type:
             return 0
-        return self._results.index(outputName) if outputName in self._results else -1
+        return self._input_names.index(outputName) if outputName in self._input_names else -1
 
     @property
     def _results(self) -> list[str]:

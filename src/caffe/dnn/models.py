@@ -1,4 +1,4 @@
-"""OpenCV's wrappers that take a frame and give classes, boxes or a mask."""
+"""OpenCV's wrappers that take a frame and give classes, boxes, points or a mask."""
 
 # ruff: noqa: N802, N803
 
@@ -111,6 +111,19 @@ class SegmentationModel(Model):
     def segment(self, frame: ArrayLike) -> NDArray[np.uint8]:
         """The best class of each cell of the net's output."""
         return self.predict(frame)[0][0].argmax(0).astype(np.uint8)
+
+
+class KeypointsModel(Model):
+    def estimate(self, frame: ArrayLike, thresh: float = 0.5) -> Floats:
+        """Rows of x, y. From heat maps, each map's peak in the frame's pixels, or -1, -1 if it is too low."""
+        output = self.predict(frame)[0]
+        if output.ndim != 4:
+            return output.reshape(len(output), -1, 2)[0]
+        maps = output[0, :-1]  # the last is the background's
+        scores = maps.reshape(len(maps), output[0, 0].size)
+        peaks = np.stack(np.unravel_index(scores.argmax(1), maps.shape[1:])[::-1], 1)
+        scale = np.divide(as_picture(frame).shape[1::-1], maps.shape[:0:-1], dtype=np.float32)
+        return np.where(scores.max(1)[:, None] > thresh, peaks * scale, -1).astype(np.float32)
 
 
 class DetectionModel(Model):

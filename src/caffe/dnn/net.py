@@ -39,6 +39,7 @@ class Net:
         self._layers = numbered_layers([], [])
         self._ids: dict[str, int] = {}
         self._inputs: dict[str, Floats] = {}
+        self._declared: dict[str, Shape] = {}
         self._net: pycaffe.Net | None = None
         self._latest = 0, 0  # the last layer that a forward ran, and its nanoseconds
 
@@ -147,15 +148,29 @@ class Net:
         self, blob: ArrayLike, name: str | None = "", scalefactor: float = 1.0, mean: ArrayLike | None = None
     ) -> None:
         """Keep (blob - mean) scalefactor for the input of this name, by default the first."""
-        names = self._layers[0]._results
-        if not names or (name and name not in names):
-            raise SettingError(f'there is no input "{name}": the inputs are {names}', place=self._source)
+        input_blob = self._input_blob(name)
         values = np.array(as_array(blob, "blob"), np.float32, order="C", ndmin=1)
         if mean is not None and (offsets := per_channel(mean, as_matrix(values).shape[1])).any():
             values -= offsets.reshape(-1, *[1] * (values.ndim - 2))
         if scalefactor != 1:
             values *= np.float32(scalefactor)
-        self._inputs[name or names[0]] = values
+        self._inputs[input_blob] = values
+
+    def setInputsNames(self, inputBlobNames: Iterable[str]) -> None:
+        """New names for the inputs, in their order."""
+        names, inputs = list(inputBlobNames), self._layers[0]
+        inputs._input_names = [*names, *inputs._input_names[len(names) :]][: len(inputs._results)]
+
+    @opencv_errors()
+    def setInputShape(self, inputName: str, shape: Sequence[int]) -> None:
+        """Declare an input's shape, as a prototxt does. The net still follows the blob that it is given."""
+        self._declared[self._input_blob(inputName)] = checked_shape(shape)
+
+    def _input_blob(self, name: str | None) -> str:
+        names = self._layers[0]._input_names
+        if not names or (name and name not in names):
+            raise SettingError(f'there is no input "{name}": the inputs are {names}', place=self._source)
+        return self._layers[0]._results[names.index(name) if name else 0]
 
     def forward(
         self,
@@ -213,8 +228,8 @@ class Net:
 
     def _require_inputs(self, last: int) -> None:
         read = {name for layer in self._layers[: last + 1] for name in layer._spec.bottom}
-        for name in self._layers[0]._results:
-            if name in read and name not in self._inputs:
+        for blob, name in zip(self._layers[0]._results, self._layers[0]._input_names, strict=True):
+            if blob in read and blob not in self._inputs:
                 raise SettingError(
                     f'the input "{name}" has not been set',
                     hint=f'Call net.setInput(blob, "{name}") first.',
@@ -248,7 +263,8 @@ class Net:
 
     def _declared_shape(self) -> Shape:
         """Of the first input."""
-        return next((tuple(shape.dim) for spec in self._specs for shape in spec.input_param.shape), ())
+        shapes = (tuple(shape.dim) for spec in self._specs for shape in spec.input_param.shape)
+        return self._declared.get("".join(self._layers[0]._results[:1])) or next(shapes, ())
 
     # Caffe's net
 

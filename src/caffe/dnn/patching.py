@@ -11,8 +11,9 @@ from typing import Any
 from . import constants, custom, models
 from .net import Net
 from .readers import caffe_files, readNet, readNetFromCaffe
+from .shrinking import shrinkCaffeModel
 
-MODELS = "Model", "ClassificationModel", "DetectionModel", "SegmentationModel"
+MODELS = "Model", "ClassificationModel", "DetectionModel", "KeypointsModel", "SegmentationModel"
 
 
 def install() -> None:
@@ -30,10 +31,12 @@ def patch(cv2: Any) -> None:
     if not hasattr(cv2, "dnn") or hasattr(dnn := cv2.dnn, "readNetFromCaffe"):
         return
     dnn.readNetFromCaffe, dnn.readNet = readNetFromCaffe, either(readNet, dnn.readNet)
-    for name in MODELS:
-        model = either(getattr(models, name), getattr(dnn, name))
-        setattr(dnn, name, model)
-        setattr(cv2, f"dnn_{name}", model)
+    dnn.shrinkCaffeModel = shrinkCaffeModel
+    for name, ours in ({name: getattr(models, name) for name in MODELS} | {"Net": Net}).items():
+        theirs = getattr(dnn, name)
+        members = {"_both": (ours, theirs), "__module__": "cv2.dnn"}
+        setattr(dnn, name, EitherClass(name, (theirs if ours is Net else ours,), members))
+        setattr(cv2, f"dnn_{name}", getattr(dnn, name))
     cv2.dnn_registerLayer = in_both(custom.registerLayer, cv2.dnn_registerLayer)
     cv2.dnn_unregisterLayer = in_both(custom.unregisterLayer, cv2.dnn_unregisterLayer)
     for name, value in vars(constants).items():
@@ -41,8 +44,23 @@ def patch(cv2: Any) -> None:
             setattr(dnn, name, value)
 
 
+class EitherClass(type):
+    """A class whose instances are ours and OpenCV's. A script's subclass of it is an ordinary class."""
+
+    _both: tuple[type, type]
+
+    def __call__(cls, *args: Any, **keywords: Any) -> Any:
+        return (either(*cls._both) if "_both" in vars(cls) else super().__call__)(*args, **keywords)
+
+    def __instancecheck__(cls, instance: object) -> bool:
+        return issubclass(type(instance), cls)
+
+    def __subclasscheck__(cls, other: type) -> bool:
+        return issubclass(other, vars(cls).get("_both", ())) or super().__subclasscheck__(other)
+
+
 def either(ours: Callable, theirs: Callable) -> Callable:
-    """Ours for Caffe's files and our nets. It is never a class: subclassing OpenCV's crashes."""
+    """Ours for Caffe's files and our nets."""
 
     def call(*args: Any, **keywords: Any) -> Any:
         has_our_net = any(isinstance(x, Net) for x in [*args, *keywords.values()])

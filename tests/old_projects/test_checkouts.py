@@ -30,7 +30,7 @@ def _checkout():
         "old tree/python/caffe/io.py": "raise ImportError",
         "old tree/python/caffe/model_libs.py": "from caffe import layers\ndepth = 16",
         "old tree/python/cv2.py": "from unittest.mock import Mock\n__getattr__ = Mock().__getattr__\n"
-        "dnn = Mock()\ndel dnn.readNetFromCaffe",
+        "dnn = Mock(Net=dict)\ndel dnn.readNetFromCaffe",
         "old tree/tools/neighbour.py": "",
         "net.prototxt": inp("data", 1),
     }
@@ -55,7 +55,7 @@ def test_run_gives_a_script_this_package_its_arguments_and_its_status():
 def test_run_shows_the_scripts_own_traceback():
     result = run_script("import caffe\ncaffe.Net('absent', 1)")
     assert result.returncode == 1
-    assert 'last):\n  File "old tree/tools/demo.py", line 2, in <module>' in result.stderr
+    assert f'last):\n  File "{Path.cwd()}/old tree/tools/demo.py", line 2, in <module>' in result.stderr
     assert "Could not open file absent" in result.stderr
 
 

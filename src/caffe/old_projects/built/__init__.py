@@ -1,0 +1,1 @@
+"""Stand-ins for what a project expects to have been compiled or generated."""

@@ -1,0 +1,9 @@
+"""When a file was written."""
+
+from enum import IntEnum
+
+
+class Era(IntEnum):
+    PYTHON_2 = 0
+    EARLY_3 = 1  # Python 3 with nothing from 3.6 or later, so its libraries may have taken floats as integers
+    MODERN = 2

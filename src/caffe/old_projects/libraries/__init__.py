@@ -1,0 +1,1 @@
+"""The libraries as an old project knew them. The libraries themselves are never patched."""

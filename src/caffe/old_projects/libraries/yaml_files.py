@@ -1,0 +1,10 @@
+"""PyYAML before version 6."""
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+
+def load(function: Callable, stream: Any, Loader: Any = None) -> Any:  # noqa: N803
+    """The loader that version 5 chose: it knows Python's tuples, and runs no code."""
+    return function(stream, Loader or sys.modules["yaml"].FullLoader)

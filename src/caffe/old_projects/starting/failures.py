@@ -1,0 +1,113 @@
+"""Shows a script's failure as the user's own lines, and says what to do where the cause is its age."""
+
+import re
+import sys
+import traceback
+from pathlib import Path
+from types import ModuleType, TracebackType
+
+from ..built.extensions import build_hint
+from ..errors import OldCodeError
+from ..projects import is_own
+from ..translation.syntax import HELPERS
+
+OURS = re.compile(r"(caffe\.(old_projects|cli\.run)|runpy|importlib)\b")
+DISTRIBUTIONS = {
+    "Cython": "cython",
+    "IPython": "ipython",
+    "cv2": "opencv-python",
+    "easydict": "easydict",
+    "h5py": "h5py",
+    "lmdb": "lmdb",
+    "matplotlib": "matplotlib",
+    "onnx": "onnx",
+    "pandas": "pandas",
+    "scipy": "scipy",
+    "six": "six",
+    "skimage": "scikit-image",
+    "sklearn": "scikit-learn",
+    "yaml": "pyyaml",
+}
+
+
+def without_our_frames(error: BaseException) -> BaseException:
+    seen, link = set(), error
+    while link and id(link) not in seen:
+        seen.add(id(link))
+        frames, entry = [], link.__traceback__
+        while entry:
+            frames += [] if OURS.match(str(entry.tb_frame.f_globals.get("__name__"))) else [entry]
+            entry = entry.tb_next
+        for kept in reversed(frames):
+            entry = TracebackType(entry, kept.tb_frame, kept.tb_lasti, kept.tb_lineno)
+        link.__traceback__ = entry
+        link = link.__cause__ or link.__context__  # type: ignore[assignment]
+    return error
+
+
+def explanation(error: BaseException) -> OldCodeError | None:
+    """The file, the cause and the cure."""
+    if isinstance(error, OldCodeError):
+        return error
+    own = [(x, line) for x, line in traceback.walk_tb(error.__traceback__) if is_own(x.f_code.co_filename)]
+    if not own:
+        return None
+    frame, line = own[-1]
+    if found := diagnosis(
+        error, is_translated=HELPERS in frame.f_globals, folder=Path(frame.f_code.co_filename).parent
+    ):
+        return OldCodeError(found[0], hint=found[1], place=f"{frame.f_code.co_filename}, line {line}")
+    return None
+
+
+def diagnosis(error: BaseException, is_translated: bool, folder: Path) -> tuple[str, str] | None:
+    if isinstance(error, ModuleNotFoundError) and error.name:
+        return missing_module(error.name, folder)
+    if isinstance(error, ImportError) and (error.path or "").endswith(".so") and is_own(error.path or ""):
+        return (
+            f"{error.path} was built for another Python or another machine",
+            "Delete it, and build it again.",
+        )
+    if not is_translated:
+        return None
+    if (
+        isinstance(error, AttributeError)
+        and isinstance(error.obj, ModuleType)
+        and not is_own_module(error.obj)
+    ):
+        return (
+            f"today's {error.obj.__name__} has no {error.name}",
+            "Its release notes say what to call instead.",
+        )
+    if isinstance(error, ImportError) and error.name and not (error.path and is_own(error.path)):
+        return (
+            f"today's {error.name} lacks what this line imports",
+            "Its release notes say what to call instead.",
+        )
+    if isinstance(error, TypeError) and re.search(r"\bbytes|\bbyte string|\bencoded\b", str(error)):
+        return (
+            "text and bytes are two types today, and this call needs the other",
+            'Add .encode() or .decode("utf-8").',
+        )
+    return None
+
+
+def is_own_module(module: ModuleType) -> bool:
+    path = vars(module).get("__file__")
+    return path is not None and is_own(path)
+
+
+def missing_module(name: str, folder: Path) -> tuple[str, str]:
+    first, last = name.partition(".")[0], name.rpartition(".")[2]
+    if first == "caffe":
+        return f"{name} is a fork's own module", "Add the fork's python folder to PYTHONPATH."
+    relative = name.replace(".", "/")
+    for source in folder / f"{last}.pyx", *(Path(x, f"{relative}.pyx") for x in sys.path):
+        if source.exists():
+            return f"{name} is written in Cython, and has not been built", build_hint(source)
+    if name in DISTRIBUTIONS:
+        return f"it needs {name}, which is not installed", f"Run: pip install {DISTRIBUTIONS[name]}"
+    return (
+        f"it needs {name}, which was not found",
+        "Install it, or add the folder that holds it to PYTHONPATH.",
+    )

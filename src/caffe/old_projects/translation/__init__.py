@@ -1,0 +1,1 @@
+"""From an old file to code for today, line for line."""
