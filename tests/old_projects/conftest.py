@@ -29,7 +29,9 @@ def start():
         if "PYTHONPATH" in environment and "PYTHONPATH" in os.environ:
             environment["PYTHONPATH"] += os.pathsep + os.environ["PYTHONPATH"]
         command = [sys.executable, "-P", recaffe_command.__file__, *words]
-        done = subprocess.run(command, capture_output=True, text=True, cwd=cwd, env=os.environ | environment)
+        done = subprocess.run(
+            command, capture_output=True, text=True, cwd=cwd, env=os.environ | environment, timeout=120
+        )
         assert done.returncode == status, done.stderr
         return done.stdout, done.stderr
 

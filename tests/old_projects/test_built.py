@@ -101,6 +101,7 @@ def test_a_forks_module_is_found_from_its_checkout_or_the_path(write, start, fol
     write(
         {
             "tree/LICENSE": "",
+            "tree/examples/notes.txt": "",
             "tree/python/caffe/__init__.py": "from ._caffe import Net",
             "tree/python/caffe/model_libs.py": "from proto import caffe_pb2\nsizes = map(str, xrange(2))",
             "tree/python/caffe/proto/__init__.py": "",

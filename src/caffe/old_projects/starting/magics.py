@@ -74,7 +74,7 @@ def as_call(indent: str, assignment: str, mark: str, rest: str) -> str:
     return f"{indent}{assignment}{KERNEL}.line_magic({name!r}, {argument.strip()!r})"
 
 
-class Kernel:
+class NotebookShell:
     def __init__(self, era: Era, namespace: dict[str, Any]) -> None:
         self._era, self._namespace, self._place = era, namespace, ""
         self._futures: frozenset[str] = frozenset()

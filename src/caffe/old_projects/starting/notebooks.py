@@ -10,8 +10,9 @@ from ...core import log
 from ...core.errors import ParseError
 from ...formats.files import reading
 from ..importing import ProjectLoader
+from ..projects import parses_today
 from . import scripts, shell
-from .magics import Kernel, as_python
+from .magics import NotebookShell, as_python
 
 
 def read_cells(path: str) -> tuple[list[str], str]:
@@ -35,8 +36,10 @@ def run_notebook(path: str, figure_folder: str | None) -> None:
     """In its own folder, as in Jupyter."""
     cells, version = read_cells(path)
     path, figure_folder = os.path.abspath(path), figure_folder and os.path.abspath(figure_folder)
-    whole = "\n".join([f"#!python{version}", *map(as_python, cells)])
-    kernel = Kernel(ProjectLoader.projects.era_of(path, whole), vars(scripts.new_main()))
+    whole = "\n".join([mark := f"#!python{version}", *map(as_python, cells)])
+    if version.startswith("2") and not parses_today(whole):
+        whole = mark  # as one file it may not be Python 2 either, if a later cell changes `print`
+    kernel = NotebookShell(ProjectLoader.projects.era_of(path, whole), vars(scripts.new_main()))
     os.chdir(os.path.dirname(path))
     shell.offer_python()
     warnings.filterwarnings("ignore", ".*is non-interactive, and thus cannot be shown")

@@ -1,10 +1,13 @@
 """Workers that `multiprocessing` starts afresh, by "spawn" or "forkserver", begin with a call of ours."""
 
+import pickle
 from collections.abc import Callable
 from multiprocessing import forkserver, spawn
 from typing import Any
 
 import recaffe_command
+
+Start = Callable[[dict[str, Any], Any], dict]
 
 plain_preparation = spawn.get_preparation_data
 
@@ -12,18 +15,23 @@ plain_preparation = spawn.get_preparation_data
 class Preparation(dict):
     """The first thing that a worker unpickles, and so the only hook that comes before its main module."""
 
-    def __init__(self, data: dict[str, Any], function: str, state: Any) -> None:
+    def __init__(self, data: dict[str, Any], start: Start, state: Any) -> None:
         super().__init__(data)
-        self._function, self._state = function, state
+        # Unpickling these imports recaffe, which has to wait until `call` has cleared the way to it.
+        self._pickled = pickle.dumps((start, state))
 
     def __reduce__(self) -> tuple:
-        return recaffe_command.call, (self._function, dict(self), self._state)
+        return recaffe_command.call, (f"{__name__}:{begin.__name__}", dict(self), self._pickled)
 
 
-def begin_with(function: Callable[[dict[str, Any], Any], dict], state: Callable[[], Any]) -> None:
-    """`function` gets the data for `spawn.prepare` and the parent's `state()`. It returns what is left."""
-    where = f"{function.__module__}:{function.__name__}"
-    spawn.get_preparation_data = lambda name: Preparation(plain_preparation(name), where, state())
+def begin(data: dict[str, Any], pickled: bytes) -> dict:
+    start, state = pickle.loads(pickled)
+    return start(data, state)
+
+
+def begin_with(start: Start, state: Callable[[], Any]) -> None:
+    """`start` gets what `spawn.prepare` would and the parent's `state()`, and returns what is left to do."""
+    spawn.get_preparation_data = lambda name: Preparation(plain_preparation(name), start, state())
     forkserver.set_forkserver_preload([])  # the server would import the main module untranslated
 
 

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from ....core.shapes import Floats
 from ..codegen.compiler import Library
 from ..kernels import (
     copying,
@@ -124,12 +123,12 @@ class Program:
             )
         self._offsets, self._start = np.array(offsets), -1
         self._bases = arena.zeros(len(offsets), dtype=np.int64)
-        self._callers = self._bases[threads:][memory.regions.callers]
+        self._callers = self._bases[threads:][memory.regions.callers].data
         self._alarm = plan.alarm
         self._schedule = Timetable(calls, threads, self._bases, shared.library, arena, shared.weights.arena)
 
-    def __call__(self, arrays: Sequence[Floats]) -> bool:
-        """The arrays are the graph's inputs and then its outputs, which hold only if this returns True."""
+    def __call__(self, arrays: Sequence[Any]) -> bool:
+        """The arrays are float32: the inputs, and then the outputs, which hold only if this gives True."""
         if (sizes := [array.nbytes for array in arrays]) != self._sizes:
             raise ValueError(f"expected arrays of {self._sizes} bytes, not {sizes}")
         # Five times as fast as `array.ctypes`, and it refuses an array whose floats are not adjacent.
