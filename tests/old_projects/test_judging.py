@@ -42,10 +42,15 @@ def test_a_file_is_certain_only_if_one_python_alone_can_run_it(text, era):
 @pytest.mark.parametrize(
     ("others", "flags", "half", "said"),
     [
-        ({}, [], "3.5", ""),
+        ({}, [], "3.5", "nothing shows which Python"),
         ({"lib/a.py": OLD}, [], "3", "runs as Python 2. Files for Python 2: 1, such as lib/a.py"),
         ({"a.py": OLD, "b.py": NEW, "c.py": "print(1, 2)"}, [], "3.5", "runs as Python 3"),
-        ({"caffe/LICENSE": "", "caffe/a.py": OLD, "env/pyvenv.cfg": "", "env/b.py": OLD}, [], "3.5", ""),
+        (
+            {"caffe/LICENSE": "", "caffe/a.py": OLD, "env/pyvenv.cfg": "", "env/b.py": OLD},
+            [],
+            "3.5",
+            "nothing shows",
+        ),
         ({"lib/a.py": OLD}, ["-python", "3"], "3.5", ""),
         ({}, ["-python=2"], "3", ""),
     ],
@@ -87,7 +92,7 @@ def test_a_folder_that_shows_nothing_goes_with_the_script(write, start):
 
 def test_unrelated_files_in_the_home_folder_are_no_project(write, start):
     write({"a.py": OLD, "job.py": HALF})
-    assert start("run", "job.py", HOME=str(Path.cwd())) == ("3.5\n", "")
+    assert start("run", "job.py", HOME=str(Path.cwd()))[0] == "3.5\n"
 
 
 def test_a_package_imports_its_own_modules_first_and_no_file_is_written(write, start):

@@ -149,6 +149,8 @@ def test_a_traceback_shows_the_users_own_lines_and_no_others(write, start):
         ("a.py", "import caffe.extras", "a.py, line 1: caffe.extras is a fork's own module. Add the fork's"),
         ("a.py", "import os\nprint os.popen4", "a.py, line 2: today's os has no popen4."),
         ("a.py", "def f(x):\n  exec 'x = 1'\nf(2)", 'a.py, line 2: exec sets "x" within a function'),
+        ("a.py", "print(zip()[0])", "a.py, line 1: this uses a zip as the list that it was in Python 2. Run"),
+        ("a.py", "import os\nprint os.walk(deep=1)", "a.py, line 2: today's walk takes no 'deep'."),
         ("a.py", "import latin", "latin.py: it is not in UTF-8, nor in an encoding that it names. Save it"),
         ("a.py", "print 'a'\nb = = 1", "a.py, line 2: this is neither Python 2 nor Python 3."),
         ("a.ipynb", notebook("1", "%debug"), "a.ipynb, cell 2: %debug needs IPython. Take the line out"),

@@ -13,7 +13,7 @@ from pathlib import Path
 from ..core import log
 from .era import Era
 from .errors import OldCodeError
-from .translation.evidence import certain_era, suggests_python_3
+from .translation.evidence import certain_era, may_divide_integers, suggests_python_3
 from .translation.syntax import futures_in, parse_python_2, parse_python_3
 
 ROOT_MARKS = ".git", ".hg", "LICENSE", "LICENSE.md", "LICENSE.txt", "pyproject.toml"
@@ -95,6 +95,8 @@ class Projects:
         root = self.root_of(path)
         if (era := certain_era(text)) is None:
             era = Era.PYTHON_2 if self._python == 2 else self._era_of_project(root)
+            if era is Era.EARLY_3 and not self._python and self._is_open(root) and may_divide_integers(text):
+                self._announce(root, "nothing shows which Python this is for, so 1 / 2 is 0.5, as in 3", 2)
         elif era is Era.PYTHON_2 and self._python == 3 and parses_today(text):
             era = Era.EARLY_3
         if era is Era.MODERN and not parses_today(text):
@@ -113,6 +115,9 @@ class Projects:
             return self._start
         top = next((x for x in file.parents if not (x / "__init__.py").exists()), file.parent)
         return file if is_common(top) else top
+
+    def _is_open(self, root: Path) -> bool:
+        return self._eras[root] is None and root not in self._announced
 
     def _era_of_project(self, root: Path) -> Era:
         if root not in self._eras:

@@ -12,6 +12,7 @@ from ..projects import is_own
 from ..translation.syntax import HELPERS
 
 OURS = re.compile(r"(caffe\.(old_projects|cli\.run)|runpy|importlib)\b")
+WAS_A_LIST = re.compile(r"'(zip|map|filter|range|dict_keys|dict_values|dict_items)'")
 DISTRIBUTIONS = {
     "Cython": "cython",
     "IPython": "ipython",
@@ -68,6 +69,8 @@ def diagnosis(error: BaseException, is_translated: bool, folder: Path) -> tuple[
             f"{error.path} was built for another Python or another machine",
             "Delete it, and build it again.",
         )
+    if isinstance(error, TypeError | AttributeError) and (lazy := WAS_A_LIST.search(str(error))):
+        return f"this uses a {lazy[1]} as the list that it was in Python 2", "Run it with: -python 2"
     if not is_translated:
         return None
     if (
@@ -84,6 +87,10 @@ def diagnosis(error: BaseException, is_translated: bool, folder: Path) -> tuple[
             f"today's {error.name} lacks what this line imports",
             "Its release notes say what to call instead.",
         )
+    if isinstance(error, TypeError) and (
+        gone := re.match(r"(\S+)\(\) got an unexpected .* ('\w+')", str(error))
+    ):
+        return f"today's {gone[1]} takes no {gone[2]}", "Its release notes say what to pass instead."
     if isinstance(error, TypeError) and re.search(r"\bbytes|\bbyte string|\bencoded\b", str(error)):
         return (
             "text and bytes are two types today, and this call needs the other",

@@ -52,6 +52,12 @@ def suggests_python_3(text: str) -> bool:
     return "print_function" not in futures_in(text) and any(len(call.args) != 1 for call in calls)  # type: ignore[attr-defined]
 
 
+def may_divide_integers(text: str) -> bool:
+    """Whether the two Pythons may give other numbers, with no error to show it."""
+    nodes = ast.walk(parse_python_3(text, ""))
+    return "division" not in futures_in(text) and any(isinstance(node, ast.Div) for node in nodes)
+
+
 def era_of_syntax(tree: ast.Module, prints_by_statement: bool) -> Era | None:
     """Of syntax that Python 2 lacks."""
     nodes = list(ast.walk(tree))
