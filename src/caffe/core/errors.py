@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from types import ModuleType
 
+from . import limits
+
 
 class CaffeError(RuntimeError):
     """Reads as "place: fact.", with a hint on a line of its own."""
@@ -67,6 +69,26 @@ def located(place: str) -> Iterator[None]:
     except CaffeError as error:
         error.place = error.place or place
         raise
+
+
+def raise_all(errors: Iterable[CaffeError], source: str) -> None:
+    """One error, of the first one's type, that lists each distinct fault of a file. None if it has none."""
+    distinct: dict[str, CaffeError] = {}
+    for error in errors:
+        if len(distinct) == limits.LISTED_FAULTS:
+            break
+        distinct.setdefault(error.fact, error)
+    if not distinct:
+        return
+    first, *others = distinct.values()
+    if not others:
+        raise first
+    lines = (str(error).removeprefix(f"{source}, ").replace("\n", " ") for error in distinct.values())
+    raise type(first)(
+        f"{len(distinct)} things that it needs are unknown or missing",
+        hint="\n".join(f"  {line}" for line in lines),
+        place=source,
+    )
 
 
 def suggestion(name: str, choices: Iterable[str]) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from math import prod, sqrt
@@ -9,8 +10,8 @@ from math import prod, sqrt
 import numpy as np
 
 from ..proto.caffe_pb2 import FillerParameter
-from . import log
-from .errors import SettingError, ShapeError, suggestion
+from . import limits, log
+from .errors import FileError, ParseError, SettingError, ShapeError, located, suggestion
 from .random import generator
 from .shapes import Floats, Shape
 
@@ -45,8 +46,8 @@ def xavier(spec: FillerParameter, shape: Shape, random: np.random.Generator) -> 
 
 
 def msra(spec: FillerParameter, shape: Shape, random: np.random.Generator) -> Floats:
-    """Normal, with variance 2 / fan."""
-    return normal(0, sqrt(2 / fan(spec, shape)), shape, random)
+    """Normal, with variance 2 / fan, over 1 + alpha^2 for a leaky ReLU of that slope."""
+    return normal(0, sqrt(2 / (1 + spec.alpha**2) / fan(spec, shape)), shape, random)
 
 
 def bilinear(_: FillerParameter, shape: Shape, __: np.random.Generator) -> Floats:
@@ -54,6 +55,21 @@ def bilinear(_: FillerParameter, shape: Shape, __: np.random.Generator) -> Float
     side = shape[-1]
     line = 1 - abs(np.arange(side) - (side - 1) / 2) / ((side + 1) // 2)
     return np.broadcast_to(np.outer(line, line), shape).astype(np.float32, order="C")
+
+
+def file(spec: FillerParameter, shape: Shape, _: np.random.Generator) -> Floats:
+    """The numbers in a text file, which white space separates."""
+    path = os.fsdecode(spec.file)
+    try:
+        with open(path, encoding="utf-8-sig") as stream:
+            values = np.array(stream.read(limits.TEXT_BYTES).split(), np.float32)
+    except OSError as error:
+        raise FileError(f'Could not read the filler\'s file "{path}": {error.strerror}') from error
+    except ValueError:
+        raise ParseError(f'the filler\'s file "{path}" holds something other than numbers') from None
+    if values.size != prod(shape):
+        raise ShapeError(f'the filler\'s file "{path}" has {values.size} numbers for a blob of shape {shape}')
+    return values.reshape(shape)
 
 
 def between(low: float, high: float, shape: Shape, random: np.random.Generator) -> Floats:
@@ -77,7 +93,8 @@ def fan(spec: FillerParameter, shape: Shape) -> float:
 
 
 FILLERS: dict[str, Callable[[FillerParameter, Shape, np.random.Generator], Floats]] = {
-    fill.__name__: fill for fill in (constant, uniform, gaussian, positive_unitball, xavier, msra, bilinear)
+    fill.__name__: fill
+    for fill in (constant, uniform, gaussian, positive_unitball, xavier, msra, bilinear, file)
 }
 
 
@@ -117,4 +134,5 @@ class Filling:
             log.logger.warning('%s: the filler "%s" is unknown, so it gives zeros', self.place, self.kind)
         if self.kind not in FILLERS or 0 in self.shape:
             return np.zeros(self.shape, np.float32)
-        return FILLERS[self.spec.type](self.spec, self.shape, generator(self.seed, key))
+        with located(self.place):
+            return FILLERS[self.spec.type](self.spec, self.shape, generator(self.seed, key))

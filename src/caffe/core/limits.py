@@ -7,3 +7,5 @@ BLOB_AXES = 32
 BLOB_ELEMENTS = 2**31 - 1
 HDF5_EXPANSION = 2000  # a dataset over its stored bytes, which gzip cannot reach
 IMAGE_PIXELS = 1 << 27
+SHUFFLED_BYTES = 2 << 30  # of a LevelDB, which is held in memory for that
+LISTED_FAULTS = 100  # in one error

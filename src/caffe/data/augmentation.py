@@ -1,20 +1,18 @@
 """What SSD does to a picture and its boxes: distort, expand, sample, resize and add noise."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from numpy.typing import NDArray
 
 from ..core.errors import DataError, SettingError
 from ..core.shapes import Floats
-from ..proto.caffe_pb2 import BatchSampler, TransformationParameter
+from ..proto.caffe_pb2 import TransformationParameter
 from .annotations import BOX
 from .boxes import areas, intersections, relative_to
 from .distortion import Distortion
 from .fitting import fill_colour, fit_boxes, fit_image, on_canvas
 from .images import check_size
 from .noise import add_noise, check_noise
-from .sampling import WindowSampler
+from .sampling import Jitter, WindowSampler
 
 PixelBox = tuple[int, int, int, int]  # top, left, height and width in pixels. It may reach outside.
 
@@ -22,12 +20,12 @@ PixelBox = tuple[int, int, int, int]  # top, left, height and width in pixels. I
 class Augmentation:
     """Pictures are height x width x channels, and `truths` are rows as `annotations` has them."""
 
-    def __init__(self, settings: TransformationParameter, samplers: Sequence[BatchSampler]) -> None:
+    def __init__(self, settings: TransformationParameter, sampler: WindowSampler | Jitter | None) -> None:
         given = {field.name for field, _ in settings.ListFields()}
         self.settings = settings
         self.distortion = Distortion(settings.distort_param) if "distort_param" in given else None
         self.expansion = settings.expand_param if "expand_param" in given else None
-        self.sampler = WindowSampler(samplers) if samplers else None
+        self.sampler = sampler
         self.resize = settings.resize_param if "resize_param" in given else None
         self.noise = settings.noise_param if "noise_param" in given else None
         self.emit = settings.emit_constraint if "emit_constraint" in given else None

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ..core.errors import DataError
 from ..core.shapes import Shape
 from ..formats import wire
-from ..proto.caffe_pb2 import Datum
+from ..proto.caffe_pb2 import Datum, DatumLabels
 from .images import Colors, decode_image
 
 DATA, FLOAT_DATA = Datum.DATA_FIELD_NUMBER, Datum.FLOAT_DATA_FIELD_NUMBER
@@ -21,6 +21,14 @@ TAIL_BYTES = 13  # of the longest label, and the field "encoded"
 def parse_datum(value: bytes) -> Datum:
     try:
         return Datum.FromString(value)
+    except DecodeError:
+        raise DataError("it is damaged, or is not a Datum") from None
+
+
+def all_labels(value: bytes) -> list[int]:
+    """Of a record. A Datum itself keeps only the last."""
+    try:
+        return list(DatumLabels.FromString(value).label)
     except DecodeError:
         raise DataError("it is damaged, or is not a Datum") from None
 

@@ -4,7 +4,7 @@ import os
 import re
 from typing import NamedTuple
 
-from ..core.errors import DataError, ParseError
+from ..core.errors import DataError, ParseError, located
 from ..core.log import logger
 from ..formats.files import FilePath, read_lines
 
@@ -24,6 +24,12 @@ class Listed(NamedTuple):
 class Annotated(NamedTuple):
     name: str
     annotation: str  # the name of the file that has its boxes
+
+
+class ListedVideo(NamedTuple):
+    folder: str
+    frames: int
+    label: int
 
 
 class ListedWindow(NamedTuple):
@@ -78,6 +84,20 @@ def read_annotated_list(path: FilePath, names_suffice: bool = False) -> list[Ann
     if not images:
         raise DataError(f"the list {source} is empty")
     return images
+
+
+def read_video_list(path: FilePath) -> list[ListedVideo]:
+    """Each line is a folder, whose name may hold spaces, its number of frames, and a label."""
+    source, videos = os.fsdecode(path), []
+    for number, line in read_lines(path):
+        with located(f"{source}, line {number}"):
+            if len(parts := line.rsplit(None, 2)) != 3:
+                raise ParseError("each line must be a folder, a number of frames and a label")
+            frames, label = map(whole_number, parts[1:], ("number of frames", "label"))
+        videos.append(ListedVideo(as_path(parts[0]), frames, label))
+    if not videos:
+        raise DataError(f"the list {source} is empty")
+    return videos
 
 
 def as_path(text: str) -> str:

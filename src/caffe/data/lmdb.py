@@ -6,7 +6,8 @@ it refuses to open a database twice, which two layers or a fork would do.
 
 import os
 import struct
-from collections.abc import Iterator, Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -86,19 +87,39 @@ class Lmdb:
             if seen > (self.count or 0) or (first_key <= previous and not self.flags & REORDERED):
                 raise self.file.damaged(f"page {number} is out of order")
             for offset in offsets[start::step]:
-                size, flags, key_size = NODE.unpack_from(page, offset)
-                middle = offset + NODE.size + key_size
-                key, value = page[middle - key_size : middle], page[middle : middle + size]
-                if flags == BIG_VALUE and middle + PAGE_NUMBER.size <= len(page):
-                    value = self._overflow(PAGE_NUMBER.unpack_from(page, middle)[0], size)
-                elif flags or middle + size > len(page):
-                    raise self.file.damaged(f"an entry of page {number} is not a plain record")
-                yield key, value
+                yield self._record(number, page, offset)
             start, previous = start - len(offsets), first_key
             if start < 0:
                 start %= step
         if seen != self.count:
             raise self.file.damaged(f"it holds {seen} of its {self.count} records")
+
+    def by_number(self) -> Callable[[int], Record]:
+        """A reader of any record. It remembers which is the first of each leaf."""
+        next(self.records(self.count or 0), None)  # which checks the tree, and reads no value
+        leaves, starts = [], [0]
+        for number, page in self._leaves([self.root], self.depth):
+            leaves.append(number)
+            starts.append(starts[-1] + len(self._nodes(number, page, LEAF)))
+
+        def read(index: int) -> Record:
+            leaf = bisect_right(starts, index) - 1
+            ((number, page),) = self._pages([leaves[leaf]])
+            if len(offsets := self._nodes(number, page, LEAF)) != starts[leaf + 1] - starts[leaf]:
+                raise self.file.damaged(f"page {number} changed while it was being read")
+            return self._record(number, page, offsets[index - starts[leaf]])
+
+        return read
+
+    def _record(self, number: int, page: bytes, offset: int) -> Record:
+        size, flags, key_size = NODE.unpack_from(page, offset)
+        middle = offset + NODE.size + key_size
+        key, value = page[middle - key_size : middle], page[middle : middle + size]
+        if flags == BIG_VALUE and middle + PAGE_NUMBER.size <= len(page):
+            value = self._overflow(PAGE_NUMBER.unpack_from(page, middle)[0], size)
+        elif flags or middle + size > len(page):
+            raise self.file.damaged(f"an entry of page {number} is not a plain record")
+        return key, value
 
     def _leaves(self, numbers: list[int], depth: int) -> Iterator[tuple[int, bytes]]:
         """Those under these pages, which are `depth` levels high."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..core.errors import DataError, SettingError
 from ..proto.caffe_pb2 import NoiseParameter
+from .contrast import locally_equalized
 from .distortion import to_hsv
 from .fitting import fill_colour
 from .images import Pixels, decode_image, encode_image
@@ -13,12 +14,14 @@ from .interpolation import filtered, to_bytes
 
 LUMA = np.array([0.114, 0.587, 0.299], np.float32)  # of blue, green and red
 BLUR_REACH, BLUR_SIGMA = 3, 1.5
+CONTRAST_LIMIT = 4
 
 
 def check_noise(settings: NoiseParameter) -> None:
-    for name in "clahe", "convert_to_lab":
-        if getattr(settings, name):
-            raise SettingError(f"noise_param's {name} is not supported")
+    if settings.convert_to_lab:
+        raise SettingError(
+            "convert_to_lab is not supported, since the fork reads the floats that it gives as bytes"
+        )
     if not 0 <= settings.saltpepper_param.fraction <= 1:
         raise SettingError("saltpepper_param's fraction must be from 0 to 1")
 
@@ -30,6 +33,7 @@ def add_noise(settings: NoiseParameter, image: Pixels, random: "np.random.Genera
         (settings.decolorize, lambda x: luma(x).repeat(channels, 2)),
         (settings.gauss_blur, blurred),
         (settings.hist_eq, equalized),
+        (settings.clahe, with_local_contrast),
         (
             settings.jpeg > 0,
             lambda x: decode_image(encode_image(x, "jpg", min(settings.jpeg, 100)), "stored"),
@@ -62,6 +66,11 @@ def equalized(image: Pixels) -> Pixels:
     if not above_darkest[-1]:
         return image
     return to_bytes(np.rint(above_darkest * (255 / above_darkest[-1]))[old] - old + image)
+
+
+def with_local_contrast(image: Pixels) -> Pixels:
+    old = luma(image)
+    return to_bytes(locally_equalized(old[..., 0], CONTRAST_LIMIT)[..., None] - old + image)
 
 
 def eroded(image: Pixels) -> Pixels:

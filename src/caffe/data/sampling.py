@@ -1,6 +1,7 @@
 """SSD's `batch_sampler`s, which choose the part of a picture to train on."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -50,6 +51,20 @@ class WindowSampler:
         size = np.minimum([scale * root, scale / root], np.float32(1))
         start = draws[2:] * (1 - size)
         return np.concatenate([start, np.minimum(start + size, np.float32(1))]).T
+
+
+@dataclass(frozen=True)
+class Jitter:
+    """MobileNet-YOLO's window. Each side loses up to this share, or at times up to half of it, or nothing."""
+
+    share: float
+    keeps_aspect: bool
+
+    def choose(self, boxes: Floats, random: "np.random.Generator") -> Floats:
+        size = 1 - random.choice([0, 0.5, 1], p=[0.2, 0.2, 0.6]) * self.share * random.random(2)
+        size = size[[0, 0]] if self.keeps_aspect else size
+        start = random.random(2) * (1 - size)
+        return np.concatenate([start, start + size]).astype(np.float32)
 
 
 def between(bounds: Floats, draws: Floats) -> Floats:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ..core.random import generator
 
 # Each use of a layer's seed has a key of its own.
-ITEM, STEP, ORDER, SKIP = range(4)
+ITEM, STEP, ORDER, SKIP, SIZE = range(5)
 
 
 class Share(NamedTuple):

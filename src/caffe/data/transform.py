@@ -28,6 +28,12 @@ class StagedBatch(NamedTuple):
     finish: Callable[[], DeviceArray]
 
 
+def crop_of(settings: TransformationParameter) -> tuple[int, int]:
+    """The height and the width, which are 0 if unset."""
+    side = settings.crop_size
+    return side or settings.crop_h or settings.crop_height, side or settings.crop_w or settings.crop_width
+
+
 class Transform:
     """Takes images as channels x height x width. In training a crop lies anywhere, else in the centre."""
 
@@ -38,7 +44,7 @@ class Transform:
             raise SettingError("it takes either force_color or force_gray, not both")
         self.colors: Colors = "color" if settings.force_color else "gray" if settings.force_gray else "stored"
         self.scale, self.mirror = np.float32(settings.scale), settings.mirror
-        self.crop = (settings.crop_size or settings.crop_h, settings.crop_size or settings.crop_w)
+        self.crop = crop_of(settings)
         self.crop_wanders = training and any(self.crop)
         self.mean_file = os.fsdecode(settings.mean_file) if settings.HasField("mean_file") else None
         self._means: dict[Device, DeviceArray] = {}
@@ -53,6 +59,11 @@ class Transform:
     @property
     def is_random(self) -> bool:
         return self.mirror or self.crop_wanders
+
+    def geometry(self) -> "Transform":
+        """One that crops and mirrors alike, and does nothing else."""
+        settings = TransformationParameter(mirror=self.mirror, crop_h=self.crop[0], crop_w=self.crop[1])
+        return Transform(settings, self.crop_wanders)
 
     def shape_after(self, shape: Shape) -> Shape:
         """Raises a DataError for an image that it cannot take."""

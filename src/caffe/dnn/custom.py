@@ -10,9 +10,9 @@ from ..core.blob import Blob
 from ..core.errors import SettingError, ShapeError
 from ..formats.prototxt import plain_values, to_text
 from ..layer_types import registry
+from ..layer_types.base import place_of
 from ..layer_types.detection.proposal import choose_built_in
 from ..layer_types.python import Layer
-from ..model.plan import place_of
 from ..proto.caffe_pb2 import LayerParameter
 
 CLASSES: dict[str, list[type]] = {}

@@ -308,7 +308,7 @@ def getAvailableTargets(be: int) -> CvVector:
 
 def result_of(layer: Layer, blob: Blob, net: pycaffe.Net) -> Floats:
     """A copy. Detections go by image and then by score, with zeros up to `keep_top_k` rows for each image."""
-    if not issubclass(registry.kind_of(layer._spec), DetectionOutput):
+    if not issubclass(registry.kind_of(layer._spec), DetectionOutput) or blob.shape[-1] != 7:
         return as_matrix(blob.read()).copy()
     rows = blob.read().reshape(-1, 7)
     rows = rows[rows[:, 1] >= 0]  # Caffe's mark for nothing found

@@ -22,6 +22,7 @@ M = TypeVar("M", bound=Message)
 SHAPE, DATA, DIFF, DOUBLE_DATA, DOUBLE_DIFF = 7, 5, 6, 8, 9
 RAW_DATA_TYPE, RAW_DIFF_TYPE, RAW_DATA, RAW_DIFF = range(10, 14)  # NVCaffe's
 LEGACY_AXES = range(1, 5)
+C3D_AXES, C3D_ARRAYS = range(1, 6), {6: DATA, 7: DIFF}  # C3D 1.0 has a fifth axis where others have the data
 FLOATS, DOUBLES = ("<f4", wire.FIXED32), ("<f8", wire.FIXED64)  # with the kind of a value that is not packed
 ARRAYS = {DATA: FLOATS, DIFF: FLOATS, DOUBLE_DATA: DOUBLES, DOUBLE_DIFF: DOUBLES}
 RAW_TYPES: dict[int, str] = {pb.DOUBLE: "<f8", pb.FLOAT: "<f4", pb.FLOAT16: "<f2"}
@@ -34,7 +35,7 @@ class StoredBlob:
     legacy: bool = False  # its shape is num, channels, height and width, whatever the blob's was
 
     def fits(self, shape: Shape) -> bool:
-        return self.data.shape == ((1,) * (4 - len(shape)) + shape if self.legacy else shape)
+        return self.data.shape == ((1,) * (self.data.ndim - len(shape)) + shape if self.legacy else shape)
 
 
 class CountError(ParseError):
@@ -53,14 +54,15 @@ def read_blob(reader: wire.Reader, length: int) -> StoredBlob:
     raw: dict[int, bytes] = {}
     end = reader.stream.tell() + length
     for number, kind, value in reader.fields(length):
+        field = C3D_ARRAYS.get(number, number) if DATA in numbers else number
         if kind == wire.VARINT:
             numbers[number] = (value + 2**31) % 2**32 - 2**31  # all are int32
-        elif number in ARRAYS:
-            dtype, single = ARRAYS[number]
+        elif field in ARRAYS:
+            dtype, single = ARRAYS[field]
             if kind == single:
-                parts[number].append(reader.unpacked(8 * number + kind, dtype, end))
+                parts[field].append(reader.unpacked(8 * number + kind, dtype, end))
             elif kind == wire.BYTES and value:
-                parts[number].append(reader.array(value, dtype))
+                parts[field].append(reader.array(value, dtype))
         elif (number, kind) == (SHAPE, wire.BYTES):
             dims += parsed(reader.read(value), pb.BlobShape).dim
         elif number in (RAW_DATA, RAW_DIFF) and kind == wire.BYTES:
@@ -70,7 +72,8 @@ def read_blob(reader: wire.Reader, length: int) -> StoredBlob:
         data = raw_values(raw.get(RAW_DATA), numbers.get(RAW_DATA_TYPE))
         diff = diff or raw_values(raw.get(RAW_DIFF), numbers.get(RAW_DIFF_TYPE))
     legacy = any(number in numbers for number in LEGACY_AXES)
-    shape = checked_shape([numbers.get(number, 0) for number in LEGACY_AXES] if legacy else dims)
+    axes = C3D_AXES if DATA in numbers else LEGACY_AXES
+    shape = checked_shape([numbers.get(number, 0) for number in axes] if legacy else dims)
     return StoredBlob(joined(data, shape), joined(diff, shape) if diff else None, legacy)
 
 
@@ -92,7 +95,7 @@ def joined(parts: list[NDArray], shape: Shape) -> Floats:
 
 def encode_blob(blob: StoredBlob) -> list[wire.Chunk]:
     shape = blob.data.shape
-    if blob.legacy:
+    if blob.legacy and len(shape) == 4:
         head = pb.BlobProto(num=shape[0], channels=shape[1], height=shape[2], width=shape[3])
     else:
         head = pb.BlobProto(shape={"dim": shape})

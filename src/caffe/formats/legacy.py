@@ -13,6 +13,7 @@ V1_TYPE_NAMES = {
     "NONE": "",
     "ABSVAL": "AbsVal",
     "ARGMAX": "ArgMax",
+    "BN": "BN",
     "BNLL": "BNLL",
     "CROP": "AutoCrop",
     "HDF5_DATA": "HDF5Data",

@@ -9,7 +9,7 @@ from . import wire
 
 PATH_FIELDS = {
     *("net", "train_net", "test_net", "weights", "snapshot_prefix"),
-    *("source", "root_folder", "mean_file", "meanfile", "file_name"),
+    *("source", "root_folder", "mean_file", "meanfile", "file_name", "file"),
     *("label_map_file", "name_size_file", "output_directory", "output_name_prefix", "save_file"),
 }
 

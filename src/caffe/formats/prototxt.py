@@ -2,8 +2,7 @@
 
 import os
 import re
-from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -12,21 +11,26 @@ from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import Message
 
 from ..core import limits
-from ..core.errors import LimitError, ParseError, located, suggestion
+from ..core.errors import CaffeError, LimitError, ParseError, located, raise_all, suggestion
 from ..proto import caffe_pb2 as pb
 from . import legacy
 from .files import FilePath, decode, read_bytes, reading, refuse_stand_ins, writing
 from .path_fields import PATH_FIELDS, put_path
+from .spellings import respelled
 from .text_syntax import Entry, Text, shortened, spelled
 
 M = TypeVar("M", bound=Message)
 
-PER_AXIS = {"kernel_size": "kernel_shape", "stride": "stride_shape", "pad": "pad_shape"}
 BINARY = re.compile(rb"\x89HDF|\n.{0,300}?[\x00-\x08\x0e-\x1f]|[\x08\x12]|\xa2\x06", re.DOTALL)
 KINDS = {pb.NetParameter.DESCRIPTOR: "net", pb.SolverParameter.DESCRIPTOR: "solver"}
 
 # By layer type, the blocks whose fields are not the schema's, although their name is. The registry fills it.
 own_blocks: dict[bytes, set[str]] = {}
+# The types that only we define. Any other may have fields of its own in a block that a fork added.
+built_in_types: set[bytes] = set()
+FORK_BLOCKS = {field.name for field in pb.LayerParameter.DESCRIPTOR.fields if field.number > 20000}
+# Each finds what else the layers of a file need, so that an error for an unknown field can list that too.
+layer_checks: list[Callable[[Iterable[pb.LayerParameter], str], Iterable[CaffeError]]] = []
 
 
 def read_net(path: FilePath) -> pb.NetParameter:
@@ -78,7 +82,11 @@ def parse(data: bytes, kind: type[M], name: str) -> M:
         raise
     message = kind()
     refuse_other_kind(text, message)
-    fill(message, text.entries, text)
+    unknown: list[CaffeError] = []
+    fill(message, text.entries, text, unknown)
+    if unknown and isinstance(message, pb.NetParameter):
+        unknown += (error for check in layer_checks for error in check(message.layer, name))
+    raise_all(unknown, name)
     return message
 
 
@@ -91,18 +99,17 @@ def refuse_other_kind(text: Text, message: Message) -> None:
                 raise ParseError(f"this is a {kind} file, where a {wanted} was expected", place=text.name)
 
 
-def fill(message: Any, entries: list[Entry], text: Text) -> None:
+def fill(message: Any, entries: list[Entry], text: Text, unknown: list[CaffeError]) -> None:
+    """Fields and choices that the schema lacks are left out, and added to `unknown`."""
     fields = message.DESCRIPTOR.fields_by_name
     if isinstance(message, pb.IgnoredBlock) and [entry.name for entry in entries] != ["text"]:
         message.text = spelled(entries)
         return
-    if isinstance(message, pb.PoolingParameter):
-        entries = with_axis_lists(entries)
-    own = blocks_of_type(entries) if isinstance(message, pb.LayerParameter) else ()
-    for entry in entries:
+    own = own_blocks_of(entries) if isinstance(message, pb.LayerParameter) else ()
+    for entry in respelled(message, entries):
         name, value, start = entry
         if (field := fields.get(name)) is None or name in own:
-            keep_custom(message, entry, text)
+            keep_custom(message, entry, text, unknown)
             continue
         target = getattr(message, name)
         repeated = hasattr(target, "append")
@@ -111,8 +118,8 @@ def fill(message: Any, entries: list[Entry], text: Text) -> None:
         if field.message_type is not None and isinstance(value, list):
             child = target.add() if repeated else target
             child.SetInParent()
-            fill(child, value, text)
-            if missing := child.FindInitializationErrors():
+            fill(child, value, text, unknown)
+            if not unknown and (missing := child.FindInitializationErrors()):
                 raise ParseError(f'"{name}" needs {" and ".join(missing)}', place=text.place(start))
             continue
         try:
@@ -125,38 +132,47 @@ def fill(message: Any, entries: list[Entry], text: Text) -> None:
         except ValueError:
             found = "a block" if isinstance(value, list) else shortened(spelled([entry]).split(": ", 1)[1])
             fact = f'"{name}" takes {expectation(field)}, but is given {found}'
-            raise ParseError(fact, place=text.place(start)) from None
+            if field.enum_type is None:
+                raise ParseError(fact, place=text.place(start)) from None
+            note(unknown, fact, text, start)
 
 
-def blocks_of_type(layer: list[Entry]) -> Collection[str]:
-    kinds = (value for name, value, _ in layer if name == "type" and isinstance(value, bytes))
-    return own_blocks.get(next(kinds, b""), ())
+def own_blocks_of(layer: list[Entry]) -> set[str]:
+    kind = next((value for name, value, _ in layer if name == "type" and isinstance(value, bytes)), b"")
+    declared = own_blocks.get(kind, set())
+    if kind in built_in_types:
+        return declared
+    return declared | {entry.name for entry in layer if entry.name in FORK_BLOCKS and not fits(entry)}
 
 
-def keep_custom(message: Any, entry: Entry, text: Text) -> None:
+def fits(block: Entry) -> bool:
+    """Whether the schema's block of that name has all of its fields."""
+    unknown: list[CaffeError] = []
+    if isinstance(block.value, list) and isinstance(
+        child := getattr(pb.LayerParameter(), block.name), Message
+    ):
+        try:
+            fill(child, block.value, Text("", ""), unknown)
+        except ParseError:
+            return False
+    return not unknown
+
+
+def keep_custom(message: Any, entry: Entry, text: Text, unknown: list[CaffeError]) -> None:
     """A layer's unknown `*_param` may belong to a user's type, which is for the registry to say."""
     name, value, start = entry
     if isinstance(message, pb.LayerParameter) and name.endswith("_param") and isinstance(value, list):
         message.custom_param.add(name=name, text=spelled(value), line=text.line(start))
-        return
-    raise ParseError(
-        f'{message.DESCRIPTOR.name} has no field "{shortened(name)}"',
-        hint=suggestion(name, message.DESCRIPTOR.fields_by_name),
-        place=text.place(start),
-    )
+    elif error := note(unknown, f'{message.DESCRIPTOR.name} has no field "{shortened(name)}"', text, start):
+        error.hint = suggestion(name, message.DESCRIPTOR.fields_by_name)
 
 
-def with_axis_lists(entries: list[Entry]) -> list[Entry]:
-    """Forks that pool over three axes repeat fields that scripts rely on being single."""
-    counts = Counter(entry.name for entry in entries)
-    for name, shape in PER_AXIS.items():
-        if counts[name] == 3:
-            sizes = [entry._replace(name="dim") for entry in entries if entry.name == name]
-            entries = [
-                *(entry for entry in entries if entry.name != name),
-                Entry(shape, sizes, sizes[0].start),
-            ]
-    return entries
+def note(unknown: list[CaffeError], fact: str, text: Text, start: int) -> ParseError | None:
+    """Each fact is noted once, and only so many are, so that a hostile file costs little."""
+    if len(unknown) >= limits.LISTED_FAULTS or any(error.fact == fact for error in unknown):
+        return None
+    unknown.append(error := ParseError(fact, place=text.place(start)))
+    return error
 
 
 def scalar(field: FieldDescriptor, value: str | bytes | list[Entry]) -> object:

@@ -9,6 +9,7 @@ from . import (  # noqa: F401
     dropout,
     feeding,
     forks,
+    lacking,
     losses,
     normalization,
     pooling,
@@ -22,6 +23,6 @@ from . import (  # noqa: F401
 from .base import Arity, HostLayer, LayerType, MathLayer
 from .registry import register, registry
 
-registry.built_in.update(kind for name in registry.names() for kind in registry.classes(name))
+registry.mark_built_in()
 
 __all__ = ["Arity", "HostLayer", "LayerType", "MathLayer", "register", "registry"]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from ..core import log
 from ..core.blob import Blob, BlobVec
 from ..core.errors import SettingError
 from ..core.scope import Scope
@@ -13,6 +14,7 @@ from ..formats.prototxt import plain_values, to_text
 from ..formats.weights import Neighbours, StoredLayer
 from ..ir.ops import KEEP, Ops, T
 from ..proto.caffe_pb2 import FillerParameter, LayerParameter
+from .surroundings import Surroundings
 from .traits import Traits
 
 Count = int | tuple[int, int | None]  # exact, or least and most
@@ -41,6 +43,12 @@ class LayerType(Traits):
 
     arity: ClassVar[Arity] = Arity()
 
+    # Where forks gave the type's name several meanings: this one's, which a layer's `fork` field may choose.
+    fork: ClassVar[str] = ""
+    needs_choice: ClassVar[bool] = (
+        False  # nothing tells it from another, so weights load only once it is chosen
+    )
+
     scope: Scope  # for state that a snapshot must hold. The net sets it right after construction.
 
     def __init__(self, spec: LayerParameter) -> None:
@@ -66,6 +74,11 @@ class LayerType(Traits):
         texts = [block.text for block in self.spec.custom_param if block.name == name]
         texts += [to_text(block) for field, block in self.spec.ListFields() if field.name == name]
         return plain_values(" ".join(texts))
+
+    @classmethod
+    def meant_by(cls, layer: Surroundings) -> bool:
+        """Whether the net around a layer shows that it has this class's meaning."""
+        return False
 
     def settled_by(self, stored: int) -> int | None:
         """The `saved_blobs` that so many stored blobs imply, if they tell which fork's layer is meant."""
@@ -125,6 +138,10 @@ class HostLayer(LayerType):
         for blob, wanted in zip(bottom, propagate_down, strict=True):
             if wanted:
                 blob.diff_memory.clear()
+
+
+def place_of(spec: LayerParameter, source: str) -> str:
+    return log.printable(f'{source}, layer "{spec.name}" ({spec.type})')
 
 
 def require(condition: object, fact: str) -> None:

@@ -1,5 +1,6 @@
 """Convolution and its transpose, over any number of axes."""
 
+from dataclasses import replace
 from math import prod
 from operator import add
 
@@ -14,7 +15,7 @@ from .arithmetic import require_equal
 from .base import Arity, MathLayer, require
 from .registry import register
 from .traits import Pass, Reads
-from .windows import gather_or_zero, patches, per_axis, tap_positions
+from .windows import gather_or_zero, has_margins, margins, patches, per_axis, tap_positions
 
 
 class Sliding(MathLayer):
@@ -33,7 +34,8 @@ class Sliding(MathLayer):
         if (axes := len(x) - axis - 1) not in self._windows:
             defaults = {"kernel": None, "stride": 1, "pad": 0, "dilation": 1}
             sizes = [per_axis(self.settings, name, axes, default) for name, default in defaults.items()]
-            self._windows[axes] = Window(sizes[0], sizes[1], sizes[2], sizes[3])
+            pad = (0,) * axes if has_margins(self.settings) else sizes[2]
+            self._windows[axes] = Window(sizes[0], sizes[1], pad, sizes[3])
         return axis, self._windows[axes]
 
     def overhang(self, window: Window, size: Shape) -> Shape:
@@ -42,8 +44,15 @@ class Sliding(MathLayer):
         excesses = ((extent - length - 2 * pad, stride) for length, extent, stride, pad in axes)
         return tuple(excess if 0 < excess < stride else 0 for excess, stride in excesses)
 
+    def margins(self, window: Window, size: Shape) -> tuple[Shape, Shape]:
+        """The zeros that go before and after the map, beyond the window's own padding."""
+        none = (0,) * len(size)
+        before, after = margins(self.settings, window, size) if has_margins(self.settings) else (none, none)
+        padded = tuple(map(sum, zip(size, before, after, strict=True)))
+        return before, tuple(map(add, after, self.overhang(window, padded)))
+
     def output_size(self, window: Window, size: Shape) -> Shape:
-        return window.output_size(tuple(map(add, size, self.overhang(window, size))))
+        return window.output_size(tuple(map(sum, zip(size, *self.margins(window, size), strict=True))))
 
     def slide(self, ops: Ops[T], x: T, params: list[T], window: Window) -> T:
         """The top, for a bottom with one batch axis."""
@@ -52,8 +61,11 @@ class Sliding(MathLayer):
     def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
         shape = bottoms[0].shape
         axis, window = self.geometry(shape)
-        if any(overhang := self.overhang(window, shape[axis + 1 :])):
-            bottoms = [ops.pad(x, (0,) * len(overhang), overhang) for x in bottoms]
+        before, after = self.margins(window, shape[axis + 1 :])
+        if before == after:
+            window = replace(window, pad=tuple(map(add, window.pad, before)))
+        else:
+            bottoms = [ops.pad(x, before, after) for x in bottoms]
             shape = bottoms[0].shape
         if axis == 1:
             return [self.slide(ops, x, params, window) for x in bottoms]
@@ -78,7 +90,12 @@ class Im2col(Sliding):
 
 @register("Convolution")
 class Convolution(Sliding):
-    """y = W * x + b, in `group` independent groups. Several bottoms share the one filter."""
+    """y = W * x + b, in `group` independent groups. Several bottoms share the one filter.
+
+    `hole` is another name for `dilation`. `pad_t`, `pad_b`, `pad_l` and `pad_r` pad each side, in place of
+    `pad`. `pad_type: 1` and `tf_pad` pad as TensorFlow does: for SAME the size is H / stride, rounded up, and
+    the smaller half of the padding comes first.
+    """
 
     backward_reads = Reads.BOTTOM
     wrong_in_place = Pass.FORWARD
@@ -137,11 +154,29 @@ POINT = Window((1,), (1,), (0,), (1,))
 class Deconvolution(Convolution):
     """The transpose of Convolution: each input cell adds its filter to the output."""
 
-    def overhang(self, window: Window, size: Shape) -> Shape:
-        return ()
+    def __init__(self, spec: LayerParameter) -> None:
+        super().__init__(spec)
+        settings = self.settings
+        require(not (settings.pad_type or settings.HasField("tf_pad")), "it takes no pad_type and no tf_pad")
+        self.cut = (settings.pad_t, settings.pad_b), (settings.pad_l, settings.pad_r)
+
+    def margins(self, window: Window, size: Shape) -> tuple[Shape, Shape]:
+        return ((0,) * len(size),) * 2
 
     def output_size(self, window: Window, size: Shape) -> Shape:
-        return window.transposed_size(size)
+        whole = window.transposed_size(size)
+        if not has_margins(self.settings):
+            return whole
+        left = tuple(n - a - b for n, a, b in zip(whole, *margins(self.settings, window, size), strict=True))
+        if min(left) < 1:
+            raise ShapeError(f"its padding leaves nothing of an input of size {size}")
+        return left
+
+    def slide(self, ops: Ops[T], x: T, params: list[T], window: Window) -> T:
+        y = super().slide(ops, x, params, window)
+        for axis, (before, after) in enumerate(self.cut, 2):
+            y = ops.slice(y, axis, before, -after or None) if before or after else y
+        return y
 
     def filter_channels(self, inputs: int) -> Shape:
         outputs, groups = self.channels(inputs)

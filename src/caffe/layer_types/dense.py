@@ -5,15 +5,27 @@ from math import prod
 from ..core.errors import ShapeError
 from ..core.shapes import Shape, canonical_axis
 from ..ir.ops import IndexRange, Ops, T
-from ..proto.caffe_pb2 import FillerParameter, LayerParameter
+from ..proto.caffe_pb2 import TRAIN, FillerParameter, LayerParameter
 from .base import Arity, MathLayer, require
 from .registry import register
 from .traits import Pass, Reads
 
 
+def unit_rows(ops: Ops[T], weights: T, eps: float, store: bool) -> T:
+    """Each row over its length. The weights get the result's gradient, and if `store` its values."""
+    fixed = ops.detach(weights)
+    unit = ops.div(fixed, ops.sqrt(ops.add(ops.sum(ops.mul(fixed, fixed), (1,)), eps)))
+    if store:
+        ops.assign(weights, unit)
+    return ops.with_gradient_of(unit, weights)
+
+
 @register("InnerProduct")
 class InnerProduct(MathLayer):
-    """y = x W^T + b, with the axes from `axis` on taken as one. With `transpose`, W is stored transposed."""
+    """y = x W^T + b, with the axes from `axis` on taken as one. With `transpose`, W is stored transposed.
+
+    With `normalize`, each row of W is first divided by sqrt(its squares + 1e-6), and in TRAIN stored so.
+    """
 
     backward_reads = Reads.BOTTOM
     wrong_in_place = Pass.FORWARD
@@ -23,6 +35,7 @@ class InnerProduct(MathLayer):
         super().__init__(spec)
         self.settings = spec.inner_product_param
         require(self.settings.num_output, "num_output must be positive")
+        require(not (self.settings.normalize and self.settings.transpose), "normalize excludes transpose")
 
     def top_shapes(self, *bottoms: Shape) -> list[Shape]:
         (x,) = bottoms
@@ -48,6 +61,8 @@ class InnerProduct(MathLayer):
         (x,), (weights, *bias) = bottoms, params
         axis = canonical_axis(self.settings.axis, x.shape)
         rows = ops.reshape(x, (-1, prod(x.shape[axis:])))
+        if self.settings.normalize:
+            weights = unit_rows(ops, weights, 1e-6, self.spec.phase == TRAIN)
         y = ops.linear(rows, weights, bias[0] if bias else None, self.settings.transpose)
         return [y if axis == 1 else ops.reshape(y, with_free_axis((*x.shape[:axis], y.shape[1])))]
 

@@ -39,6 +39,11 @@ def softmax(scores: Floats) -> Floats:
     return chances
 
 
+def sigmoid(scores: Floats) -> Floats:
+    with np.errstate(over="ignore"):
+        return 1 / (1 + np.exp(-scores))
+
+
 class Classes(Generic[T]):
     """Scores as [outer, classes, inner], and labels as [outer, 1, inner]."""
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from math import log, prod
-from typing import ClassVar
 
 from ..core.errors import ShapeError
 from ..core.shapes import Shape
@@ -33,7 +32,7 @@ class Loss(MathLayer):
     arity = Arity(bottoms=2)
     is_loss = takes_empty = True
     works_in_place = False
-    label_bottoms: ClassVar[Sequence[int]] = (1,)
+    label_bottoms: Sequence[int] = (1,)
     default_normalization: int = LossParameter.VALID
 
     def top_shapes(self, *bottoms: Shape) -> list[Shape]:
@@ -90,13 +89,18 @@ class SoftmaxWithLoss(Loss):
         if settings.weight_by_label_freqs and len(settings.class_weighting) < classes:
             raise ShapeError(f"it has {len(settings.class_weighting)} class_weighting for {classes} classes")
 
-    def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
-        (x, labels), settings, axis = bottoms, self.spec.loss_param, self.spec.softmax_param.axis
+    def terms(self, ops: Ops[T], x: T, labels: T) -> tuple[T, T | None]:
+        """Each label's loss, and which labels count."""
+        settings, axis = self.spec.loss_param, self.spec.softmax_param.axis
         classes = Classes(ops, ops.remembered(x), labels, axis, ignored_label(settings))
         terms = ops.scale(at_least(ops, classes.of_label(ops.log_softmax(classes.scores, 1)), log(TINY)), -1)
         if settings.weight_by_label_freqs:
             terms = ops.mul(terms, ops.take(ops.constant(settings.class_weighting), classes.labels, 0))
-        loss = self.normalized(ops, classes.masked(terms), classes.counted)
+        return classes.masked(terms), classes.counted
+
+    def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
+        (x, labels), axis = bottoms, self.spec.softmax_param.axis
+        loss = self.normalized(ops, *self.terms(ops, x, labels))
         return [loss] if len(self.spec.top) < 2 else [loss, ops.softmax(ops.detach(x), axis % len(x.shape))]
 
 
@@ -169,6 +173,7 @@ class HingeLoss(OneLabelPerItem):
 class SigmoidCrossEntropyLoss(Loss):
     """-t log p - (1 - t) log(1 - p) with p = sigmoid x, summed and by default divided by the batch size."""
 
+    fork = "Caffe"
     default_normalization = LossParameter.BATCH_SIZE
 
     def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:

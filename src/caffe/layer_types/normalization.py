@@ -46,8 +46,11 @@ class BatchNorm(MathLayer):
     The statistics are the batch's, or with `use_global_stats` (the default in TEST) the stored ones. The
     blobs are running sums of the mean and the unbiased variance, and the weight of those sums. In a file,
     variances beside a weight of 0 are NVCaffe's plain statistics, and load with a weight of 1.
+    With DeepLab's `update_global_stats`, TRAIN adds the batch's spread about the stored mean to the stored
+    variance, and then divides by that spread.
     """
 
+    fork = "Caffe"
     keeps_positions = True
     gives_every_gradient = True
 
@@ -58,7 +61,6 @@ class BatchNorm(MathLayer):
             settings.use_global_stats if settings.HasField("use_global_stats") else spec.phase == TEST
         )
         self.fixed_params = range(3)
-        require(not settings.update_global_stats, "DeepLab's update_global_stats is not supported")
 
     def param_shapes(self, *bottoms: Shape) -> list[Shape]:
         (x,) = bottoms
@@ -85,8 +87,13 @@ class BatchNorm(MathLayer):
             means, variances, weight = (ops.remembered(ops.detach(blob)) for blob in params)
             share = ops.where(ops.equal(weight, 0.0), 0.0, ops.pow(weight, -1.0))
             mean, variance = ops.mul(means, share), ops.mul(variances, share)
-            return standardized(ops, x, mean, variance, self.settings.eps)
-        y, mean, variance = ops.batch_norm(x, self.settings.eps)
+            if not (self.settings.update_global_stats and self.spec.phase != TEST):
+                return standardized(ops, x, mean, variance, self.settings.eps)
+            gaps = ops.affine(ops.remembered(ops.detach(x)), None, ops.scale(mean, -1), 1)
+            variance = ops.reshape(ops.mean(ops.mul(gaps, gaps), [0, *range(2, len(x.shape))]), (-1,))
+            y = standardized(ops, x, mean, variance, self.settings.eps)
+        else:
+            y, mean, variance = ops.batch_norm(x, self.settings.eps)
         samples, kept = x.shape[0] * prod(x.shape[2:]), self.settings.moving_average_fraction
         unbiased = ops.scale(variance, samples / (samples - 1) if samples > 1 else 1)
         news: list[T | float] = [mean, unbiased, 1.0]

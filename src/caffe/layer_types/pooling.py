@@ -12,13 +12,15 @@ from ..proto.caffe_pb2 import TRAIN, LayerParameter, PoolingParameter
 from .base import Arity, MathLayer, require
 from .registry import register
 from .traits import Pass
-from .windows import patches, per_axis, require_bounded
+from .windows import SIDES, patches, per_axis, require_bounded
+
+DEPTH_FIELDS = "kernel_l", "stride_l", "kernel_depth", "temporal_stride"
 
 
 def pool(ops: Ops[T], x: T, window: Window, method: int, phase: int, count_pad: bool = True) -> T:
     if method == PoolingParameter.MAX:
         return ops.max_pool(x, window)
-    if method == PoolingParameter.AVE:
+    if method != PoolingParameter.STOCHASTIC:
         return ops.mean_pool(x, window, count_pad)
     if phase != TRAIN:
         return ops.div(ops.mean_pool(ops.mul(x, x), window), ops.add(ops.mean_pool(x, window), TINY))
@@ -39,15 +41,16 @@ class Pooling(MathLayer):
 
     Output sizes round up, or down with `round_mode` FLOOR, `ceil_mode` false or `torch_pooling`.
 
-    A mean's divisor counts the padding, unless `valid_ave_pooling` is set. MAX may have a second top: where
-    in its plane each maximum is. STOCHASTIC draws a cell in proportion to its value, and TEST gives the
-    expectation of that.
+    A mean's divisor counts the padding, unless `valid_ave_pooling` is set, `avg_include_pad` is false, or the
+    method is AVE_EXC_PAD or AVE_TF. MAX may have a second top: where in its plane each maximum is. STOCHASTIC
+    draws a cell in proportion to its value, and TEST gives the expectation of that.
     """
 
     wrong_in_place = Pass.FORWARD
     arity = Arity(tops=(1, 2))
     works_in_place = False
     block = "pooling_param"
+    takes_margins = False
 
     def __init__(self, spec: LayerParameter) -> None:
         super().__init__(spec)
@@ -55,8 +58,15 @@ class Pooling(MathLayer):
         settings = self.settings
         self.is_random = settings.pool == settings.STOCHASTIC and spec.phase == TRAIN
         require(len(spec.top) == 1 or settings.pool == settings.MAX, "only MAX pooling has a second top")
-        lengths = [name for name in ("kernel_l", "stride_l", "pad_l") if settings.HasField(name)]
-        require(self.block == "pooling3d_param" or not lengths, f"only Pooling3D takes {', '.join(lengths)}")
+        given = {field.name for field, value in settings.ListFields() if value}
+        if self.block == "pooling3d_param":
+            given -= {*DEPTH_FIELDS, "pad_l"}  # which here is not the left
+        lengths = [name for name in DEPTH_FIELDS if name in given]
+        require(not lengths, f"only Pooling3D takes {', '.join(lengths)}")
+        require(self.takes_margins or given.isdisjoint(SIDES), "only Pooling takes padding by side")
+        self.counts_pad = (
+            settings.pool == settings.AVE and settings.avg_include_pad and not settings.valid_ave_pooling
+        )
         self.rounds_up = (
             settings.round_mode == settings.CEIL and settings.ceil_mode and not settings.torch_pooling
         )
@@ -97,7 +107,7 @@ class Pooling(MathLayer):
         if settings.global_pooling and settings.pool != settings.STOCHASTIC:
             y = ops.max_pool(x, None) if settings.pool == settings.MAX else ops.mean_pool(x, None)
         else:
-            y = pool(ops, x, window, settings.pool, self.spec.phase, not settings.valid_ave_pooling)
+            y = pool(ops, x, window, settings.pool, self.spec.phase, self.counts_pad)
         return [y, ops.max_pool_indices(x, window)] if len(self.spec.top) == 2 else [y]
 
 

@@ -63,6 +63,10 @@ class Layer(ABC):
 Layer.register(LayerType)  # in pycaffe, every one of `net.layers` is a Layer
 
 
+def missing_module(name: str) -> MissingModuleError:
+    return MissingModuleError(f'No module named "{name}"', hint="Add the folder that holds it to PYTHONPATH.")
+
+
 def import_layer(module_name: str, class_name: str) -> type[Layer]:
     require(module_name and class_name, "python_param needs both module and layer")
     require(not module_name.startswith("."), f'"{module_name}" is not the full name of a module')
@@ -71,9 +75,7 @@ def import_layer(module_name: str, class_name: str) -> type[Layer]:
     except ModuleNotFoundError as error:
         if not f"{module_name}.".startswith(f"{error.name}."):
             raise  # the module is there, and one of its own imports failed
-        raise MissingModuleError(
-            f'No module named "{module_name}"', hint="Add the folder that holds it to PYTHONPATH."
-        ) from error
+        raise missing_module(module_name) from error
     found: Any = getattr(module, class_name, None)
     if Layer not in getattr(found, "__mro__", ()):
         raise SettingError(

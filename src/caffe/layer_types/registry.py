@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from ..core.errors import SettingError, suggestion
-from ..formats.prototxt import own_blocks
+from ..formats.prototxt import built_in_types, own_blocks
 from ..proto.caffe_pb2 import LayerParameter
 from .base import LayerType
 
@@ -13,29 +13,22 @@ Condition = Callable[[LayerParameter], bool]
 
 # Types that we lack, by a project that has them.
 OTHER_FORKS = {
-    "DeepLab": "AdaptiveBiasChannel BiasChannel DenseCRF DomainTransform ImageSegData MatRead MatWrite "
-    "SegAccuracy UniqueLabel",
-    "SegNet": "DenseImageData",
-    "SSD": "VideoData",
-    "R-FCN": "BoxAnnotatorOHEM",
-    "MS-CNN": "BoxOutput DecodeBBox",
-    "Cascade R-CNN": "BoxGroupOutput ROIAlign",
-    "MNC": "MaskPooling MaskResize ROIWarping",
-    "FlowNet": "ChannelNorm DataAugmentation Downsample FlowWarp Resample",
-    "LiteFlowNet": "ExpMax Grid NegSquare",
-    "MobileNet-YOLO": "Yolov3 Yolov3DetectionOutput YoloDetectionOutput",
-    "caffe-yolov2": "BoxData EvalDetection RegionLoss",
-    "C3D": "Convolution3D",
-    "NVCaffe": "DetectNetTransformation L1Loss",
-    "NormFace": "Insanity",
-    "OSVOS": "SigmoidCrossEntropyBalanceLoss",
-    "VPGNet": "Tiling",
-    "caffe_ocr": "CTCGreedyDecoder DenseBlock",
+    "DeepLab": "AdaptiveBiasChannel BiasChannel DenseCRF DomainTransform MatRead MatWrite UniqueLabel",
+    "MS-CNN": "DetectionAccuracy DetectionLoss ImageGtData ProposalTarget",
+    "Cascade R-CNN": "DetectionData DetectionGroupAccuracy DetectionGroupLoss",
+    "FlowNet": "Accum Correlation1D CustomData DataAugmentation FlowAugmentation "
+    "GenerateAugmentationParameters",
+    "MobileNet-YOLO": "SegmentationEvaluate YoloSeg",
+    "caffe-yolov2": "BoxData EvalDetection",
+    "NVCaffe": "DetectNetTransformation",
+    "OpenPose": "CPMData OPData",
+    "RRPN": "RotateROIPooling",
 }
-# Some of them put fields of their own into known blocks. The error should be about the type, not those.
-own_blocks.update(
-    {b"ImageSegData": {"image_data_param", "transform_param"}, b"ROIAlign": {"roi_pooling_param"}}
-)
+
+
+def only_if_chosen(spec: LayerParameter) -> bool:
+    """The `when` of a meaning that no setting shows. The net or the layer's `fork` may choose it."""
+    return False
 
 
 class Registry:
@@ -59,6 +52,7 @@ class Registry:
             for name in names:
                 self._types.setdefault(name, []).insert(0, (when, kind))
                 own_blocks[name.encode()] = owned
+                built_in_types.discard(name.encode())
             return kind
 
         if not names or not all(isinstance(name, str) for name in names):
@@ -75,6 +69,19 @@ class Registry:
                 )
         return add
 
+    def mark_built_in(self) -> None:
+        """The types that have been registered so far are ours."""
+        self.built_in.update(kind for name in self._types for kind in self.classes(name))
+        built_in_types.update(name.encode() for name in self._types)
+
+    def forks(self, name: str) -> list[str]:
+        """What the `fork` field of a layer of this type may say."""
+        return list(dict.fromkeys(kind.fork for kind in reversed(self.classes(name)) if kind.fork))
+
+    def how_to_choose(self, name: str) -> str:
+        choices = " or ".join(f'fork: "{fork}"' for fork in self.forks(name))
+        return f"To choose, give the layer {choices}."
+
     def names(self) -> list[str]:
         return sorted(self._types)
 
@@ -84,12 +91,17 @@ class Registry:
     def kind_of(self, spec: LayerParameter) -> type[LayerType]:
         """For asking its traits. It imports nothing, and gives a plain LayerType for an unknown type."""
         for when, kind in self._types.get(spec.type, []):
-            if when is None or (not kind.imports_module and when(spec)):
+            if not (when and kind.imports_module) and serves(kind, when, spec):
                 return kind
         return LayerType
 
     def find(self, spec: LayerParameter) -> type[LayerType]:
-        kinds = (kind for when, kind in self._types.get(spec.type, []) if when is None or when(spec))
+        kinds = (kind for when, kind in self._types.get(spec.type, []) if serves(kind, when, spec))
+        if spec.fork and spec.type in self._types and spec.fork not in (known := self.forks(spec.type)):
+            raise SettingError(
+                f'its fork is "{spec.fork}", but the type has '
+                + (f"the meanings of {', '.join(known)}" if known else "only one meaning")
+            )
         if (kind := next(kinds, None)) is None:
             forks = [fork for fork, types in OTHER_FORKS.items() if spec.type in types.split()]
             lead = f"It comes from the {forks[0]} fork." if forks else suggestion(spec.type, self._types)
@@ -108,6 +120,12 @@ class Registry:
                 f'"{block.name}", on line {block.line}, is not a field that this layer type has',
                 hint=suggestion(block.name, LayerParameter.DESCRIPTOR.fields_by_name),
             )
+
+
+def serves(kind: type[LayerType], when: Condition | None, spec: LayerParameter) -> bool:
+    if spec.fork and kind.fork:
+        return kind.fork == spec.fork
+    return when is None or when(spec)
 
 
 registry = Registry()

@@ -48,7 +48,7 @@ class Traits:
 
     # Gradients
 
-    label_bottoms: ClassVar[Sequence[int]] = ()  # which not even force_backward gives a gradient
+    label_bottoms: Sequence[int] = ()  # which not even force_backward gives a gradient
     gives_every_gradient = False  # once it runs backward at all, whatever propagate_down and lr_mult say
 
     # What happens in Caffe when layers work in place

@@ -11,7 +11,10 @@ from ..core.errors import LimitError
 from ..core.shapes import Shape, checked_shape
 from ..ir.ops import KEEP, Ops, T
 from ..ir.windows import Window
+from ..proto.caffe_pb2 import ConvolutionParameter
 from .base import require
+
+SIDES = "pad_type", "pad_t", "pad_b", "pad_l", "pad_r"
 
 
 def per_axis(settings: Any, name: str, axes: int, default: int | None) -> Shape:
@@ -21,7 +24,11 @@ def per_axis(settings: Any, name: str, axes: int, default: int | None) -> Shape:
     given = {field.name: value for field, value in settings.ListFields()}
     listed = given[f"{name}_shape"].dim if f"{name}_shape" in given else given.get(plain, [])
     sizes = [listed] if isinstance(listed, int) else list(listed)
-    if f"{name}_h" in given or f"{name}_w" in given:
+    if name == "dilation" and given.keys() & {"hole", "hole_h", "hole_w"}:  # DeepLab's first name for it
+        require(not sizes, "it takes either dilation or hole, not both")
+        by_axis = "hole_h" in given or "hole_w" in given
+        sizes = [given.get(f"hole_{axis}", settings.hole) for axis in "hw"] if by_axis else [settings.hole]
+    elif f"{name}_h" in given or f"{name}_w" in given:
         require(not sizes, f"it takes either {plain} or {name}_h and {name}_w, not both")
         require(axes == 2, f"{name}_h and {name}_w are for two spatial axes, but the bottom has {axes}")
         sizes = [getattr(settings, f"{name}_{axis}") for axis in "hw"]
@@ -36,6 +43,29 @@ def per_axis(settings: Any, name: str, axes: int, default: int | None) -> Shape:
         least <= min(sizes, default=1), f"each {name} size must be at least {least}, but they are {sizes}"
     )
     return tuple(sizes if len(sizes) == axes else sizes * axes)
+
+
+def has_margins(settings: Any) -> bool:
+    """Whether the block of a convolution or a pooling gives each side a padding of its own."""
+    return any(
+        field.name == "tf_pad" or (field.name in SIDES and value) for field, value in settings.ListFields()
+    )
+
+
+def margins(settings: Any, window: Window, size: Shape) -> tuple[Shape, Shape]:
+    """The padding before and after the map, for a block that `has_margins`."""
+    require(len(size) == 2, f"padding by side is for two spatial axes, but the bottom has {len(size)}")
+    require(settings.pad_type in (0, 1), f"pad_type must be 0 or 1, not {settings.pad_type}")
+    given = {field.name: value for field, value in settings.ListFields()}
+    if not (settings.pad_type or given.get("tf_pad") == ConvolutionParameter.SAME):
+        return (settings.pad_t, settings.pad_l), (settings.pad_b, settings.pad_r)
+    # From the last window's start to the map's end. The forks centre the kernel as if it had no dilation.
+    rests = [length % stride or stride for length, stride in zip(size, window.stride, strict=True)]
+    before = tuple(max(kernel - rest, 0) // 2 for kernel, rest in zip(window.kernel, rests, strict=True))
+    return before, tuple(
+        max(extent - rest, 0) - first
+        for extent, rest, first in zip(window.extent, rests, before, strict=True)
+    )
 
 
 def require_bounded(window: Window, planes: Shape, size: Shape) -> None:

@@ -7,12 +7,13 @@ from typing import NamedTuple
 from ..core import log
 from ..core.errors import CaffeError, SettingError, located
 from ..layer_types import LayerType
+from ..layer_types.base import require
 from ..layer_types.convolution import Convolution, Deconvolution
 from ..layer_types.forks.resampling import AutoCrop
 from ..layer_types.pooling import Pooling
 from ..layer_types.routing import Concat, Slice
 from ..layer_types.shaping import Crop
-from ..layer_types.windows import per_axis
+from ..layer_types.windows import has_margins, per_axis
 from ..proto.caffe_pb2 import LayerParameter
 
 
@@ -109,6 +110,7 @@ def placement(spec: LayerParameter, kind: type[LayerType]) -> list[Line] | None:
 
 
 def centres(settings: object) -> list[Line]:
+    require(not has_margins(settings), "padding by side cannot be aligned")
     defaults = {"kernel": None, "stride": 1, "pad": 0, "dilation": 1}
     axes = zip(*(per_axis(settings, name, 2, default) for name, default in defaults.items()), strict=True)
     return [

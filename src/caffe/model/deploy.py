@@ -7,9 +7,10 @@ from ..core import log
 from ..core.errors import SettingError, suggestion
 from ..core.shapes import Shape
 from ..layer_types import MathLayer, registry
+from ..layer_types.base import place_of
 from ..proto.caffe_pb2 import TEST, LayerParameter, NetParameter
 from .inputs import as_inputs, is_data_layer
-from .plan import Origin, included_layers, origins_of_bottoms, place_of
+from .plan import Origin, included_layers, origins_of_bottoms
 from .scoring import Scoring
 
 

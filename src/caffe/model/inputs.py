@@ -6,11 +6,14 @@ from ..core.blob import Blob
 from ..core.errors import CaffeError, SettingError, located, suggestion
 from ..core.scope import Scope
 from ..core.shapes import Shape, checked_shape
+from ..data.clips import clip_channels
+from ..data.transform import crop_of
 from ..formats.blobs import read_blob_file
 from ..layer_types import HostLayer, MathLayer, registry
+from ..layer_types.base import place_of
 from ..layer_types.sources import one_per_top
 from ..proto.caffe_pb2 import LayerParameter
-from .plan import find_kind, place_of
+from .plan import find_kind
 
 FIRST = ""  # in place of the first input's name
 
@@ -114,17 +117,18 @@ def own_shapes(spec: LayerParameter, tops: list[int], allow_python_layers: bool)
 
 
 def batch_size(spec: LayerParameter) -> int:
-    blocks = spec.data_param, spec.image_data_param, spec.window_data_param, spec.memory_data_param
+    lists = spec.image_data_param, spec.dense_image_data_param, spec.video_data_param
+    blocks = spec.data_param, *lists, spec.window_data_param, spec.memory_data_param
     return next((block.batch_size for block in blocks if block.HasField("batch_size")), 1)
 
 
 def picture_size(spec: LayerParameter) -> Shape | None:
-    transform, images = spec.transform_param, spec.image_data_param
+    transform, dense = spec.transform_param, spec.dense_image_data_param
     sizes = [
-        (transform.crop_size, transform.crop_size),
-        (transform.crop_h, transform.crop_w),
+        crop_of(transform),
+        (dense.crop_height, dense.crop_width),
         (transform.resize_param.height, transform.resize_param.width),
-        (images.new_height, images.new_width),
+        *((x.new_height, x.new_width) for x in (spec.image_data_param, dense, spec.video_data_param)),
     ]
     return next((size for size in sizes if all(size)), None)
 
@@ -133,6 +137,10 @@ def picture_channels(spec: LayerParameter) -> int | None:
     transform = spec.transform_param
     if spec.HasField("image_data_param"):
         return 3 if spec.image_data_param.is_color else 1
+    if spec.HasField("dense_image_data_param"):
+        return 3 if spec.dense_image_data_param.is_color else 1
+    if spec.HasField("video_data_param"):
+        return clip_channels(spec.video_data_param)
     if len(transform.mean_value) > 1:
         return len(transform.mean_value)
     if transform.force_gray:

@@ -8,9 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core import log
-from ..core.errors import WeightsError
+from ..core.errors import SettingError, WeightsError
 from ..formats.blobs import StoredBlob
 from ..formats.weights import Neighbours, StoredLayer
+from ..layer_types import registry
+from .folded import unfolded
 from .parameters import Parameter, ParameterTable
 from .wired import WiredLayer
 
@@ -37,6 +39,8 @@ class Loading:
 
         The file must have a layer of this net, or one of those that it is also meant for.
         """
+        require_settled(self._parameters.layers)
+        layers = unfolded(layers, self._parameters.layers)
         matches, owned = self._matches(layers), self._parameters.owned
         if owned and not matches and not any(x.blobs and x.name in of_other_nets for x in layers):
             raise no_match([layer.name for layer in layers if layer.blobs], [p.wired.name for p in owned])
@@ -118,6 +122,17 @@ class Loading:
             for parameter in self._parameters.of(wired)[self._parameters.fork_of(wired).blob_count :]:
                 parameter.loaded = True
                 self._given.add(parameter)
+
+
+def require_settled(layers: Iterable[WiredLayer]) -> None:
+    """Weights that were trained with one fork's layer would give wrong results with another's."""
+    for wired in layers:
+        if wired.layer.needs_choice and not wired.layer.spec.fork:
+            raise SettingError(
+                "the type has several meanings, and neither the net nor its weights show which is meant",
+                hint=registry.how_to_choose(wired.layer.type),
+                place=wired.place,
+            )
 
 
 def all_finite(values: np.ndarray) -> bool:

@@ -5,10 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ..core import log
-from ..core.errors import SettingError, located, suggestion
+from ..core.errors import SettingError, located, raise_all, suggestion
 from ..layer_types import LayerType, registry
+from ..layer_types.base import place_of
+from ..layer_types.lacking import lacks
 from ..proto.caffe_pb2 import LayerParameter, NetParameter
 from .alignment import align_crops, needs_alignment
+from .meanings import settle_from_net
 from .phases import is_included
 
 AUTOMATIC = "(automatic)"  # the name of a loss that was given no top
@@ -40,17 +43,17 @@ class Plan:
     outputs: tuple[int, ...]
 
 
-def place_of(spec: LayerParameter, source: str) -> str:
-    return log.printable(f'{source}, layer "{spec.name}" ({spec.type})')
-
-
 def make_plan(net: NetParameter, source: str, allow_python_layers: bool = True) -> Plan:
     """The plan for the net's own `state`. The net must be in today's form."""
     names: list[str] = []
     current: dict[str, int] = {}
     unread: set[int] = set()
     layers = []
-    for spec in with_splits(included_layers(net, source), source):
+    specs = included_layers(net, source)
+    raise_all(lacks(specs, source, allow_python_layers), source)
+    origins = origins_of_bottoms(specs, source)
+    settle_from_net(specs, origins)
+    for spec in with_splits(specs, origins):
         with located(place := place_of(spec, source)):
             kind = find_kind(spec, allow_python_layers)
             bottoms, tops = tuple(current[name] for name in spec.bottom), []
@@ -146,9 +149,8 @@ def origins_of_bottoms(specs: list[LayerParameter], source: str) -> list[list[Or
     return origins
 
 
-def with_splits(specs: list[LayerParameter], source: str) -> Iterator[LayerParameter]:
+def with_splits(specs: list[LayerParameter], origins: list[list[Origin]]) -> Iterator[LayerParameter]:
     """The names are Caffe's, since scripts see them. A loss weight counts as a use, and takes top 0."""
-    origins = origins_of_bottoms(specs, source)
     readers = Counter(origin for bottoms in origins for origin in bottoms)
     branches: dict[Origin, Iterator[str]] = {}
     for number, spec in enumerate(specs):

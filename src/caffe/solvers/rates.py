@@ -45,8 +45,19 @@ class Schedule:
                 self.drops, self.last_event = self.drops + 1, iteration
 
     def rate(self, param: SolverParameter, iteration: int) -> float:
-        with np.errstate(all="ignore"):
-            return float(param.base_lr * POLICIES[param.lr_policy](param, np.float64(iteration), self.drops))
+        """NVCaffe warms up along a parabola, and has a floor. Intel Caffe warms up along a line."""
+        if iteration < param.rampup_interval:
+            rate = between(param.rampup_lr, param.base_lr, (iteration / param.rampup_interval) ** 2)
+        elif iteration < param.warmup_iter:
+            rate = between(param.warmup_start_lr, param.base_lr, iteration / param.warmup_iter)
+        elif param.lr_policy == STAGED:
+            stages = zip(param.stagelr, param.stageiter, strict=True)
+            rate = next((own for own, last in stages if iteration <= last), param.stagelr[-1])
+        else:
+            with np.errstate(all="ignore"):
+                share = POLICIES[param.lr_policy](param, np.float64(iteration), self.drops)
+                rate = between(param.min_lr * (param.lr_policy == "poly"), param.base_lr, share)
+        return float(max(rate, param.min_lr) if param.min_lr else rate)
 
     def rate_ahead(self, param: SolverParameter, iteration: int) -> float:
         """That of an iteration which has not run yet. Asking changes nothing."""
@@ -60,6 +71,10 @@ class Schedule:
         if self.drops != before and param.lr_policy in ANNOUNCED:
             title = ANNOUNCED[param.lr_policy]
             log.logger.info("%s Status: Iteration %d, step = %d", title, iteration, self.drops)
+
+
+def between(start: float, end: float, share: float) -> float:
+    return start + (end - start) * share
 
 
 def after_drops(param: SolverParameter, iteration: float, drops: int) -> float:
@@ -77,4 +92,5 @@ POLICIES: dict[str, Callable[[SolverParameter, float, int], float]] = {
     "poly": lambda param, iteration, drops: np.maximum(1 - iteration / param.max_iter, 0) ** param.power,
     "sigmoid": lambda param, iteration, drops: 1 / (1 + np.exp(param.gamma * (param.stepsize - iteration))),
 }
+STAGED = "multifixed"  # a policy that lists its rates
 ANNOUNCED = {"multistep": "MultiStep", "plateau": "Plateau"}

@@ -10,11 +10,11 @@ from ..formats.files import FilePath
 from ..layer_types.base import require
 from ..proto.caffe_pb2 import TEST, TRAIN, NetParameter, NetState, SolverParameter
 from .detection_scores import AP_VERSIONS
-from .rates import POLICIES
+from .rates import POLICIES, STAGED
 
 TRAIN_NET_FIELDS = "net", "net_param", "train_net", "train_net_param"
 CHOICES = {
-    "lr_policy": tuple(POLICIES),
+    "lr_policy": (*POLICIES, STAGED),
     "regularization_type": ("L1", "L2"),
     "eval_type": ("classification", "detection"),
     "ap_version": tuple(AP_VERSIONS),
@@ -52,6 +52,10 @@ def check(param: SolverParameter) -> None:
                 + (f'"{value}"' if value else "not set"),
                 hint=suggestion(value, choices),
             )
+    if param.lr_policy == STAGED:
+        require(
+            0 < len(param.stagelr) == len(param.stageiter), f"{STAGED} needs a stageiter for each stagelr"
+        )
     for field, least in LEAST.items():
         value = getattr(param, field)
         require(value >= least, f"{field} must be at least {least}, not {value}")

@@ -24,6 +24,7 @@ def deploy_pair(
         forks |= {"Permute"}  # the net needs a fork anyway, such as SSD's, and that is where Permute is from
     wires: dict[int, Wire] = {}
     written, sized = {layer.name for layer in spec.layer}, []
+    chosen = {layer.name for layer in spec.layer if layer.fork}
     for wired in wiring.layers:
         planned = wired.planned
         bottoms = [wires[blob] for blob in planned.bottoms]
@@ -32,6 +33,8 @@ def deploy_pair(
             continue
         blobs = [blob.read() for blob in wired.layer.blobs[: wired.layer.saved_blobs]]
         shapes, settings = [top.shape for top in wired.tops], deployed_settings(planned.spec)
+        if wired.name not in chosen:  # the net settled it, and will again
+            settings.ClearField("fork")
         with located(wired.place):
             tops = rewritten(Original(wired.layer, settings, bottoms, blobs, shapes, forks, keep_batch_norm))
         if settings.HasField("transform_param"):

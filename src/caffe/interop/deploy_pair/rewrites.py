@@ -16,7 +16,7 @@ from ...layer_types.dropout import Dropout
 from ...layer_types.forks.batch_statistics import BatchBN, RunningBN, ScaledBatchNorm
 from ...layer_types.forks.pointwise import Axpy, Mish, ReLU6
 from ...layer_types.forks.rearranging import Permute, ShuffleChannel, Transpose
-from ...layer_types.forks.resampling import AutoCrop, Interp, Repeat
+from ...layer_types.forks.resampling import AutoCrop, Interp
 from ...layer_types.forks.sliding import (
     ConvolutionDepthwise,
     DepthwiseConvolution,
@@ -25,8 +25,10 @@ from ...layer_types.forks.sliding import (
     Pooling3D,
     PoolingND,
 )
+from ...layer_types.forks.upsampling import Enlarge, UpsampleDarknet
 from ...layer_types.normalization import BatchNorm
 from ...layer_types.pooling import Pooling
+from ...layer_types.windows import has_margins
 from ...proto.caffe_pb2 import LayerParameter
 from ..stock import arithmetic as math
 from ..stock.drafts import Wire, layer, layers_tops
@@ -119,9 +121,13 @@ def convolution(original: Original) -> Wire | None:
         return None
     weights, bias = original.blobs[0], next(iter(original.blobs[1:]), None)
     group = original.layer.channels(original.x.shape[1])[1]
-    return filtered(
-        original.x, weights, bias, group, stride=window.stride, pad=window.pad, dilation=window.dilation
+    before, after = original.layer.margins(window, original.x.shape[2:])
+    x = (
+        zero_padded(original.x, (0, 0, *before), (0, 0, *after))
+        if has_margins(original.layer.settings)
+        else original.x
     )
+    return filtered(x, weights, bias, group, stride=window.stride, pad=window.pad, dilation=window.dilation)
 
 
 def pooling(original: Original) -> Wire | list[Wire] | None:
@@ -136,7 +142,7 @@ def pooling(original: Original) -> Wire | list[Wire] | None:
     sweeps = list(map(AxisWindow, window.kernel, window.stride, window.pad, original.shapes[0][2:]))
     if settings.pool == settings.MAX:
         return pooled(x, sweeps, original.forks)
-    margins = [0 if settings.valid_ave_pooling else pad for pad in window.pad]
+    margins = [pad * original.layer.counts_pad for pad in window.pad]
     axes = zip(sweeps, size, margins, strict=True)
     divisors = [replace(s, pad=s.pad - margin).inside(n + 2 * margin).clip(1) for s, n, margin in axes]
     return pooled(x, sweeps, original.forks, divisors)
@@ -169,6 +175,17 @@ def interp(original: Original) -> Wire:
     return resampled(x, list(map(aligned_corners, original.shapes[0][2:], x.shape[2:])), original.forks)
 
 
+def enlarge(original: Original) -> Wire | None:
+    own = original.layer
+    if isinstance(own, Enlarge) and (
+        own.bilinear or own.gain != 1 or len(original.bottoms) > 1 or (own.fixed and not own.factors)
+    ):
+        return None
+    return repeated(
+        original.x, list(map(int.__floordiv__, original.shapes[0][2:], original.x.shape[2:])), original.forks
+    )
+
+
 def auto_crop(original: Original) -> Wire:
     """Building the net has worked out the offsets."""
     return layer("Crop", *original.bottoms, crop_param=original.settings.crop_param)
@@ -192,7 +209,7 @@ REWRITES: dict[type[LayerType], Rewrite] = {
     Dropout: dropout,
     Mish: lambda o: math.mish(o.x, o.forks),
     ReLU6: relu6,
-    Repeat: lambda o: repeated(o.x, [o.layer.factor] * 2, o.forks),
+    **dict.fromkeys([Enlarge, UpsampleDarknet], enlarge),
     RunningBN: running_bn,
     ScaledBatchNorm: scaled_batch_norm,
     ShuffleChannel: shuffle,

@@ -37,6 +37,7 @@ def deployed_settings(spec: LayerParameter) -> LayerParameter:
             defaults = {
                 x.name for x, value in block.ListFields() if is_foreign(x) and value == x.default_value
             }
+            defaults.discard("tf_pad")  # it acts by being set
             needs_fillers = not is_stock or field.name == "batch_norm_param"
             clear(
                 block,

@@ -11,7 +11,9 @@ from ...ir.ops import LOWEST, TINY
 from ...layer_types.detection.coding import CENTER_SIZE, CORNER, BoxCoding
 from ...layer_types.detection.output import DetectionOutput
 from ...layer_types.detection.proposal import CODING, ProposalSettings
+from ...layer_types.detection.refined import RefinedOutput
 from ...layer_types.detection.suppression import Suppression
+from ...layer_types.detection.text_boxes import CORNERS
 from .terms import Term
 
 NEVER = -np.inf  # the score of a box that is out of the running
@@ -114,17 +116,22 @@ def detection_output(layer: DetectionOutput, bottoms: list[Term], shapes: list[S
     labels = np.array([label for label in range(layout.classes) if label != layer.background], np.int64)
     each = count if layer.top_k is None else min(layer.top_k, count)
     images = bottoms[0].positions(0).reshape(-1, 1)
-    blanks = images.join(images.spread(-1.0).apply("Tile", [1, 6]))
     if not (total := len(labels) * each) or layer.keep_top_k == 0:
-        return blanks.reshape(1, 1, -1, 7)
+        return blank_rows(bottoms[0], layer.columns).reshape(1, 1, -1, layer.columns)
 
-    by_class = bottoms[1].reshape(0, count, -1).transpose(0, 2, 1).apply("Gather", labels, axis=1)
+    by_prior, width = bottoms[1].reshape(0, count, -1), layer.columns - 3
+    if isinstance(layer, RefinedOutput) and len(bottoms) > 3:
+        likely = (
+            bottoms[3].reshape(0, count, 2).part(1, 2) >= layer.spec.detection_output_param.objectness_score
+        )
+        by_prior = likely.choose(by_prior, np.eye(1, layout.classes))
+    by_class = by_prior.transpose(0, 2, 1).apply("Gather", labels, axis=1)
     scores, priors = by_class.results(2, "TopK", [each])
     places = priors if layout.share_location else priors + labels[:, None] * count
     boxes = all_boxes(layer, bottoms, count).apply(
-        "GatherElements", places.reshape(0, total, 1).apply("Tile", [1, 1, 4]), axis=1
+        "GatherElements", places.reshape(0, total, 1).apply("Tile", [1, 1, width]), axis=1
     )
-    groups = boxes.reshape(-1, each, 4), scores.reshape(-1, each)
+    groups = (boxes.part(0, 4) if width > 4 else boxes).reshape(-1, each, 4), scores.reshape(-1, each)
     scores = surviving_scores(layer.suppression, *groups, layer.min_score, each).reshape(-1, total)
     if layer.keep_top_k is not None and layer.keep_top_k < total:
         best, where = scores.results(2, "TopK", [layer.keep_top_k])
@@ -132,21 +139,47 @@ def detection_output(layer: DetectionOutput, bottoms: list[Term], shapes: list[S
 
     columns = scores.spread(images), scores.spread(np.repeat(labels, each).astype(np.float32)), scores
     image, label, score = (column.reshape(-1, 1) for column in columns)
-    rows = image.join(label, score, boxes.reshape(-1, 4)).rows_where(score > NEVER)
-    blanks_wanted = images.size(0) * (rows.size(0) <= 0).as_ints()
-    return rows.join(blanks.apply("Slice", [0], blanks_wanted, [0]), axis=0).reshape(1, 1, -1, 7)
+    rows = image.join(label, score, boxes.reshape(-1, width)).rows_where(score > NEVER)
+    return or_blanks(rows, bottoms[0], layer.columns)
+
+
+def blank_rows(batch: Term, columns: int) -> Term:
+    images = batch.positions(0).reshape(-1, 1)
+    return images.join(images.spread(-1.0).apply("Tile", [1, columns - 1]))
+
+
+def or_blanks(rows: Term, batch: Term, columns: int) -> Term:
+    """The top, which has a row of -1 for each image if there is no other."""
+    wanted = batch.size(0) * (rows.size(0) <= 0).as_ints()
+    return rows.join(blank_rows(batch, columns).apply("Slice", [0], wanted, [0]), axis=0).reshape(
+        1, 1, -1, columns
+    )
 
 
 def all_boxes(layer: DetectionOutput, bottoms: list[Term], count: int) -> Term:
-    """[image, class and then prior, 4]."""
-    given = bottoms[2].reshape(-1, count, 4)
-    offsets = bottoms[0].reshape(0, count, -1, 4).transpose(0, 2, 1, 3)
-    boxes = decoded(layer.coding, offsets, given.part(0, 1, 0), given.part(1, 2, 0)).reshape(0, -1, 4)
-    if not layer.clip:
-        return boxes
-    in_pixels = layer.coding.pixel and len(bottoms) == 4
-    bounds = bottoms[3].apply("Shape").apply("Gather", [3, 2, 3, 2]).as_floats() - 1.0 if in_pixels else 1.0
-    return boxes.apply("Relu").apply("Min", bounds)
+    """[image, class and then prior, 4], with a polygon's points after the 4."""
+    given, width = bottoms[2].reshape(-1, count, 4), layer.layout.offsets
+    priors, variances = given.part(0, 1, 0), given.part(1, 2, 0)
+    if len(bottoms) == 5:
+        priors = decoded(layer.coding, bottoms[4].reshape(0, 1, count, 4), priors, variances)
+    offsets = bottoms[0].reshape(0, count, -1, width).transpose(0, 2, 1, 3)
+    boxes = decoded(layer.coding, offsets.part(0, 4) if width > 4 else offsets, priors, variances)
+    if layer.clip:
+        in_pixels = layer.coding.pixel and len(bottoms) == 4
+        bounds = (
+            bottoms[3].apply("Shape").apply("Gather", [3, 2, 3, 2]).as_floats() - 1.0 if in_pixels else 1.0
+        )
+        boxes = boxes.apply("Relu").apply("Min", bounds)
+    if width > 4:
+        steps = (variances.part(0, 2) * (high_corners(priors) - low_corners(priors))).apply("Tile", [1, 1, 4])
+        boxes = boxes.join(offsets.part(4, width) * steps + priors.apply("Gather", CORNERS, axis=2))
+    return boxes.reshape(0, -1, width)
+
+
+def cell_places(maps: Term) -> Term:
+    """[cell, 2]: its column and its row."""
+    down, across = maps.positions(2).reshape(-1, 1, 1), maps.positions(3).reshape(-1, 1)
+    return (down * [0.0, 1.0] + across * [1.0, 0.0]).reshape(-1, 2)
 
 
 def proposals(settings: ProposalSettings, scores: Term, offsets: Term, info: Term) -> Term:

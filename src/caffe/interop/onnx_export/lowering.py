@@ -9,9 +9,11 @@ from ...core.shapes import Floats, Shape
 from ...ir.graph import Value
 from ...ir.ops import along
 from ...ir.table import PRIMITIVES
+from ...layer_types.detection.cascade import RegionOutput, ScaleRoute
 from ...layer_types.detection.output import DetectionOutput
 from ...layer_types.detection.proposal import ProposalSettings
-from . import detection
+from ...layer_types.detection.yolo import YoloOutput
+from . import cascade, detection, yolo
 from .regions import roi_max_pool
 from .terms import Term
 
@@ -55,6 +57,18 @@ class ExportLowering(Lowering):
 
     def proposals(self, settings: ProposalSettings, *bottoms: Value) -> str:
         return detection.proposals(settings, *map(self.term, bottoms)).name
+
+    def yolo_output(self, layer: YoloOutput, *bottoms: Value) -> str:
+        return yolo.yolo_output(layer, [*map(self.term, bottoms)]).name
+
+    def region_output(self, layer: RegionOutput, *bottoms: Value) -> str:
+        return cascade.region_output(layer, [*map(self.term, bottoms)]).name
+
+    def scored_regions(self, rows: Value) -> str:
+        return cascade.scored_regions(self.term(rows)).name
+
+    def routed(self, layer: ScaleRoute, regions: Value) -> str:
+        return cascade.routed(layer, self.term(regions)).name
 
     def filter(self, x: Value, selector: Value) -> str:
         return self.term(x).rows_where(self.term(selector)).name

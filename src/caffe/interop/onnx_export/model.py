@@ -19,7 +19,15 @@ from .file import write_model
 from .lowering import ExportLowering
 from .trace import Weight
 
-HOST_OPERATIONS = {"detection_output", "proposals", "filter"}
+HOST_OPERATIONS = {
+    "detection_output",
+    "yolo_output",
+    "proposals",
+    "region_output",
+    "scored_regions",
+    "routed",
+    "filter",
+}
 CHOOSING_OPERATIONS = HOST_OPERATIONS | {"top_k", "max_pool_indices", "greater", "equal", "floor"}
 
 

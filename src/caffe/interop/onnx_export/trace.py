@@ -13,14 +13,19 @@ from ...ir.graph import Graph, Value, new_input
 from ...ir.ops import KEEP, NewShape
 from ...ir.table import PRIMITIVES
 from ...ir.tracer import Tracer
+from ...layer_types.base import with_axes
+from ...layer_types.detection.cascade import RegionOutput, ScaleRoute
 from ...layer_types.detection.output import DetectionOutput
 from ...layer_types.detection.proposal import Proposals
+from ...layer_types.detection.yolo import YoloOutput
 from ...layer_types.routing import Filter
 from ...layer_types.sources import DummyData
 from ...model.walk import Side, Walk
 from ...model.wired import WiredLayer, WiredMath
 from ..function import NetFunction
+from .yolo import require_exportable
 
+WITH_FORMS: list[Any] = [DetectionOutput, YoloOutput, Proposals, RegionOutput, ScaleRoute, Filter]
 SOME_ROWS = 5  # stands for a number of rows that only the data decides
 
 
@@ -91,7 +96,7 @@ class ExportTrace(Walk):
         kind: Any = type(layer)
         if kind is DummyData:
             return self._constants(layer)  # type: ignore[arg-type]
-        if kind.forward not in (DetectionOutput.forward, Proposals.forward, Filter.forward):
+        if kind.forward not in [known.forward for known in WITH_FORMS]:
             raise ExportError(
                 "it works on arrays in Python, and has no form in ONNX",
                 hint="Write the layer as a caffe.MathLayer, or choose outputs that come before it.",
@@ -101,7 +106,15 @@ class ExportTrace(Walk):
             return self._proposals(layer, bottoms)
         self.selects_rows = True
         if isinstance(layer, DetectionOutput):
-            return [self._host_value("detection_output", (1, 1, self.rows, 7), layer, *bottoms)]
+            return [self._host_value("detection_output", (1, 1, self.rows, layer.columns), layer, *bottoms)]
+        if isinstance(layer, YoloOutput):
+            require_exportable(layer)
+            return [self._host_value("yolo_output", (1, 1, self.rows, layer.columns), layer, *bottoms)]
+        if isinstance(layer, RegionOutput):
+            return self._regions(layer, bottoms)
+        if isinstance(layer, ScaleRoute):
+            selector = self._host_value("routed", bottoms[0].shape[:1], layer, bottoms[0])
+            bottoms = [*(with_axes(self.ops, x, 4) for x in bottoms), selector]
         return [self._host_value("filter", (self.rows, *x.shape[1:]), x, bottoms[-1]) for x in bottoms[:-1]]
 
     def _constants(self, layer: DummyData) -> list[Value]:
@@ -112,6 +125,13 @@ class ExportTrace(Walk):
             )
         pairs = zip(layer.shapes, layer.fillers, strict=True)
         return [self.ops.constant(np.full(shape, filler.value)) for shape, filler in pairs]
+
+    def _regions(self, layer: RegionOutput, bottoms: list[Value]) -> list[Value]:
+        if bottoms[0].shape[0] != len(layer.fields[0].sizes):
+            raise ShapeError("in ONNX it takes one image at a time")
+        rows = self._host_value("region_output", (self.rows, 6), layer, *bottoms)
+        tops = self.ops.slice(rows, 1, 0, 5), self._host_value("scored_regions", rows.shape, rows)
+        return [with_axes(self.ops, x, 4) for x in tops]
 
     def _proposals(self, layer: Proposals, bottoms: list[Value]) -> list[Value]:
         if bottoms[0].shape[0] != 1:

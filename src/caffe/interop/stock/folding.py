@@ -42,7 +42,7 @@ def absorbed(draft: Draft, later: GainAndShift) -> bool:
         return False
     if first := as_affine(draft):
         return chained(draft, first, later)
-    if draft.kind is InnerProduct:
+    if draft.kind is InnerProduct and not spec.inner_product_param.normalize:
         axis = len(shape) - 1
     elif draft.kind in (Convolution, Deconvolution, DepthwiseConvolution, ConvolutionDepthwise):
         axis = spec.convolution_param.axis % len(shape)

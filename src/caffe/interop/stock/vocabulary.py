@@ -55,7 +55,7 @@ def foreign_fields(message: Any) -> list[str]:
     """The fields that are set in it, at any depth, and that Caffe 1.0 lacks."""
     names = []
     for field, value in message.ListFields():
-        if is_foreign(field):
+        if is_foreign(field) or (field.enum_type and isinstance(value, int) and value >= FORK_FIELDS):
             names.append(field.name)
         elif field.message_type:
             names += [

@@ -1,3 +1,3 @@
 """Layers that Caffe's forks added for object detectors."""
 
-from . import evaluate, feeding, loss, output, priors, proposal  # noqa: F401
+from . import cascade, evaluate, feeding, loss, output, priors, proposal, refined, text_boxes, yolo, yolo_loss  # noqa: F401

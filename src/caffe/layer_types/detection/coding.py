@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from math import prod
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...core.blob import Blob
 from ...core.errors import DataError, ShapeError
@@ -60,11 +61,23 @@ class BoxCoding:
 
 
 @dataclass(frozen=True)
+class Predictions:
+    """One image's part of the bottoms."""
+
+    offsets: Floats
+    scores: Floats
+    priors: Floats
+    variances: Floats
+    doubtful: NDArray[np.bool_] | None = None  # the priors that a first stage has ruled out
+
+
+@dataclass(frozen=True)
 class Layout:
     """Of the first three bottoms: offsets, scores, and priors with their variances."""
 
     classes: int
     share_location: bool  # or else each class has offsets of its own
+    offsets: int = 4
 
     @property
     def box_classes(self) -> int:
@@ -73,7 +86,7 @@ class Layout:
     def shapes(self, offsets: Blob, priors: Blob) -> tuple[Shape, Shape]:
         """Of the offsets and the scores, with an axis for each index."""
         images, count = offsets.num, priors.shape[2] // 4
-        return (images, count, self.box_classes, 4), (images, count, self.classes)
+        return (images, count, self.box_classes, self.offsets), (images, count, self.classes)
 
     def check(self, offsets: Blob, scores: Blob, priors: Blob) -> None:
         images, channels, values, depth = as_four_axes(priors.shape)
@@ -88,7 +101,7 @@ class Layout:
                     hint="num_classes, the PriorBox layers and the num_output of the predictions must agree.",
                 )
 
-    def read(self, offsets: Blob, scores: Blob, priors: Blob) -> tuple[Floats, Floats, Floats, Floats]:
-        """Offsets, scores, priors and variances."""
+    def read(self, offsets: Blob, scores: Blob, priors: Blob) -> list[Predictions]:
         shapes, (boxes, variances) = self.shapes(offsets, priors), priors.read()[0].reshape(2, -1, 4)
-        return offsets.read().reshape(shapes[0]), scores.read().reshape(shapes[1]), boxes, variances
+        images = zip(offsets.read().reshape(shapes[0]), scores.read().reshape(shapes[1]), strict=True)
+        return [Predictions(*image, boxes, variances) for image in images]

@@ -13,23 +13,19 @@ from ...ir.ops import TINY, IndexRange
 from ...proto.caffe_pb2 import LayerParameter, LossParameter
 from ...proto.caffe_pb2 import MultiBoxLossParameter as Settings
 from ..base import Arity, HostLayer, require
-from ..labels import softmax
+from ..labels import sigmoid, softmax
 from ..losses import normalization
 from ..registry import register
-from .coding import BoxCoding, Layout
+from .coding import BoxCoding, Layout, Predictions
 from .matching import FREE, match, outside
 from .suppression import Indices, Suppression, best_first
 from .truth import check_classes, check_rows
 
 
-@dataclass(frozen=True)
-class Image:
+@dataclass(frozen=True, kw_only=True)
+class Image(Predictions):
     """One item of the bottoms."""
 
-    offsets: Floats
-    scores: Floats
-    priors: Floats
-    variances: Floats
     truths: Floats
 
 
@@ -50,10 +46,11 @@ class MultiBoxLoss(HostLayer):
     """
 
     # Not a MathLayer: the values decide how many priors count, and only those few are worked on.
+    fork = "SSD"
     arity = Arity(bottoms=4, tops=1)
     is_loss = True
     works_in_place = False
-    label_bottoms = (2, 3)
+    label_bottoms = range(2, 4)
 
     def __init__(self, spec: LayerParameter) -> None:
         super().__init__(spec)
@@ -82,7 +79,7 @@ class MultiBoxLoss(HostLayer):
 
     def backward(self, top: list[Blob], propagate_down: list[bool], bottom: list[Blob]) -> None:
         if self._shapes != [blob.shape for blob in bottom]:
-            self.layout.check(*bottom[:3])
+            self.reshape(bottom, top)
             self._evaluate(bottom)
         scale = float(top[0].diff_memory.read(())) / self._divisor
         shapes = self.layout.shapes(bottom[0], bottom[2])
@@ -94,19 +91,26 @@ class MultiBoxLoss(HostLayer):
                 bottom[index].diff_memory.take(diff)
         super().backward(top, propagate_down[2:], bottom[2:])
 
+    def predictions(self, bottom: list[Blob]) -> list[Predictions]:
+        return self.layout.read(*bottom[:3])
+
+    def classes_of(self, labels: Floats) -> Floats:
+        """What the truths count as."""
+        return labels
+
     def _evaluate(self, bottom: list[Blob]) -> None:
-        offsets, scores, priors, variances = self.layout.read(*bottom[:3])
-        truths = self._truths(bottom[3], len(scores))
+        images, priors, _ = self.layout.shapes(bottom[0], bottom[2])[1]
+        truths = self._truths(bottom[3], images)
         with np.errstate(all="ignore"):  # it is for the solver to report a net that has diverged
             self._terms = [
-                self._terms_of(Image(offsets[i], scores[i], priors, variances, truths[truths[:, IMAGE] == i]))
-                for i in range(len(scores))
+                self._terms_of(Image(**vars(image), truths=truths[truths[:, IMAGE] == number]))
+                for number, image in enumerate(self.predictions(bottom))
             ]
         self._shapes = [blob.shape for blob in bottom]
         divisors: dict[int, float] = {
             LossParameter.VALID: sum(len(matches.losses) for matches, _ in self._terms),
-            LossParameter.FULL: len(scores) * len(priors),
-            LossParameter.BATCH_SIZE: len(scores),
+            LossParameter.FULL: images * priors,
+            LossParameter.BATCH_SIZE: images,
             LossParameter.NONE: 1,
             LossParameter.PRE_FIXED: self.spec.loss_param.pre_fixed_normalizer,
         }
@@ -116,6 +120,7 @@ class MultiBoxLoss(HostLayer):
         check_rows(blob, 8, "ground truth")
         rows = blob.read().reshape(-1, 8)
         rows = rows[rows[:, IMAGE] != PADDING]
+        rows[:, CLASS] = self.classes_of(rows[:, CLASS])
         IndexRange(images, "ground truth of image", "images in the batch").check(rows[:, IMAGE])
         any_class = self.settings.map_object_to_agnostic and self.layout.share_location
         check_classes(rows[:, CLASS], None if any_class else self.layout.classes, self.background)
@@ -174,7 +179,7 @@ class MultiBoxLoss(HostLayer):
         return self.coding.decode(image.offsets[:, slot], image.priors, image.variances)
 
     def _hardest(self, image: Image, pool: Indices, losses: Floats, count: int) -> Indices:
-        nms = self.settings.nms_param
+        nms, pool = self.settings.nms_param, pool if image.doubtful is None else pool[~image.doubtful[pool]]
         if not (self.settings.HasField("nms_param") and nms.nms_threshold > 0):
             return pool[best_first(losses[pool], count)]
         boxes = image.priors if self.settings.use_prior_for_nms else self._predictions(image, 0)
@@ -197,7 +202,7 @@ class MultiBoxLoss(HostLayer):
     def _score_term(self, image: Image, chosen: Indices, labels: Indices) -> LossPart:
         scores, labels = image.scores[chosen], labels[chosen]
         if self.settings.conf_loss_type == Settings.LOGISTIC:
-            chances = 1 / (1 + np.exp(-scores))
+            chances = sigmoid(scores)
         else:
             chances = softmax(scores.T).T
         return LossPart((chosen,), self._score_losses(scores, labels), chances - self._targets(labels))

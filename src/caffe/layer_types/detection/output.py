@@ -8,15 +8,16 @@ from ...core.scope import Counter
 from ...core.shapes import Floats, as_four_axes
 from ...ir.ops import LOWEST
 from ...proto.caffe_pb2 import LayerParameter
-from ..base import Arity, HostLayer, require
+from ..base import Arity, require
 from ..registry import register
-from .coding import BoxCoding, Layout
+from .coding import BoxCoding, Layout, Predictions
+from .listing import DetectionList
 from .saving import DetectionSaver, asks_for_files, saver_for
 from .suppression import Indices, Suppression, at_least_the_best, best_first
 
 
 @register("DetectionOutput")
-class DetectionOutput(HostLayer):
+class DetectionOutput(DetectionList):
     """Rows of image, class, score, x1, y1, x2, y2: by image, then class, then falling score.
 
     Of each class, the `top_k` boxes that score above `confidence_threshold` are thinned by non-maximum
@@ -24,9 +25,9 @@ class DetectionOutput(HostLayer):
     has one row that is -1 after its number.
     """
 
+    fork = "SSD"
     arity = Arity(bottoms=(3, 4), tops=1)
-    works_in_place = False
-    label_bottoms = (0, 1, 2, 3)
+    label_bottoms = range(4)
 
     def __init__(self, spec: LayerParameter) -> None:
         super().__init__(spec)
@@ -38,7 +39,7 @@ class DetectionOutput(HostLayer):
         self.layout = Layout(settings.num_classes, settings.share_location)
         self.coding = BoxCoding(settings.code_type, settings.variance_encoded_in_target, pixel)
         self.suppression = Suppression(nms.nms_threshold, nms.eta, pixel)
-        self.clip = settings.clip
+        self.classes, self.in_pixels, self.clip = settings.num_classes, bool(pixel), settings.clip
         named = settings.background_label_id
         self.background = named if 0 <= named < settings.num_classes else None
         self.min_score = (
@@ -65,22 +66,22 @@ class DetectionOutput(HostLayer):
 
     def reshape(self, bottom: list[Blob], top: list[Blob]) -> None:
         self.layout.check(*bottom[:3])
-        top[0].reshape(1, 1, 1, 7)
+        super().reshape(bottom, top)
+
+    def predictions(self, bottom: list[Blob]) -> list[Predictions]:
+        return self.layout.read(*bottom[:3])
+
+    def further_columns(self, offsets: Floats, priors: Floats, variances: Floats) -> Floats:
+        """Of the boxes that are kept, from their offsets after the first four."""
+        return offsets
 
     def forward(self, bottom: list[Blob], top: list[Blob]) -> None:
-        offsets, scores, priors, variances = self.layout.read(*bottom[:3])
-        bounds, found = self._bounds(bottom), [np.empty((0, 7), np.float32)]
         with np.errstate(all="ignore"):  # an untrained net's boxes may overflow
-            for image in range(len(scores)):
-                found.append(self._detect(offsets[image], scores[image], priors, variances, bounds))
-                found[-1][:, 0] = image
-                if self.saver:
-                    self.saver.add(found[-1])
-        rows = np.concatenate(found)
-        if not len(rows):
-            rows = np.full((len(scores), 7), -1, np.float32)
-            rows[:, 0] = range(len(scores))
-        top[0].write(rows[None, None])
+            found = [self._detect(image, self._bounds(bottom)) for image in self.predictions(bottom)]
+            self.write(top[0], found)
+            if self.saver:
+                for rows in found:
+                    self.saver.add(rows[:, :7])
 
     def _bounds(self, bottom: list[Blob]) -> Floats | None:
         """The far limits of OpenCV's `clip`. Boxes in pixels need the image as a fourth bottom."""
@@ -91,10 +92,9 @@ class DetectionOutput(HostLayer):
         _, _, height, width = as_four_axes(bottom[3].shape)
         return np.array([width - 1, height - 1] * 2, np.float32)
 
-    def _detect(
-        self, offsets: Floats, scores: Floats, priors: Floats, variances: Floats, bounds: Floats | None
-    ) -> Floats:
+    def _detect(self, image: Predictions, bounds: Floats | None) -> Floats:
         """Only a better box can suppress another. So if enough of the best survive, the rest is moot."""
+        offsets, scores, priors, variances = image.offsets, image.scores, image.priors, image.variances
         eligible = scores > np.float32(self.min_score)
         if self.background is not None:
             eligible[:, self.background] = False
@@ -110,14 +110,15 @@ class DetectionOutput(HostLayer):
         while True:
             prior, label = self._ranked(places, values, at_least_the_best(values, tried))
             chosen = offsets[prior, 0 if self.layout.share_location else label]
-            boxes = self.coding.decode(chosen, priors[prior], variances[prior])
+            boxes = self.coding.decode(chosen[:, :4], priors[prior], variances[prior])
             boxes = boxes if bounds is None else boxes.clip(0, bounds)
             kept = self.suppression.keep(boxes, label, limit)
             if tried >= len(places) or len(prior) >= most or len(kept) >= (self.keep_top_k or 0):
                 break
             tried *= 3
-        rows = np.empty((len(kept), 7), np.float32)
-        rows[:, 1], rows[:, 2], rows[:, 3:] = label[kept], scores[prior[kept], label[kept]], boxes[kept]
+        rows, prior, label = np.empty((len(kept), self.columns), np.float32), prior[kept], label[kept]
+        rows[:, 1], rows[:, 2], rows[:, 3:7] = label, scores[prior, label], boxes[kept]
+        rows[:, 7:] = self.further_columns(chosen[kept, 4:], priors[prior], variances[prior])
         if self.keep_top_k is not None and len(rows) > self.keep_top_k:
             return rows[np.sort(best_first(rows[:, 2], self.keep_top_k))]
         return rows

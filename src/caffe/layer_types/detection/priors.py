@@ -18,9 +18,11 @@ XY = tuple[float, float]  # x, then y
 class PriorBox(MathLayer):
     """Boxes of fixed sizes around each cell of a map, in fractions of the image, then their variances.
 
-    Only the sizes of the two bottoms are read, so to an engine the top is a constant.
+    Only the sizes of the two bottoms are read, so to an engine the top is a constant. With
+    `denser_prior_boxes`, each box is followed by a copy whose centre lies on the cell's lower edge.
     """
 
+    fork = "SSD"
     arity = Arity(bottoms=2, tops=1)
     works_in_place = False
     label_bottoms = (0, 1)
@@ -30,6 +32,7 @@ class PriorBox(MathLayer):
         settings = spec.prior_box_param
         self.sizes = explicit_sizes(settings) or derived_sizes(settings)  # in pixels
         self.offsets = offsets_of(settings)  # of the centres within a cell
+        self.offsets = self.denser(self.offsets) if settings.denser_prior_boxes else self.offsets
         self.image_size = pair(settings, "img_size", "img_w", "img_h")  # or else the second bottom's
         self.step = pair(settings, "step", "step_w", "step_h")  # or else the image's size over the map's
         self.clip = settings.clip
@@ -39,11 +42,19 @@ class PriorBox(MathLayer):
         self.variances = given * (4 // len(given))
         self._latest: tuple[tuple[Shape, Shape], Floats] | None = None
 
+    @staticmethod
+    def denser(offsets: list[XY]) -> list[XY]:
+        return [centre for x, y in offsets for centre in ((x, y), (x, 1.0))]
+
+    @property
+    def per_cell(self) -> int:
+        return len(self.sizes) * len(self.offsets)
+
     def top_shapes(self, *bottoms: Shape) -> list[Shape]:
         (_, _, height, width), image = map(as_four_axes, bottoms)
         if not (self.image_size or all(image[2:])):
             raise ShapeError(f"its second bottom, of shape {bottoms[1]}, is an image without pixels")
-        return [(1, 2, height * width * len(self.sizes) * len(self.offsets) * 4)]
+        return [(1, 2, height * width * self.per_cell * 4)]
 
     def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
         grid, image = (as_four_axes(tuple(bottom.shape))[2:] for bottom in bottoms)

@@ -52,8 +52,11 @@ class Suppression:
                 break
         return kept[:limit]
 
+    def overlaps(self, better: Floats, worse: Floats) -> Floats:
+        return overlaps(better, worse, self.pixel)
+
     def _clashes(self, boxes: Floats, groups: Indices, rows: Indices, columns: Indices) -> NDArray[np.bool_]:
-        clashes = overlaps(boxes[rows], boxes[columns], self.pixel) > np.float32(self.threshold)
+        clashes = self.overlaps(boxes[rows], boxes[columns]) > np.float32(self.threshold)
         if clashes.size and groups[rows[0]] != groups[columns[-1]]:
             clashes &= groups[rows, None] == groups[columns]
         return clashes
@@ -66,7 +69,7 @@ class Suppression:
             while len(waiting):
                 kept.append(waiting[0])
                 threshold *= np.float32(self.eta if threshold > 0.5 else 1)
-                worst = np.fmax(worst[1:], overlaps(boxes[waiting[:1]], boxes[waiting[1:]], self.pixel)[0])
+                worst = np.fmax(worst[1:], self.overlaps(boxes[waiting[:1]], boxes[waiting[1:]])[0])
                 waiting, worst = waiting[1:][worst <= threshold], worst[worst <= threshold]
         return np.array(kept, np.intp)
 

@@ -22,6 +22,13 @@ Batch = Sequence[Floats | StagedBatch]
 
 MAX_PREFETCH = 64
 DETECTION_STEPS = ("resize_param", "noise_param", "distort_param", "expand_param", "emit_constraint")
+CLIP_STEPS = ("multi_scale", "scale_ratios", "max_distort", "fix_crop", "more_fix_crop", "is_flow")
+# The fields of a transform_param that only one type has a use for
+SPECIAL_STEPS = {
+    "AnnotatedData": DETECTION_STEPS,
+    "VideoData": CLIP_STEPS,
+    "ImageSegData": ("scale_factors",),
+}
 
 
 class FeedingLayer(HostLayer):
@@ -78,9 +85,12 @@ class FeedingLayer(HostLayer):
         stream, place = self._stream(), (workers.rank, workers.count) if self.training else (0, 1)
         return Share(stream.seed, stream.position, self.batch_size, *place)
 
-    def plain_transform(self) -> Transform:
-        for name in DETECTION_STEPS:
-            require(not self.spec.transform_param.HasField(name), f"only AnnotatedData takes a {name}")
+    def plain_transform(self, *own_steps: str) -> Transform:
+        """The layer sees to its own steps itself."""
+        given = {field.name for field, value in self.spec.transform_param.ListFields() if value is not False}
+        for kind, steps in SPECIAL_STEPS.items():
+            for name in steps:
+                require(name in own_steps or name not in given, f"only {kind} takes a {name}")
         return Transform(self.spec.transform_param, self.training)
 
 

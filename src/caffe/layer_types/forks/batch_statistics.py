@@ -58,6 +58,7 @@ class RunningBN(BN):
     given weights that hold two blobs for it.
     """
 
+    fork = "PSPNet"
     blob_count = 4
 
     def __init__(self, spec: LayerParameter) -> None:
@@ -70,7 +71,7 @@ class RunningBN(BN):
         return [settings.slope_filler, settings.bias_filler, ZEROS, ONES if settings.frozen else ZEROS]
 
     def settled_by(self, stored: int) -> int | None:
-        return 2 if stored == 2 and not bn_fields(self.spec) else None
+        return 2 if stored == 2 and not (bn_fields(self.spec) or self.spec.fork) else None
 
     def adapt_weights(self, stored: list[StoredBlob]) -> list[StoredBlob]:
         unused = [StoredBlob(np.zeros(blob.shape, np.float32)) for blob in self.blobs[2:]]
@@ -109,6 +110,7 @@ class BatchBN(BN):
     the variance. The tops have 4 axes. INFERENCE is y = a x + b.
     """
 
+    fork = "SegNet"
     arity = Arity(tops=(1, 3))
     blob_count = 2
 
@@ -144,6 +146,7 @@ class ScaledBatchNorm(MathLayer):
     Weights load in the order of any version, or from a stock BatchNorm and the Scale that follows it.
     """
 
+    fork = "NVCaffe"
     keeps_positions = True
 
     def __init__(self, spec: LayerParameter) -> None:

@@ -1,25 +1,16 @@
 """What several of the forks' layers need."""
 
 from collections.abc import Sequence
+from typing import TypeVar
 
-from ...core import log
+from google.protobuf.message import Message
+
 from ...core.blob import Blob
 from ...core.errors import ShapeError
 from ...core.shapes import Shape
 from ...formats.blobs import StoredBlob
-from ..base import MathLayer
 
-
-class Ambiguous(MathLayer):
-    """A type that forks read in different ways."""
-
-    _warned = False
-
-    def warn(self, message: str) -> None:
-        """Once for each layer, however often it is reshaped."""
-        if not self._warned:
-            self._warned = True
-            log.logger.warning('Layer "%s" (%s): %s', self.spec.name, self.type, message)
+M = TypeVar("M", bound=Message)
 
 
 def require_axes(x: Shape, least: int, most: int | None = None) -> Shape:
@@ -39,3 +30,9 @@ def in_shapes_of(blobs: Sequence[Blob], stored: list[StoredBlob]) -> list[Stored
         return StoredBlob(source.data.reshape(shape), diff)
 
     return [*map(reshaped, stored, [blob.shape for blob in blobs]), *stored[len(blobs) :]]
+
+
+def settings_as(block: Message, kind: type[M]) -> M:
+    """The fields that a stock block has too, in one of those."""
+    shared = {field.name: value for field, value in block.ListFields()}
+    return kind(**{name: shared[name] for name in shared.keys() & kind.DESCRIPTOR.fields_by_name.keys()})

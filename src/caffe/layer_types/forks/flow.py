@@ -1,17 +1,21 @@
 """Layers of the optical flow nets."""
 
-from functools import reduce
 from itertools import product
+from math import nan
 
 from ...core.errors import ShapeError
 from ...core.shapes import Shape, with_size
-from ...ir.ops import Ops, T
+from ...ir.ops import KEEP, Ops, T
 from ...ir.windows import Window
 from ...proto.caffe_pb2 import LayerParameter
+from ..activations import Activation, log_of_base
+from ..ambiguous import Ambiguous
 from ..arithmetic import require_equal
-from ..base import Arity, MathLayer, require, with_axes
-from ..registry import register
-from .common import Ambiguous, require_axes
+from ..base import Arity, MathLayer, require
+from ..registry import only_if_chosen, register, registry
+from ..surroundings import Surroundings
+from .common import require_axes
+from .sampling import channel, edge_taps, sample_maps, within, within_map, zero_padded_taps
 
 MOST_SHIFTS = 101  # along each axis
 
@@ -60,12 +64,8 @@ class Correlation(MathLayer):
         return [ops.mean_pool(ops.concat(means, 1), self.patch)]
 
 
-@register("Warp")
-class Warp(Ambiguous):
-    """PWC-Net's: y[i, j] = x[i + v, j + u], sampled bilinearly, or 0 outside the map.
-
-    u and v are the two channels of the second bottom. It warns, because LiteFlowNet's takes positions.
-    """
+class Warping(MathLayer):
+    """The second bottom has a channel for the columns, and then one for the rows."""
 
     arity = Arity(bottoms=2)
     works_in_place = False
@@ -74,29 +74,141 @@ class Warp(Ambiguous):
         x, flow = bottoms
         if flow != (needed := with_size(require_axes(x, 4), 1, 2)):
             raise ShapeError(f"a bottom of shape {x} needs a flow of shape {needed}, but is given {flow}")
-        self.warn("its second bottom is taken as offsets, as in PWC-Net, and not as LiteFlowNet's positions.")
         return [x]
 
+    def moved(self, ops: Ops[T], flow: T) -> list[tuple[T, int]]:
+        """The rows and the columns that offsets lead to, each with the length of its axis."""
+        rows = ops.add(channel(ops, flow, 1), ops.reshape(ops.positions(flow, 2), (-1, 1)))
+        return [
+            (rows, flow.shape[2]),
+            (ops.add(channel(ops, flow, 0), ops.positions(flow, 3)), flow.shape[3]),
+        ]
+
+
+def comes_from_grid(layer: Surroundings) -> bool:
+    return any(registry.kind_of(wire.layer.spec) is Grid for wire in layer.upstream(1))
+
+
+@register("Warp")
+class Warp(Warping, Ambiguous):
+    """PWC-Net's: y[i, j] = x[i + v, j + u], sampled bilinearly, or 0 outside the map.
+
+    u and v are the two channels of the second bottom. It warns if that is an input, which could hold
+    positions.
+    """
+
+    fork = "PWC-Net"
+
+    @classmethod
+    def meant_by(cls, layer: Surroundings) -> bool:
+        return len(layer.sources) == 2 and bool(layer.sources[1].layer.sources) and not comes_from_grid(layer)
+
+    def top_shapes(self, *bottoms: Shape) -> list[Shape]:
+        shapes = super().top_shapes(*bottoms)
+        self.warn(
+            "its second bottom is taken as offsets, as in PWC-Net, and not as LiteFlowNet's positions. "
+            + registry.how_to_choose(self.type)
+        )
+        return shapes
+
     def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
-        x, flow = bottoms
-        items, channels, height, width = x.shape
-        require(items * height * width <= 1 << 24, f"it handles up to {1 << 24} cells in a batch")
-        table = ops.reshape(ops.transpose(x, (0, 2, 3, 1)), (-1, channels))
-        across, down = (ops.reshape(ops.slice(flow, 1, n, n + 1), (-1, height, width)) for n in range(2))
-        rows = neighbours(ops, ops.add(down, ops.reshape(ops.positions(x, 2), (-1, 1))), height)
-        columns = neighbours(ops, ops.add(across, ops.positions(x, 3)), width)
-        starts = ops.reshape(ops.scale(ops.positions(x, 0), height * width), (-1, 1, 1))
-        corners = []
-        for (row, row_share), (column, column_share) in product(rows, columns):
-            values = ops.take(table, ops.add(ops.add(starts, ops.scale(row, width)), column), 0)
-            corners.append(ops.mul(values, with_axes(ops, ops.mul(row_share, column_share), 4)))
-        return [ops.transpose(reduce(ops.add, corners), (0, 3, 1, 2))]
+        taps = (edge_taps(ops, at, n, within(ops, at, 0, n - 1)) for at, n in self.moved(ops, bottoms[1]))
+        return [sample_maps(ops, bottoms[0], *taps)]
 
 
-def neighbours(ops: Ops[T], places: T, length: int) -> list[tuple[T, T]]:
-    """Along one axis, the cell on each side of every place, with its share. Outside the map both are 0."""
-    inside = ops.equal(ops.clip(places, 0, length - 1), places)
-    places = ops.where(inside, places, 0.0)
-    before = ops.floor(ops.detach(places))
-    after, share = ops.clip(ops.add(before, 1.0), 0, length - 1), ops.sub(places, before)
-    return [(before, ops.sub(inside, share)), (after, share)]
+@register("Warp", when=only_if_chosen)
+class WarpByPositions(Warping):
+    """LiteFlowNet's: y[i, j] = x[v, u], sampled bilinearly, with zeros around the map.
+
+    It is meant if the second bottom comes from a Grid.
+    """
+
+    fork = "LiteFlowNet"
+
+    @classmethod
+    def meant_by(cls, layer: Surroundings) -> bool:
+        return comes_from_grid(layer)
+
+    def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
+        x, places = bottoms
+        taps = (zero_padded_taps(ops, channel(ops, places, 1 - axis), x.shape[2 + axis]) for axis in range(2))
+        return [sample_maps(ops, x, *taps)]
+
+
+@register("FlowWarp")
+class FlowWarp(Warping):
+    """FlowNet's: y[i, j] = x[i + v, j + u], sampled bilinearly, or `fill_value` outside the map.
+
+    u and v are the two channels of the second bottom. A place within the last cell reads that cell.
+    """
+
+    def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
+        axes = [(at, length, within_map(ops, at, length)) for at, length in self.moved(ops, bottoms[1])]
+        y, settings = (
+            sample_maps(ops, bottoms[0], *(edge_taps(ops, *axis) for axis in axes)),
+            self.spec.flow_warp_param,
+        )
+        if settings.fill_value == settings.ZERO:
+            return [y]
+        return [ops.where(ops.reshape(ops.mul(axes[0][2], axes[1][2]), (KEEP, 1, *y.shape[2:])), y, nan)]
+
+
+@register("Grid")
+class Grid(MathLayer):
+    """At the bottom's size, each cell's column in one channel and its row in another."""
+
+    keeps_positions = True
+    works_in_place = False
+    label_bottoms = (0,)
+
+    def top_shapes(self, *bottoms: Shape) -> list[Shape]:
+        return [with_size(require_axes(bottoms[0], 4), 1, 2)]
+
+    def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
+        (x,) = bottoms
+        zeros = ops.reshape(ops.scale(ops.positions(x, 0), 0), (-1, 1, 1, 1))
+        is_row = ops.add(zeros, ops.constant([[[0]], [[1]]]))
+        return [ops.where(is_row, ops.reshape(ops.positions(x, 2), (-1, 1)), ops.positions(x, 3))]
+
+
+@register("ChannelNorm")
+class ChannelNorm(MathLayer):
+    """y = sqrt(sum x^2) over the channels. Its gradient is x / (y + 1e-9)."""
+
+    keeps_positions = True
+    works_in_place = False
+
+    def top_shapes(self, *bottoms: Shape) -> list[Shape]:
+        return [with_size(require_axes(bottoms[0], 4), 1, 1)]
+
+    def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
+        squares = ops.sum(ops.mul(bottoms[0], bottoms[0]), (1,))
+        y = ops.sqrt(ops.detach(squares))
+        return [ops.with_gradient_of(y, ops.div(squares, ops.scale(y, 2, 2e-9)))]
+
+
+@register("NegSquare")
+class NegSquare(Activation):
+    """y = -x^2."""
+
+    def apply(self, ops: Ops[T], x: T) -> T:
+        return ops.scale(ops.mul(x, x), -1)
+
+
+@register("ExpMax")
+class ExpMax(MathLayer):
+    """Exp of x less its maximum over the channels. The gradient takes that maximum as a constant."""
+
+    keeps_positions = True
+
+    def top_shapes(self, *bottoms: Shape) -> list[Shape]:
+        log_of_base(self.spec.expmax_param.base)
+        return [require_axes(bottoms[0], 4)]
+
+    def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
+        (x,), settings = bottoms, self.spec.expmax_param
+        gaps, gain = (
+            ops.sub(x, ops.detach(ops.take_along(x, ops.top_k(x, 1, 1), 1))),
+            log_of_base(settings.base),
+        )
+        return [ops.exp(ops.scale(gaps, gain * settings.scale, gain * settings.shift))]

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from ...core.errors import ShapeError
 from ...core.shapes import Shape, as_four_axes, canonical_axis
-from ...ir.ops import KEEP, Ops, T
+from ...ir.ops import KEEP, NewShape, Ops, T
 from ...proto.caffe_pb2 import LayerParameter
 from ..base import MathLayer, require, with_axes
 from ..registry import register
+from ..shaping import Reshaping
 from .common import require_axes
 
 
@@ -127,3 +128,35 @@ class Reorg(MathLayer):
         else:
             y = ops.transpose(ops.reshape(x, (KEEP, -1, s, width, s)), (0, 2, 4, 1, 3))
         return [ops.reshape(y, (KEEP, *item))]
+
+
+@register("Tiling")
+class Tiling(MathLayer):
+    """Depth to space, with t = `tile_dim`: y[c, i t + a, j t + b] = x[c t^2 + a t + b, i, j]."""
+
+    works_in_place = False
+
+    def top_shapes(self, *bottoms: Shape) -> list[Shape]:
+        (items, channels, height, width), t = require_axes(bottoms[0], 4), self.spec.tiling_param.tile_dim
+        require(t, "it needs a positive tile_dim")
+        if channels % t**2:
+            raise ShapeError(f"tile_dim {t} needs a multiple of {t**2} channels, but there are {channels}")
+        return [(items, channels // t**2, height * t, width * t)]
+
+    def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
+        (x,), t = bottoms, self.spec.tiling_param.tile_dim
+        tiles = ops.transpose(ops.reshape(x, (-1, t, t, *x.shape[2:])), (0, 3, 1, 4, 2))
+        return [ops.reshape(tiles, (-1, *self.top_shapes(x.shape)[0][1:]))]
+
+
+@register("Squeeze")
+class Squeeze(Reshaping):
+    """The bottom's memory without each `axis`, or if none is listed, without all that have size 1."""
+
+    def new_shape(self, x: Shape) -> NewShape:
+        listed = {canonical_axis(axis, x) for axis in self.spec.squeeze_param.axis}
+        if any(x[axis] != 1 for axis in listed):
+            raise ShapeError(f"the axes {sorted(listed)} must have size 1, but the shape is {x}")
+        gone = listed or {axis for axis, size in enumerate(x) if size == 1}
+        first = min(gone, default=len(x))
+        return [KEEP if axis < first else size for axis, size in enumerate(x) if axis not in gone]

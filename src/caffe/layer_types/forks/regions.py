@@ -1,6 +1,7 @@
 """Pooling within regions of interest: rows [item, x1, y1, x2, y2] in input pixels, ends included."""
 
 from math import prod
+from typing import ClassVar
 
 import numpy as np
 
@@ -41,16 +42,12 @@ class RegionPooling(MathLayer):
         return [self.pool(ops, x, regions)]
 
 
-@register("ROIPooling")
-class ROIPooling(RegionPooling):
-    """The maximum of each of `pooled_h` x `pooled_w` bins of each region, or 0 where a bin is empty.
-
-    The bottoms are maps, and rows [item, x1, y1, x2, y2] that are multiplied by `spatial_scale` and rounded.
-    """
+class BinnedRegions(RegionPooling):
+    block: ClassVar[str]
 
     def __init__(self, spec: LayerParameter) -> None:
         super().__init__(spec)
-        self.settings = settings = spec.roi_pooling_param
+        self.settings = settings = getattr(spec, self.block)
         self.size = settings.pooled_h, settings.pooled_w
         require(all(self.size), "pooled_h and pooled_w must be positive")
         require(settings.spatial_scale > 0, "spatial_scale must be positive")
@@ -58,7 +55,28 @@ class ROIPooling(RegionPooling):
     def region_shape(self, channels: int) -> Shape:
         return channels, *self.size
 
+
+def widened(ops: Ops[T], regions: T, ratio: float) -> T:
+    """Each side moves out by this share of the region's size."""
+    if not ratio:
+        return regions
+    items, low, high = (ops.slice(regions, 1, *columns) for columns in ((0, 1), (1, 3), (3, 5)))
+    margin = ops.scale(ops.add(ops.sub(high, low), 1.0), ratio)
+    return ops.concat([items, ops.sub(low, margin), ops.add(high, margin)], 1)
+
+
+@register("ROIPooling")
+class ROIPooling(BinnedRegions):
+    """The maximum of each of `pooled_h` x `pooled_w` bins of each region, or 0 where a bin is empty.
+
+    The bottoms are maps, and rows [item, x1, y1, x2, y2] that are multiplied by `spatial_scale` and rounded.
+    Before that, `pad_ratio` moves each side out by that share of the region's size.
+    """
+
+    block = "roi_pooling_param"
+
     def pool(self, ops: Ops[T], x: T, regions: T) -> T:
+        regions = widened(ops, regions, self.settings.pad_ratio)
         return ops.roi_max_pool(x, regions, self.size, self.settings.spatial_scale)
 
 

@@ -5,11 +5,13 @@ from typing import Literal
 from ...core.errors import ShapeError
 from ...core.shapes import Shape
 from ...formats.blobs import StoredBlob
+from ...ir.ops import Ops, T
+from ...proto.caffe_pb2 import ConvolutionParameter, LayerParameter
 from ..base import require
 from ..convolution import Convolution
 from ..pooling import Pooling
 from ..registry import register
-from .common import in_shapes_of
+from .common import in_shapes_of, require_axes
 
 
 @register("DepthwiseConvolution")
@@ -33,6 +35,37 @@ class NdConvolution(Convolution):
 
     def adapt_weights(self, stored: list[StoredBlob]) -> list[StoredBlob]:
         return in_shapes_of(self.blobs, stored)
+
+
+@register("Convolution3D")
+class Convolution3D(NdConvolution):
+    """C3D's Convolution of volumes, with `kernel_depth`, `temporal_stride` and `temporal_pad` for axis 2.
+
+    Its bias has the shape (1, 1, 1, 1, `num_output`). `group` and `filter_group` change nothing.
+    """
+
+    def __init__(self, spec: LayerParameter) -> None:
+        super().__init__(spec)
+        given = spec.convolution3d_param
+        self.settings = ConvolutionParameter(
+            num_output=given.num_output,
+            bias_term=given.bias_term,
+            weight_filler=given.weight_filler,
+            bias_filler=given.bias_filler,
+            kernel_size=[given.kernel_depth, given.kernel_size, given.kernel_size],
+            stride=[given.temporal_stride, given.stride, given.stride],
+            pad=[given.temporal_pad, given.pad, given.pad],
+        )
+
+    def top_shapes(self, *bottoms: Shape) -> list[Shape]:
+        return super().top_shapes(*(require_axes(x, 5) for x in bottoms))
+
+    def param_shapes(self, *bottoms: Shape) -> list[Shape]:
+        weights, *bias = super().param_shapes(*bottoms)
+        return [weights, *((1, 1, 1, 1, *shape) for shape in bias)]
+
+    def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
+        return super().compute(ops, bottoms, [params[0], *(ops.reshape(bias, (-1,)) for bias in params[1:])])
 
 
 @register("NdPooling")
@@ -61,13 +94,18 @@ class PoolingND(Pooling):
 
 @register("Pooling3D")
 class Pooling3D(PoolingND):
-    """PoolingND with Pooling's fields for H and W, and `kernel_l`, `stride_l` and `pad_l` for axis 2."""
+    """PoolingND with Pooling's fields for H and W, and `kernel_l`, `stride_l` and `pad_l` for axis 2.
+
+    C3D spells the first two `kernel_depth` and `temporal_stride`.
+    """
 
     block = "pooling3d_param"
 
     def sizes(self, name: str, axes: int, default: int | None) -> Shape:
         if axes != 3:
             raise ShapeError(f"it takes a bottom with 5 axes, not {axes + 2}")
-        length = getattr(self.settings, f"{name}_l")
+        other = {"kernel": "kernel_depth", "stride": "temporal_stride"}.get(name, "")
+        given = {field.name: value for field, value in self.settings.ListFields()}
+        length: int = given.get(other, getattr(self.settings, f"{name}_l"))
         require(length or name == "pad", f"{name}_l must be positive")
         return length, *super().sizes(name, 2, default)

@@ -6,10 +6,10 @@ from ...core.errors import ShapeError
 from ...core.shapes import Shape, with_size
 from ...ir.ops import Ops, T
 from ...proto.caffe_pb2 import LayerParameter
+from ..ambiguous import Ambiguous
 from ..base import Arity, require
 from ..losses import Loss, per_item
 from ..registry import register
-from .common import Ambiguous
 
 
 def smooth_l1(ops: Ops[T], gap: T, sigma: float = 1) -> T:

@@ -8,11 +8,12 @@ import numpy as np
 from ...core.shapes import Shape, as_four_axes, with_size
 from ...formats.blobs import StoredBlob
 from ...ir.ops import Ops, T
-from ...proto.caffe_pb2 import TEST, FillerParameter, LayerParameter
+from ...proto.caffe_pb2 import FillerParameter, LayerParameter
+from ..ambiguous import Ambiguous
 from ..base import Arity, MathLayer, filler_or, require, with_axes
 from ..registry import register
 from ..traits import Reads
-from .common import Ambiguous, in_shapes_of, require_axes
+from .common import in_shapes_of, require_axes
 
 PLAIN_EPS = 1e-6
 
@@ -22,7 +23,7 @@ def length(ops: Ops[T], x: T, axes: Sequence[int], eps: float) -> T:
 
 
 @register("Normalize")
-class Normalize(Ambiguous):
+class Normalize(MathLayer, Ambiguous):
     """SSD's: y = s x / sqrt(sum x^2 + `eps`), summed over each item if `across_spatial`, else over channels.
 
     The scale s is learned for each channel, or once if `channel_shared`. As in SSD, the bottom's diff is
@@ -30,6 +31,7 @@ class Normalize(Ambiguous):
     is given weights that hold no blob for it, and warns if its bottom is a map, where the two differ.
     """
 
+    fork = "SSD"
     keeps_positions = True
 
     def top_shapes(self, *bottoms: Shape) -> list[Shape]:
@@ -49,7 +51,7 @@ class Normalize(Ambiguous):
         return [filler_or(self.spec.norm_param, "scale_filler", 1)]
 
     def settled_by(self, stored: int) -> int | None:
-        return None if stored or self.spec.HasField("norm_param") else 0
+        return None if stored or self.spec.fork or self.spec.HasField("norm_param") else 0
 
     def adapt_weights(self, stored: list[StoredBlob]) -> list[StoredBlob]:
         if self.settled_by(len(stored)) == 0:
@@ -77,9 +79,11 @@ class PlainNormalize(MathLayer):
     """NormFace's: y = x / sqrt(sum x^2 + 1e-6) over channels, or x / (sum |x| + 1e-6) for "L1".
 
     It is meant by a `normalize_param` or a second top, which gives the divisor and passes a gradient only
-    with `bp_norm`. The tops have 4 axes.
+    with `bp_norm`. The tops have 4 axes. With `fix_gradient`, the first top's gradient is multiplied by the
+    divisor, as on the fork's GPU.
     """
 
+    fork = "NormFace"
     backward_reads = Reads.WHOLE_TOP
     keeps_positions = True
     arity = Arity(tops=(1, 2))
@@ -89,9 +93,6 @@ class PlainNormalize(MathLayer):
         self.settings = spec.normalize_param
         norm = self.settings.normalize_type
         require(norm in ("L1", "L2"), f'normalize_type must be "L1" or "L2", not "{norm}"')
-        require(
-            spec.phase == TEST or not self.settings.fix_gradient, "fix_gradient is not supported in TRAIN"
-        )
         require(not spec.HasField("norm_param"), "it takes either norm_param or normalize_param, not both")
 
     def top_shapes(self, *bottoms: Shape) -> list[Shape]:
@@ -104,5 +105,8 @@ class PlainNormalize(MathLayer):
             divisor = ops.add(ops.sum(ops.abs(x), (1,)), PLAIN_EPS)
         else:
             divisor = length(ops, x, (1,), PLAIN_EPS)
-        tops = [ops.div(x, divisor), divisor if self.settings.bp_norm else ops.detach(divisor)]
+        y = ops.div(x, divisor)
+        if self.settings.fix_gradient:
+            y = ops.with_gradient_of(y, ops.mul(y, ops.detach(divisor)))
+        tops = [y, divisor if self.settings.bp_norm else ops.detach(divisor)]
         return tops[: len(self.spec.top)]

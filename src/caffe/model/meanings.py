@@ -1,0 +1,27 @@
+"""Which fork's layer is meant, where forks gave one name several meanings.
+
+The first of these that tells decides: the layer's `fork` field; the net around it, here; its own settings, in
+the registry; and its stored blobs, in `forks`. If none tells, `loading` refuses the net's weights.
+"""
+
+from collections.abc import Sequence
+
+from ..layer_types import registry
+from ..layer_types.surroundings import Surroundings, Wire
+from ..proto.caffe_pb2 import LayerParameter
+
+
+def settle_from_net(specs: Sequence[LayerParameter], origins: Sequence[Sequence[tuple[int, int]]]) -> None:
+    """Sets `fork` wherever the net shows it. An origin is the layer and the top that a bottom comes from."""
+    layers = [Surroundings(spec) for spec in specs]
+    for layer, bottoms in zip(layers, origins, strict=True):
+        for place, (number, top) in enumerate(bottoms):
+            layer.sources.append(Wire(layers[number], top))
+            layers[number].readers.append(Wire(layer, place))
+    settled = []
+    for layer in layers:
+        kinds = (kind for kind in registry.classes(layer.spec.type) if kind.meant_by(layer))
+        if not layer.spec.fork and (kind := next(kinds, None)):
+            settled.append((layer.spec, kind.fork))
+    for spec, fork in settled:  # only now, so that no answer depends on the order of the layers
+        spec.fork = fork
