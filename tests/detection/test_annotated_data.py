@@ -264,7 +264,6 @@ def test_noise_greys_compresses_speckles_and_converts(draws):
         (["resize_param { height: 3 }"], "needs a height and a width"),
         (["resize_param { resize_mode: FIT_SMALL_SIZE }", "", 2], "needs batch_size: 1"),
         (["distort_param { contrast_prob: 1 contrast_lower: 2 }"], "contrast_lower <= contrast_upper"),
-        (["noise_param { clahe: true }"], "clahe is not supported"),
         (["", "batch_sampler { sampler { max_scale: 2 } }"], "max_scale <= 1"),
         (["", "batch_sampler { max_trials: 4000000000 }"], "the limit is 100000"),
         (["", "batch_sampler { sampler { min_scale: 0.1 } }", 8], 'record "only" of db has shape'),

@@ -127,7 +127,8 @@ REGION_CASES = [
     ),
     Case(
         "DeformableConvolution",
-        "deformable_convolution_param { num_output: 2 group: 2 deformable_group: 2 kernel_size: 2 stride: 2 pad: 1 dilation: 2 }",
+        "deformable_convolution_param { num_output: 2 group: 2 deformable_group: 2 "
+        "kernel_size: 2 stride: 2 pad: 1 dilation: 2 }",
         [X, rand(2, 16, 3, 3, seed=1)],
         lambda *arrays: plain.deformable_convolution(*arrays, 2, 1, 2),
     ),
@@ -174,7 +175,7 @@ SAMPLING_CASES = [
     Case(
         "Downsample",
         "downsample_param { top_height: 3 top_width: 4 }",
-        [np.where(MAPS > 0.6, np.nan, MAPS)],
+        [np.where(MAPS > 0.7, np.nan, MAPS)],  # in no cell does NaN weigh exactly half
         lambda x: plain.filtered(
             x, (3, 4), lambda i, j, r, c: plain.tent(r / 3 - i) * plain.tent(c * 3 / 8 - j)
         ),
@@ -329,7 +330,8 @@ WINDOW_CASES = [
     pooling("pool: AVE avg_include_pad: false pad: 1", (1, 1), (1, 1), (3, 4), np.mean),
     Case(
         "Convolution3D",
-        "convolution3d_param { num_output: 2 group: 2 kernel_size: 3 kernel_depth: 2 stride: 2 temporal_pad: 1 }",
+        "convolution3d_param { num_output: 2 group: 2 kernel_size: 3 "
+        "kernel_depth: 2 stride: 2 temporal_pad: 1 }",
         [VOLUME],
         lambda x, w, b: in_torch(functional.conv3d, stride=(1, 2, 2), padding=(1, 0, 0))(x, w, b.ravel()),
     ),
@@ -511,7 +513,8 @@ LOSS_CASES = [
     Case("L1Loss", "l1_loss_param { plateau: 0.5 }", [X], lambda d: abs(d[abs(d) >= 0.5]).sum() / 2),
     Case(
         "L1Loss",
-        "l1_loss_param { l2_per_location: true l2_prescale_by_channels: true normalize_by_num_entries: true plateau: 1 }",
+        "l1_loss_param { l2_per_location: true l2_prescale_by_channels: true "
+        "normalize_by_num_entries: true plateau: 1 }",
         [X, np.where(EDGES == 1, np.nan, EDGES)],
         flow_error,
     ),

@@ -39,7 +39,7 @@ MAP = (1, 4, 4, 4)
         ("Upsample", "upsample_param { upsample_h: 8 }", [MAP], "no use for upsample_h"),
         ("Upsample", "upsample_param { scale: 1 }", [MAP] * 2, "must be above 1"),
         ("Upsample", "upsample_param { scale: 3 pad_out_h: true }", [MAP] * 2, "need a scale of 2"),
-        ("Upsample", "", [MAP, (1, 4, 2, 2)], "must have one shape"),
+        ("Upsample", "upsample_param { scale: 2 }", [MAP, (1, 4, 2, 2)], "must have one shape"),
         ("ROIPooling", "", [MAP, (1, 5)], "pooled_h and pooled_w must be positive"),
         (
             "PSROIPooling",

@@ -106,8 +106,7 @@ def test_a_wrong_registration_is_refused(attempt, fact):
     [
         ("Relu", "", 'Did you mean "ReLU"'),
         ("DenseCRF", "dense_crf_param { max_iter: 10 }", "the DeepLab fork"),
-        ("ImageSegData", "image_data_param { label_type: PIXEL }", "the DeepLab fork"),
-        ("Convolution3D", "convolution3d_param { kernel_depth: 3 }", "the C3D fork"),
+        ("CPMData", "cpm_transform_param { stride: 8 }", "the OpenPose fork"),
         ("Quux", "quux_param { a: 1 }", ""),
     ],
 )

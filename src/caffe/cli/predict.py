@@ -1,4 +1,4 @@
-"""Run a classifier, an SSD detector, a segmentation net or an image filter, and draw the results.
+"""Run a classifier, a detector, a text reader, a segmentation net or a filter, and draw the results.
 
 A picture is resized to the net's input, which gets (pixel - mean) * scale.
 A training prototxt, or a caffemodel alone, supplies its own mean and scale. An array is fed as it is.
@@ -57,6 +57,7 @@ def add_arguments(parser: Parser) -> None:
     parser.flag("top", "how many classes to list (default: 5)", type=positive, default=5, metavar="N")
     parser.flag("threshold", "the least score of a box (default: 0.5)", type=float, default=0.5, metavar="X")
     parser.flag("picture", "the net makes a picture (default: if it resembles the input)", type=boolean)
+    parser.flag("blank", "read the output as CTC text with this blank; -1 is the last", type=int, metavar="N")
     parser.flag("output", "draw on each picture, as DIR/NAME.png", metavar="DIR")
     parser.flag("raw", "save the inputs and the outputs, as DIR/NAME/BLOB.npy", metavar="DIR")
     parser.flag("every", "of a video, take every Nth frame", type=positive, default=1, metavar="N")
@@ -74,7 +75,9 @@ def run(args: argparse.Namespace) -> int:
     with log.quiet(not args.verbose):
         net = load_model(args, picture_sizer(paths, args.size))
     inputs = Inputs(net, args)
-    reader = OutputReader(net, args.model, args.outputs, labels, args.top, args.threshold, args.picture)
+    reader = OutputReader(
+        net, args.model, args.outputs, labels, args.top, args.threshold, args.picture, args.blank
+    )
     saver = Saver(net, paths or [FLAGS_ALONE], args.output, args.raw, args.outputs)
     records: list[dict[str, object]] = []
     failed: list[str] = []
@@ -153,6 +156,8 @@ def readable(paths: list[str], every: int, failed: list[str]) -> Iterator[Sample
 def as_records(findings: Findings) -> dict[str, object]:
     if findings.noun == "outputs":
         return {}
+    if findings.noun == "text":
+        return {"text": findings.items[0].label, "score": as_record(findings.items[0])["score"]}
     if findings.planes is not None:
         return {findings.noun: {"width": findings.planes.shape[2], "height": findings.planes.shape[1]}}
     return {findings.noun: list(map(as_record, findings.items))}
@@ -166,7 +171,11 @@ def as_record(item: Finding) -> dict[str, object]:
 def described(path: str, findings: Findings, saved: str) -> Iterator[str]:
     yield f"{path} -> {saved}" if saved else path
     for item in findings.items:
-        name = item.label if item.label == str(item.id) else f"{item.label} ({item.id})"
+        name = (
+            item.label
+            if item.label == str(item.id) or findings.noun == "text"
+            else f"{item.label} ({item.id})"
+        )
         if item.box:
             yield "  {:.4f}  {}  from {:.0f},{:.0f} to {:.0f},{:.0f}".format(item.score, name, *item.box)
         else:

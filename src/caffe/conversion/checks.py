@@ -121,7 +121,7 @@ def sample_inputs(net: Net, shapes: dict[str, Shape]) -> dict[str, Floats]:
         name = wired.planned.spec.bottom[-1] if wired.bottoms else ""
         if name in inputs and isinstance(wired.layer, Proposals):
             inputs[name].flat[:] = [height, width, 1]
-        elif name in inputs and isinstance(wired.layer, RegionPooling):
+        elif name in inputs and isinstance(wired.layer, RegionPooling) and inputs[name].size % 5 == 0:
             regions = inputs[name].reshape(-1, 5)
             regions[:] = (regions + np.array([0, 0, 0, 1, 1])) * [0, width, height, width, height] / 2
     return inputs

@@ -14,7 +14,7 @@ from ..formats.prototxt import plain_values, to_text
 from ..formats.weights import Neighbours, StoredLayer
 from ..ir.ops import KEEP, Ops, T
 from ..proto.caffe_pb2 import FillerParameter, LayerParameter
-from .surroundings import Surroundings
+from .neighbourhood import Neighbourhood
 from .traits import Traits
 
 Count = int | tuple[int, int | None]  # exact, or least and most
@@ -76,7 +76,7 @@ class LayerType(Traits):
         return plain_values(" ".join(texts))
 
     @classmethod
-    def meant_by(cls, layer: Surroundings) -> bool:
+    def meant_by(cls, layer: Neighbourhood) -> bool:
         """Whether the net around a layer shows that it has this class's meaning."""
         return False
 

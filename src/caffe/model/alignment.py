@@ -33,7 +33,7 @@ class Line(NamedTuple):
 SAME = [Line(Fraction(1), Fraction(0))] * 2
 
 
-class Grid(NamedTuple):
+class CellGrid(NamedTuple):
     """A blob's rows and columns, in the cells of the earliest blob that they can be traced to."""
 
     origin: tuple[int, str]
@@ -42,7 +42,7 @@ class Grid(NamedTuple):
 
 def align_crops(layers: Iterable[tuple[LayerParameter, type[LayerType], str]]) -> None:
     """Gives each AutoCrop its offsets, and warns of each bare Crop that would have other offsets than 0."""
-    grids: dict[str, Grid] = {}
+    grids: dict[str, CellGrid] = {}
     doubtful = []
     for number, (spec, kind, place) in enumerate(layers):
         bottoms = [grids[name] for name in spec.bottom]
@@ -59,9 +59,9 @@ def align_crops(layers: Iterable[tuple[LayerParameter, type[LayerType], str]]) -
             lines = None
         for name in spec.top:
             grids[name] = (
-                Grid(bottoms[0].origin, [*map(Line.then, bottoms[0].lines, lines)])
+                CellGrid(bottoms[0].origin, [*map(Line.then, bottoms[0].lines, lines)])
                 if lines and bottoms
-                else Grid((number, name), SAME)
+                else CellGrid((number, name), SAME)
             )
     if doubtful:
         log.logger.warning(
@@ -79,7 +79,7 @@ def is_bare_crop(spec: LayerParameter, kind: type[LayerType]) -> bool:
     return kind is Crop and len(spec.bottom) == 2 and not spec.HasField("crop_param")
 
 
-def offsets(x: Grid, like: Grid) -> list[int]:
+def offsets(x: CellGrid, like: CellGrid) -> list[int]:
     hint = 'Use type: "Crop", and give the offset in its crop_param.'
     if x.origin != like.origin:
         raise SettingError("its bottoms cannot be traced to one blob, so it cannot align them", hint=hint)

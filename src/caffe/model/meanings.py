@@ -7,17 +7,17 @@ the registry; and its stored blobs, in `forks`. If none tells, `loading` refuses
 from collections.abc import Sequence
 
 from ..layer_types import registry
-from ..layer_types.surroundings import Surroundings, Wire
+from ..layer_types.neighbourhood import Connection, Neighbourhood
 from ..proto.caffe_pb2 import LayerParameter
 
 
 def settle_from_net(specs: Sequence[LayerParameter], origins: Sequence[Sequence[tuple[int, int]]]) -> None:
     """Sets `fork` wherever the net shows it. An origin is the layer and the top that a bottom comes from."""
-    layers = [Surroundings(spec) for spec in specs]
+    layers = [Neighbourhood(spec) for spec in specs]
     for layer, bottoms in zip(layers, origins, strict=True):
         for place, (number, top) in enumerate(bottoms):
-            layer.sources.append(Wire(layers[number], top))
-            layers[number].readers.append(Wire(layer, place))
+            layer.sources.append(Connection(layers[number], top))
+            layers[number].readers.append(Connection(layer, place))
     settled = []
     for layer in layers:
         kinds = (kind for kind in registry.classes(layer.spec.type) if kind.meant_by(layer))

@@ -28,6 +28,8 @@ def save_drawing(picture: Pixels, findings: Findings, path: str) -> None:
     if findings.mask is not None:
         canvas.tint(findings.mask)
         canvas.legend([(caption(x, ".1%"), color_of(x.id)) for x in findings.items if x.id != BACKGROUND])
+    elif findings.noun == "text":
+        canvas.subtitle(caption(findings.items[0]))
     elif findings.noun == "classes":
         canvas.legend([(caption(x), WHITE) for x in findings.items[:1]])
     elif findings.noun == "boxes":
@@ -62,6 +64,13 @@ class Canvas:
         """As many as fit in the upper half."""
         for row, (text, color) in enumerate(entries[: self.image.height // 2 // self._line]):
             self._tag(text, color, 0, row * self._line)
+
+    def subtitle(self, text: str) -> None:
+        """Below the picture, since a line of text has no room to spare."""
+        picture, width = self.image, round(self._font.getlength(text)) + 2 * self._margin
+        self.image = Image.new("RGB", (max(picture.width, width), picture.height + self._line), WHITE)
+        self.image.paste(picture)
+        self._tag(text, WHITE, 0, picture.height)
 
     def boxes(self, items: list[Finding]) -> None:
         for item in items:

@@ -1,4 +1,4 @@
-"""A net's output, read as classes, boxes, a segmentation or a picture."""
+"""A net's output, read as classes, boxes, text, a segmentation or a picture."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -10,9 +10,10 @@ from ...core.errors import DataError, SettingError
 from ...core.shapes import Floats
 from ...layer_types import LayerType, registry
 from ...layer_types.activations import Sigmoid
+from ...layer_types.detection.listing import DetectionList
 from ...layer_types.detection.loss import MultiBoxLoss
-from ...layer_types.detection.output import DetectionOutput
 from ...layer_types.detection.suppression import best_first
+from ...layer_types.forks.ctc import Alphabet, CTCGreedyDecoder
 from ...layer_types.labels import softmax
 from ...layer_types.losses import SigmoidCrossEntropyLoss, SoftmaxWithLoss
 from ...layer_types.normalization import Softmax
@@ -22,6 +23,7 @@ from ...net import Net
 from ...proto.caffe_pb2 import LayerParameter
 from .labels import Labels
 from .likeness import is_filtered_input
+from .text import TextReader, text_reader
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class Findings:
-    noun: str  # "classes", "boxes" or "picture"
+    noun: str  # "classes", "boxes", "text" or "picture"
     items: list[Finding]  # best first
     mask: NDArray[np.intp] | None = None  # a class for each cell of the net's output
     planes: Floats | None = None  # a picture that the net made, in the units of its input
@@ -68,13 +70,17 @@ class OutputReader:
         top: int,
         threshold: float,
         makes_pictures: bool | None,
+        blank: int | None = None,
     ) -> None:
         self._net, self._labels, self._top, self._threshold = net, labels, top, threshold
         makers = {name: spec for spec in net.spec.layer for name in spec.top}
         if not (outputs := named[:1] if named else [name for name in makers if name in net.outputs]):
             raise SettingError("the net has no outputs", hint="Name a blob with -outputs.", place=model)
         self._name = max(reversed(outputs), key=lambda name: preference(makers[name]))
-        if registry.kind_of(makers[self._name]) is ArgMax:  # it has thrown the scores away
+        if registry.kind_of(makers[self._name]) in (
+            ArgMax,
+            CTCGreedyDecoder,
+        ):  # it has thrown the scores away
             self._name = makers[self._name].bottom[0]
         self._maker = makers[self._name]
         self._kind = registry.kind_of(self._maker)
@@ -85,6 +91,8 @@ class OutputReader:
                 hint="Use SSD's deploy.prototxt or test.prototxt.",
                 place=model,
             )
+        scoring = (spec for spec in readers if spec.bottom[0] == self._name)
+        self._text = text_reader(scoring) if blank is None else TextReader(Alphabet(blank))
         losses = (registry.kind_of(spec) for spec in readers if spec.bottom[0] == self._name)
         self._activation = next(filter(None, map(ACTIVATIONS.get, losses)), None)
         gives_scores = self._activation or labels.path or issubclass(self._kind, Softmax | Sigmoid)
@@ -96,17 +104,20 @@ class OutputReader:
         self._values = self._net.forward([self._name, *others])[self._name]
         batch = self._net.input_blobs[self._net.inputs[0]].shape[:1]
         has_items = self._values.ndim > 1 and self._values.shape[:1] == batch
-        return batch[0] if has_items or issubclass(self._kind, DetectionOutput) else 1
+        return batch[0] if has_items or self._text or issubclass(self._kind, DetectionList) else 1
 
     def read(self, height: int, width: int, index: int = 0) -> Findings:
         """One item of the latest run, which came from a picture of this size."""
         values = self._values
-        if issubclass(self._kind, DetectionOutput):
-            return self._boxes(values.reshape(-1, 7), np.array([width, height] * 2), index)
+        if isinstance(layer := self._net.layer_dict[self._maker.name], DetectionList):
+            return self._boxes(layer, values.reshape(-1, layer.columns), np.array([width, height] * 2), index)
         if not np.isfinite(values).all():
             raise DataError(
                 f'"{self._name}" has NaN or infinity', hint="Check the weights, -mean and -scale."
             )
+        if self._text:
+            batch = self._net.input_blobs[self._net.inputs[0]].num
+            return Findings("text", [Finding(0, *self._text.read(values, batch, index, self._labels))])
         item = values[index] if values.ndim > 1 else values
         if self._makes_pictures is None:
             self._makes_pictures = is_filtered_input(item, self._net)
@@ -149,17 +160,20 @@ class OutputReader:
             "classes", [self._finding(i, shares[i]) for i in best_first(shares) if shares[i]], mask
         )
 
-    def _boxes(self, rows: Floats, bounds: NDArray, index: int) -> Findings:
-        settings = self._maker.detection_output_param
-        self._labels.check_count(settings.num_classes)
+    def _boxes(self, layer: DetectionList, rows: Floats, bounds: NDArray, index: int) -> Findings:
+        if layer.adds_background:
+            self._labels = self._labels.leaving_out(0, layer.classes)
+        self._labels.check_count(layer.classes)
         _, _, height, width = self._net.blobs[self._net.inputs[0]].shape
-        zoom = bounds / (1 if settings.normalized_bbox else np.array([width, height] * 2))
+        zoom = bounds / (np.array([width, height] * 2) if layer.in_pixels else 1)
         rows = rows[(rows[:, 0] == index) & (rows[:, 1] >= 0) & (rows[:, 2] >= self._threshold)]
         rows = rows[best_first(rows[:, 2])]
-        boxes = np.nan_to_num(rows[:, 3:] * zoom).clip(0, bounds)
+        boxes = np.nan_to_num(rows[:, 3:7] * zoom).clip(0, bounds)
         return Findings("boxes", list(map(self._finding, rows[:, 1], rows[:, 2], boxes)))
 
 
 def preference(maker: LayerParameter) -> int:
     kind = registry.kind_of(maker)
-    return 2 if issubclass(kind, DetectionOutput) else int(issubclass(kind, Softmax | ArgMax))
+    return (
+        2 if issubclass(kind, DetectionList | CTCGreedyDecoder) else int(issubclass(kind, Softmax | ArgMax))
+    )

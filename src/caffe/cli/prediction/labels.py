@@ -1,5 +1,7 @@
 """The names of a model's classes."""
 
+from copy import copy
+
 from ...core import log
 from ...formats import prototxt
 from ...formats.files import read_lines
@@ -21,7 +23,26 @@ class Labels:
     def __getitem__(self, number: int) -> str:
         return self._names.get(number, str(number))
 
+    def name(self, number: int, missing: str) -> str:
+        """`missing` stands in for a class that the file skips."""
+        return self._names.get(number, missing if self.path else str(number))
+
+    @property
+    def _count(self) -> int:
+        return max(self._names, default=-1) + 1
+
+    def leaving_out(self, unnamed: int, classes: int) -> "Labels":
+        """For a net whose lists often lack one class: YOLO's background, or CTC's blank."""
+        if self.path is None or self._count != classes - 1:
+            self.check_count(classes)
+            return self
+        moved = copy(self)
+        moved._names = {number + (number >= unnamed): name for number, name in self._names.items()}
+        return moved
+
     def check_count(self, classes: int) -> None:
         """A list that lacks the background would give every class its neighbour's name."""
-        if self.path is not None and (found := max(self._names, default=-1) + 1) != classes:
-            log.warn_once(log.printable(f"{self.path} names {found} classes, but the net has {classes}"))
+        if self.path is not None and self._count != classes:
+            log.warn_once(
+                log.printable(f"{self.path} names {self._count} classes, but the net has {classes}")
+            )

@@ -9,8 +9,8 @@ from ...core.errors import ShapeError
 from ...core.shapes import Floats
 from ...proto.caffe_pb2 import LayerParameter
 from ..base import Arity
+from ..neighbourhood import Neighbourhood
 from ..registry import register
-from ..surroundings import Surroundings
 from .coding import BoxCoding, Predictions
 from .loss import MultiBoxLoss
 from .output import DetectionOutput
@@ -89,7 +89,7 @@ class RefinedLoss(MultiBoxLoss):
     label_bottoms = range(2, 6)
 
     @classmethod
-    def meant_by(cls, layer: Surroundings) -> bool:
+    def meant_by(cls, layer: Neighbourhood) -> bool:
         siblings = (wire.layer.spec for source in layer.sources[3:4] for wire in source.layer.readers)
         return any(spec.type == layer.spec.type and refines_loss(spec) for spec in siblings)
 

@@ -11,10 +11,10 @@ from ...proto.caffe_pb2 import LayerParameter
 from ..base import require
 from ..convolution import Convolution
 from ..forks.rearranging import Permute
+from ..neighbourhood import Neighbourhood
 from ..registry import only_if_chosen, register, registry
 from ..routing import Concat
 from ..shaping import Reshaping
-from ..surroundings import Surroundings
 from .coding import CENTER_SIZE
 from .loss import MultiBoxLoss
 from .output import DetectionOutput
@@ -23,7 +23,7 @@ from .priors import PriorBox
 CORNERS = [0, 1, 2, 1, 2, 3, 0, 3]  # of a box x1, y1, x2, y2: x and y of each, clockwise
 
 
-def joined_into(reader: Surroundings, bottom: int) -> list[LayerParameter]:
+def joined_into(reader: Neighbourhood, bottom: int) -> list[LayerParameter]:
     """The layers whose tops are rearranged and joined to make this bottom, in order."""
     waiting, found, seen = [wire.layer for wire in reader.sources[bottom : bottom + 1]], [], set()
     while waiting:
@@ -37,7 +37,7 @@ def joined_into(reader: Surroundings, bottom: int) -> list[LayerParameter]:
     return found
 
 
-def offsets_per_prior(reader: Surroundings) -> float | None:
+def offsets_per_prior(reader: Neighbourhood) -> float | None:
     """By the settings of the PriorBox and the convolution of each map, if all maps agree."""
     ratios, predictors, priors = set(), joined_into(reader, 0), joined_into(reader, 2)
     if len(predictors) != len(priors):
@@ -78,7 +78,7 @@ class TextPriors(PriorBox):
         self.offsets = self.offsets if settings.denser_prior_boxes else self.denser(self.offsets)
 
     @classmethod
-    def meant_by(cls, layer: Surroundings) -> bool:
+    def meant_by(cls, layer: Neighbourhood) -> bool:
         readers = (wire.layer for wire in layer.downstream() if wire.place == 2)
         return any(shares_offsets(reader.spec) and offsets_per_prior(reader) == 8 for reader in readers)
 
@@ -104,7 +104,7 @@ class PolygonOutput(DetectionOutput):
         self.layout = replace(self.layout, offsets=12)
 
     @classmethod
-    def meant_by(cls, layer: Surroundings) -> bool:
+    def meant_by(cls, layer: Neighbourhood) -> bool:
         return shares_offsets(layer.spec) and offsets_per_prior(layer) == 12
 
     def further_columns(self, offsets: Floats, priors: Floats, variances: Floats) -> Floats:

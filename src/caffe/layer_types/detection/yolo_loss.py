@@ -18,7 +18,7 @@ from .yolo import OBJECTNESS, AnchorMap, anchor_sizes, chosen_anchors, corners_o
 SCORES, SIZE = np.s_[OBJECTNESS + 1 :], np.s_[2:OBJECTNESS]  # of an anchor's channels
 
 
-class Target(NamedTuple):
+class Assignment(NamedTuple):
     """A true box, and what the anchors of its cell predict, each as a row."""
 
     label: int
@@ -53,7 +53,7 @@ class YoloLoss(HostLayer):
         """Of boxes that are given by their centres and sizes."""
         return overlaps(corners_of_centred(a), corners_of_centred(b))
 
-    def likeness(self, sizes: Floats, target: Target) -> Floats:
+    def likeness(self, sizes: Floats, target: Assignment) -> Floats:
         """The overlap of each size with the truth's, on one centre."""
         centred = np.pad(np.vstack([target.box[2:], sizes]), [(0, 0), (2, 0)])
         return self.overlaps(centred[:1], centred[1:])[0]
@@ -61,7 +61,7 @@ class YoloLoss(HostLayer):
     def background_error(self, objectness: Floats) -> Floats:
         raise NotImplementedError
 
-    def train(self, target: Target) -> list[float]:
+    def train(self, target: Assignment) -> list[float]:
         """Fills in its errors. Returns the overlap of each anchor that it trains."""
         raise NotImplementedError
 
@@ -103,7 +103,7 @@ class YoloLoss(HostLayer):
                 for truth in truths:
                     column, row = np.minimum(truth[1:3] * grid, grid - 1).astype(int)
                     cell = (array[image, :, row, column] for array in (values, boxes, errors))
-                    trained += self.train(Target(int(truth[0]), truth[1:], grid, *cell))
+                    trained += self.train(Assignment(int(truth[0]), truth[1:], grid, *cell))
             total = self.total(errors, trained)
             self.gradient(errors, values)
         self._evaluated = diff.shape, diff
@@ -161,7 +161,7 @@ class Yolov3(YoloLoss):
     def background_error(self, objectness: Floats) -> Floats:
         return objectness
 
-    def train(self, target: Target) -> list[float]:
+    def train(self, target: Assignment) -> list[float]:
         alike, mask = self.likeness(self.sizes / target.grid, target), self.mask
         best = int(alike.argmax())
         anchors = [mask.index(best)] if best in mask and alike[best] > 0 else []
@@ -179,7 +179,7 @@ class Yolov3(YoloLoss):
             self.overlaps(target.box[None], target.predicted[anchors])[0].tolist() if self.generalized else []
         )
 
-    def _train_box(self, target: Target, anchor: int) -> None:
+    def _train_box(self, target: Assignment, anchor: int) -> None:
         settings, errors = self.settings, target.errors[anchor, :OBJECTNESS]
         if not self.generalized:
             gain = settings.coord_scale * (2 - target.box[2:].prod())
@@ -257,7 +257,7 @@ class RegionLoss(YoloLoss):
         values[..., SCORES] = softmax(cells[..., SCORES].T).T
         return values
 
-    def train(self, target: Target) -> list[float]:
+    def train(self, target: Assignment) -> list[float]:
         settings, anchors = self.settings, self.layout.anchors
         sizes = anchors / target.grid if settings.bias_match else target.predicted[:, 2:]
         anchor = int(self.likeness(sizes, target).argmax())

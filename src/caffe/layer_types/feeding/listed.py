@@ -15,10 +15,10 @@ from ...proto.caffe_pb2 import LayerParameter
 from ..base import require
 from .base import FeedingLayer, concerning
 
-Line = TypeVar("Line")
+ListedItem = TypeVar("ListedItem")
 
 
-class ListFollower(FeedingLayer, Generic[Line]):
+class ListFollower(FeedingLayer, Generic[ListedItem]):
     """Its block has `source`, `batch_size`, `shuffle`, `rand_skip`, `new_height` and `new_width`."""
 
     def __init__(self, spec: LayerParameter, settings: Any) -> None:
@@ -27,13 +27,13 @@ class ListFollower(FeedingLayer, Generic[Line]):
         require(all(self.size) or not any(self.size), "it takes both new_height and new_width, or neither")
         check_size(*self.size)
 
-    def open_list(self, read: Callable[[str], Sequence[Line]]) -> None:
+    def open_list(self, read: Callable[[str], Sequence[ListedItem]]) -> None:
         with concerning():
             self.listed = read(self.source)
         self.folder = os.getcwd()  # what a batch holds must not depend on when it is loaded
         self.order = lru_cache(maxsize=1)(shuffled)
 
-    def lines_of(self, share: Share) -> list[Line]:
+    def lines_of(self, share: Share) -> list[ListedItem]:
         skip, count = (
             int(generator(share.seed, SKIP).integers(self.settings.rand_skip or 1)),
             len(self.listed),

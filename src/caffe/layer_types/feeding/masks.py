@@ -22,7 +22,7 @@ from ..registry import only_if_chosen, register, registry
 from .base import Batch, concerning
 from .listed import ListFollower
 
-Labelled = tuple[NDArray, NDArray]  # a picture and its mask, each height x width x channels
+MaskedPicture = tuple[NDArray, NDArray]  # a picture and its mask, each height x width x channels
 
 
 class MaskFeeding(ListFollower[Annotated]):
@@ -33,7 +33,7 @@ class MaskFeeding(ListFollower[Annotated]):
             line.name, partial(read_image, colors="color" if self.settings.is_color else "gray")
         )
 
-    def paired(self, line: Annotated, picture: NDArray, mask: NDArray) -> Labelled:
+    def paired(self, line: Annotated, picture: NDArray, mask: NDArray) -> MaskedPicture:
         if picture.shape[:2] != mask.shape[:2]:
             raise DataError(
                 f"the image {line.name} has the size {picture.shape[:2]}, "
@@ -42,7 +42,7 @@ class MaskFeeding(ListFollower[Annotated]):
         return picture, mask
 
     def stacked(
-        self, pairs: list[Labelled], lines: list[Annotated], share: Share, transform: Transform
+        self, pairs: list[MaskedPicture], lines: list[Annotated], share: Share, transform: Transform
     ) -> list[NDArray]:
         """The pictures, transformed, and their masks, cropped and mirrored alike."""
         return [
@@ -85,7 +85,7 @@ class DenseImageData(MaskFeeding):
         data = self.transform.batch(pictures, share, lambda i: f"the image {lines[i].name}")
         return data, masks * self.transform.scale
 
-    def _read(self, line: Annotated) -> Labelled:
+    def _read(self, line: Annotated) -> MaskedPicture:
         mask = self.read_listed(line.annotation, read_mask)
         return self.paired(
             line, self.resized(self.picture(line)), nearest(mask, *self.size) if all(self.size) else mask
@@ -125,7 +125,9 @@ class ImageSegData(MaskFeeding):
         data, masks = self.stacked(list(pairs), lines, share, self.transform)
         return data, masks, np.minimum(sizes, data.shape[2:]).astype(np.float32).reshape(-1, 1, 1, 2)
 
-    def _prepare(self, line: Annotated, random: "np.random.Generator") -> tuple[Labelled, tuple[int, ...]]:
+    def _prepare(
+        self, line: Annotated, random: "np.random.Generator"
+    ) -> tuple[MaskedPicture, tuple[int, ...]]:
         original = self.picture(line)
         picture = self.resized(original)
         picture, mask = self.paired(line, picture, self._mask(line, picture))
@@ -189,7 +191,7 @@ class ImageLabelmapData(MaskFeeding, Ambiguous):
         data, levels = self.stacked(parallel_map(self._read, lines), lines, share, self.transform)
         return data, np.rint(levels / 255) if self.rounds else levels / 255
 
-    def _read(self, line: Annotated) -> Labelled:
+    def _read(self, line: Annotated) -> MaskedPicture:
         edges = self.read_listed(line.annotation, partial(read_image, colors="gray"))
         return self.paired(line, self.resized(self.picture(line)), self.resized(edges))
 

@@ -9,8 +9,8 @@ from ..base import Arity, MathLayer
 from ..feeding.masks import ImageLabelmapData
 from ..labels import Classes, class_axis
 from ..losses import Loss, per_item, rows
+from ..neighbourhood import Neighbourhood
 from ..registry import only_if_chosen, register, registry
-from ..surroundings import Surroundings
 from .sampling import below
 
 IGNORED = -(1 << 24)  # stands for every ignored label
@@ -42,7 +42,7 @@ class BalancedLoss(Loss):
         return [per_item(ops, terms)]
 
 
-def fork_of_edges(layer: Surroundings) -> str | None:
+def fork_of_edges(layer: Neighbourhood) -> str | None:
     """The `fork` of the ImageLabelmapData layer that gives the targets, if one does."""
     source = layer.sources[1].layer.spec if len(layer.sources) == 2 else None
     return source.fork if source and issubclass(registry.kind_of(source), ImageLabelmapData) else None
@@ -55,7 +55,7 @@ class HedLoss(BalancedLoss):
     fork = "HED"
 
     @classmethod
-    def meant_by(cls, layer: Surroundings) -> bool:
+    def meant_by(cls, layer: Neighbourhood) -> bool:
         return fork_of_edges(layer) in ("", "HED")
 
 
@@ -71,7 +71,7 @@ class RcfLoss(BalancedLoss):
     trains_others = False
 
     @classmethod
-    def meant_by(cls, layer: Surroundings) -> bool:
+    def meant_by(cls, layer: Neighbourhood) -> bool:
         return fork_of_edges(layer) == "RCF"
 
 

@@ -12,8 +12,8 @@ from ..activations import Activation, log_of_base
 from ..ambiguous import Ambiguous
 from ..arithmetic import require_equal
 from ..base import Arity, MathLayer, require
+from ..neighbourhood import Neighbourhood
 from ..registry import only_if_chosen, register, registry
-from ..surroundings import Surroundings
 from .common import require_axes
 from .sampling import channel, edge_taps, sample_maps, within, within_map, zero_padded_taps
 
@@ -85,7 +85,7 @@ class Warping(MathLayer):
         ]
 
 
-def comes_from_grid(layer: Surroundings) -> bool:
+def comes_from_grid(layer: Neighbourhood) -> bool:
     return any(registry.kind_of(wire.layer.spec) is Grid for wire in layer.upstream(1))
 
 
@@ -100,7 +100,7 @@ class Warp(Warping, Ambiguous):
     fork = "PWC-Net"
 
     @classmethod
-    def meant_by(cls, layer: Surroundings) -> bool:
+    def meant_by(cls, layer: Neighbourhood) -> bool:
         return len(layer.sources) == 2 and bool(layer.sources[1].layer.sources) and not comes_from_grid(layer)
 
     def top_shapes(self, *bottoms: Shape) -> list[Shape]:
@@ -126,7 +126,7 @@ class WarpByPositions(Warping):
     fork = "LiteFlowNet"
 
     @classmethod
-    def meant_by(cls, layer: Surroundings) -> bool:
+    def meant_by(cls, layer: Neighbourhood) -> bool:
         return comes_from_grid(layer)
 
     def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:

@@ -10,7 +10,7 @@ from ...ir.ops import KEEP, LOWEST, Ops, T
 from ..ambiguous import Ambiguous
 from ..registry import only_if_chosen, register
 from .regions import BinnedRegions, widened
-from .sampling import Taps, below, ceiling, edge_taps, read_cells, sample, within
+from .sampling import SampleTaps, below, ceiling, edge_taps, read_cells, sample, within
 
 
 def ends(ops: Ops[T], regions: T) -> list[tuple[T, T]]:
@@ -37,7 +37,7 @@ class PointSampling(BinnedRegions):
         raise NotImplementedError
 
     def pool(self, ops: Ops[T], x: T, regions: T) -> T:
-        taps: list[Taps[T]] = []
+        taps: list[SampleTaps[T]] = []
         for axis, (first, last) in enumerate(ends(ops, regions)):
             places, length = (
                 on_grid(ops, self.places(ops, first, last, self.size[axis]), axis),

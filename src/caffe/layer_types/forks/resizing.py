@@ -29,7 +29,7 @@ def normalized(weights: NDArray) -> NDArray:
     return weights / np.where(totals, totals, 1)
 
 
-class Resizing(MathLayer):
+class Resizer(MathLayer):
     """Rows and columns are resized one after the other."""
 
     works_in_place = False
@@ -59,7 +59,7 @@ class Resizing(MathLayer):
         return [self.resize(ops, bottoms[0], self.size(*(x.shape for x in bottoms)))]
 
 
-class ConvertedResize(Resizing):
+class ConvertedResize(Resizer):
     block: ClassVar[str]
 
     def __init__(self, spec: LayerParameter) -> None:
@@ -121,7 +121,7 @@ class ResizeNearestNeighbor(ConvertedResize):
 
 
 @register("MaskResize")
-class MaskResize(Resizing):
+class MaskResize(Resizer):
     """MNC's: cell i of `output_height` x `output_width` reads the place i H / O bilinearly.
 
     A place more than half a cell beyond the last gives 0.
@@ -136,7 +136,7 @@ class MaskResize(Resizing):
 
 
 @register("Downsample")
-class Downsample(Resizing):
+class Downsample(Resizer):
     """FlowNet's: to `top_height` x `top_width`, or to the size of a second bottom, with the corners aligned.
 
     Each cell is a mean whose weights fall to 0 at its neighbours' places. NaN is left out, unless it weighs
@@ -168,7 +168,7 @@ class Downsample(Resizing):
 
 
 @register("Resample")
-class Resample(Resizing):
+class Resample(Resizer):
     """FlowNet's: to `height` x `width`, or to the size of a second bottom, by the `type` of filter.
 
     With the steps r down and s across, row i reads the place i r + s / 2 - 0.5, and column j the place

@@ -12,7 +12,7 @@ from ...ir.ops import KEEP, Ops, T
 from ..base import require, with_axes
 
 # Along one axis: pairs of a cell and its share, for every place.
-Taps = Sequence[tuple[T, T]]
+SampleTaps = Sequence[tuple[T, T]]
 
 EXACT_INDICES = 1 << 24  # they are computed as floats
 
@@ -39,7 +39,7 @@ def within_map(ops: Ops[T], places: T, length: int) -> T:
     return ops.mul(within(ops, places, 0, length), below(ops, places, length))
 
 
-def edge_taps(ops: Ops[T], places: T, length: int, inside: T) -> Taps[T]:
+def edge_taps(ops: Ops[T], places: T, length: int, inside: T) -> SampleTaps[T]:
     """Places that are not `inside` give 0. Others beyond the first or the last cell read that one."""
     places = ops.clip(ops.where(inside, places, 0.0), 0, length - 1)
     before = ops.floor(ops.detach(places))
@@ -47,7 +47,7 @@ def edge_taps(ops: Ops[T], places: T, length: int, inside: T) -> Taps[T]:
     return [(before, ops.sub(inside, share)), (after, share)]
 
 
-def zero_padded_taps(ops: Ops[T], places: T, length: int) -> Taps[T]:
+def zero_padded_taps(ops: Ops[T], places: T, length: int) -> SampleTaps[T]:
     """As if the map had zeros around it."""
     places = ops.where(within(ops, places, -1, length), places, -2.0)
     before = ops.floor(ops.detach(places))
@@ -69,7 +69,7 @@ def read_cells(ops: Ops[T], x: T, items: T, cells: Sequence[tuple[T, T]]) -> lis
     ]
 
 
-def sample(ops: Ops[T], x: T, items: T, rows: Taps[T], columns: Taps[T]) -> T:
+def sample(ops: Ops[T], x: T, items: T, rows: SampleTaps[T], columns: SampleTaps[T]) -> T:
     """Items, rows and columns broadcast to the result's first axes. Its last has the channels."""
     corners = list(product(rows, columns))
     values = read_cells(ops, x, items, [(row[0], column[0]) for row, column in corners])
@@ -79,7 +79,7 @@ def sample(ops: Ops[T], x: T, items: T, rows: Taps[T], columns: Taps[T]) -> T:
     )
 
 
-def sample_maps(ops: Ops[T], x: T, rows: Taps[T], columns: Taps[T]) -> T:
+def sample_maps(ops: Ops[T], x: T, rows: SampleTaps[T], columns: SampleTaps[T]) -> T:
     """Each item's maps, at its own places, which have the axes N, H and W."""
     items = ops.reshape(ops.positions(x, 0), (-1, 1, 1))
     return ops.transpose(sample(ops, x, items, rows, columns), (0, 3, 1, 2))

@@ -9,12 +9,12 @@ from ...ir.ops import KEEP, IndexRange, Ops, T
 from ...proto.caffe_pb2 import LayerParameter
 from ..arithmetic import require_equal
 from ..base import Arity, MathLayer, require
+from ..neighbourhood import Connection, Neighbourhood
 from ..pooling import Pooling
 from ..registry import only_if_chosen, register, registry
-from ..surroundings import Surroundings, Wire
 from ..windows import per_axis
 from .common import require_axes
-from .resizing import Resizing, nearest_weights
+from .resizing import Resizer, nearest_weights
 from .sampling import distances
 
 CONVERTERS_FIELDS = {"stride", "height_scale", "width_scale", "height", "width", "mode"}
@@ -31,7 +31,7 @@ def take_pair(given: dict[str, int], *spellings: tuple[str, str]) -> Shape:
 
 
 @register("Upsample")
-class Enlarge(Resizing):
+class Enlarge(Resizer):
     """YOLO's and the converters', with one bottom: every cell is repeated `scale` x `scale` times.
 
     Here `scale` is 1 if unset. `height_scale` and `width_scale`, or `scale_h` and `scale_w`, give a factor
@@ -147,18 +147,18 @@ class Unpool(MathLayer):
         return [unpooled(ops, bottoms[0], bottoms[1], self.size(bottoms[0].shape))]
 
 
-def is_mask(wire: Wire) -> bool:
+def is_mask(wire: Connection) -> bool:
     return wire.place == 1 and issubclass(registry.kind_of(wire.layer.spec), Pooling)
 
 
-def declared_shape(wire: Wire) -> list[int] | None:
+def declared_shape(wire: Connection) -> list[int] | None:
     """That of an input."""
     shapes = wire.layer.spec.input_param.shape
     return list(shapes[min(wire.place, len(shapes) - 1)].dim) if shapes else None
 
 
 @register("Upsample", when=only_if_chosen)
-class EnlargeToMatch(Resizing):
+class EnlargeToMatch(Resizer):
     """Tiny-DSOD's: the second bottom at the size of the first. Cell i reads (i + 1) H / O - 1, linearly.
 
     Before the first cell it extrapolates. It is meant by a layer without settings whose second bottom cannot
@@ -170,7 +170,7 @@ class EnlargeToMatch(Resizing):
     label_bottoms = (0,)
 
     @classmethod
-    def meant_by(cls, layer: Surroundings) -> bool:
+    def meant_by(cls, layer: Neighbourhood) -> bool:
         if len(layer.sources) != 2 or given_fields(layer.spec):
             return False
         like, x = map(declared_shape, layer.sources)
@@ -198,7 +198,7 @@ class EnlargeToMatch(Resizing):
 
 
 @register("Unpooling")
-class Unpooling(Resizing):
+class Unpooling(Resizer):
     """DeconvNet's: zeros of `unpool_size`, or `unpool_h` x `unpool_w`, into which the bottom is put.
 
     MAX puts each value where a second bottom, a pooling's mask, says, or else at its window's start. TILE

@@ -7,29 +7,31 @@ from typing import NamedTuple
 from ..proto.caffe_pb2 import LayerParameter
 
 
-class Wire(NamedTuple):
+class Connection(NamedTuple):
     """The layer at the other end, and which of its tops or bottoms the wire is."""
 
-    layer: "Surroundings"
+    layer: "Neighbourhood"
     place: int
 
 
 @dataclass(eq=False, repr=False)
-class Surroundings:
+class Neighbourhood:
     spec: LayerParameter
-    sources: list[Wire] = field(default_factory=list)  # one for each bottom
-    readers: list[Wire] = field(default_factory=list)  # of any top
+    sources: list[Connection] = field(default_factory=list)  # one for each bottom
+    readers: list[Connection] = field(default_factory=list)  # of any top
 
-    def upstream(self, bottom: int) -> Iterator[Wire]:
+    def upstream(self, bottom: int) -> Iterator[Connection]:
         """The tops that this bottom comes from, nearest first."""
         return reached(self.sources[bottom : bottom + 1], lambda layer: layer.sources)
 
-    def downstream(self) -> Iterator[Wire]:
+    def downstream(self) -> Iterator[Connection]:
         """The bottoms that its tops lead to, nearest first."""
         return reached(self.readers, lambda layer: layer.readers)
 
 
-def reached(first: Iterable[Wire], onward: Callable[[Surroundings], Iterable[Wire]]) -> Iterator[Wire]:
+def reached(
+    first: Iterable[Connection], onward: Callable[[Neighbourhood], Iterable[Connection]]
+) -> Iterator[Connection]:
     wires, seen = list(first), set()
     for wire in wires:  # it grows as it is walked
         yield wire
