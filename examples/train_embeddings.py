@@ -41,12 +41,13 @@ def embedder(loss: str | None) -> NetParameter:
             x, num_output=channels, kernel_size=3, pad=1, weight_filler=filler
         )
         x = layers.Pooling(layers.ReLU(x, in_place=True), kernel_size=2, stride=2)
-    net.embedding = layers.InnerProduct(x, num_output=LENGTH, weight_filler={"type": "xavier"})
+    net.features = layers.InnerProduct(x, num_output=LENGTH, weight_filler={"type": "xavier"})
+    net.embedding = layers.BatchNorm(net.features, moving_average_fraction=0.9)  # or all start out alike
     if not loss:
         return net.to_proto()
     net.label = layers.Input(shape={"dim": [BATCH]})
     if loss == "margin":  # AM-Softmax: the right person's cosine must lead by 0.2
-        unit = layers.Normalize(net.embedding)
+        unit = layers.Normalize(net.embedding, normalize_param={"normalize_type": "L2"})
         cosines = layers.InnerProduct(
             unit, num_output=PEOPLE, normalize=True, bias_term=False, weight_filler=filler
         )
@@ -74,7 +75,7 @@ def main() -> None:
     parser.add_argument("--loss", choices=["margin", "centre"], default="margin")
     parser.add_argument("--iterations", type=int, default=1000)
     args, random = parser.parse_args(), np.random.default_rng(1)
-    settings = {"type": "Adam", "base_lr": 0.001, "momentum": 0.9, "lr_policy": "poly", "power": 1}
+    settings = {"type": "Adam", "base_lr": 0.005, "momentum": 0.9, "lr_policy": "poly", "power": 1}
     solver = caffe.get_solver(
         SolverParameter(
             net_param=embedder(args.loss), max_iter=args.iterations, display=100, random_seed=1, **settings

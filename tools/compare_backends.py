@@ -2,6 +2,7 @@
 
 python tools/compare_backends.py NET.prototxt...
 
+Rounding may tip a close choice, as of an ArgMax. So if the outputs differ, each layer is compared on its own.
 """
 
 import sys
@@ -10,7 +11,6 @@ import numpy as np
 
 import caffe
 from caffe.conversion.checks import difference, sample_inputs
-from caffe.layer_types import HostLayer
 
 TOLERANCE = 1e-3  # of a blob's largest value
 WEIGHTED = "Convolution", "Deconvolution", "InnerProduct", "Depthwise"
@@ -20,6 +20,9 @@ def seeded(path: str) -> caffe.Net:
     """Its weights keep every blob near 1, and it has run."""
     net, random = caffe.Net(path, caffe.TEST, engine="torch"), np.random.default_rng(0)
     shapes = {name: net.blobs[name].shape for name in net.inputs}
+    shapes |= {
+        name: (1, 5) for name in shapes if name == "rois" and shapes[name][1] != 5
+    }  # a script sizes it
     shapes = {name: (1, *x[1:]) if len(shapes) == 1 and len(x) == 4 else x for name, x in shapes.items()}
     for name, values in sample_inputs(net, shapes).items():
         net.blobs[name].write(values)
@@ -42,27 +45,26 @@ def seeded(path: str) -> caffe.Net:
     return net
 
 
-def worst_difference(path: str) -> tuple[float, str]:
-    """Of the outputs and of what the host layers are given, for nets that run whole."""
+def worst_difference(path: str, by_layer: bool) -> tuple[float, str]:
+    """Of the outputs. `by_layer`, of every top instead, with all the backends given the same bottoms."""
     reference = seeded(path)
-    hosts = [x for x in reference.wiring.layers if isinstance(x.layer, HostLayer) and x.bottoms]
-    stop = hosts[0].number - 1 if hosts else len(reference.layers) - 1
-    inputs = {name: reference.blobs[name].read().copy() for name in reference.inputs}
-    found = []
-    for engine in "torch", "onnx", "native":
-        net = caffe.Net(path, caffe.TEST, engine=engine)
+    nets = [caffe.Net(path, caffe.TEST, engine=engine) for engine in ("torch", "onnx", "native")]
+    for net in nets:
         net.share_with(reference)
-        for name, values in inputs.items():
-            net.blobs[name].write(values)
-        net.forward()
-        found.append({name: net.blobs[name].read().copy() for name in compared(net, stop)})
-    return max(difference(name, x, other[name]) for other in found[1:] for name, x in found[0].items())
-
-
-def compared(net: caffe.Net, stop: int) -> list[str]:
-    """The outputs. If a host layer chose otherwise, they would differ, so then its bottoms too."""
-    following = list(net.bottom_names.values())[stop + 1 : stop + 2]
-    return [*net.outputs, *(name for names in following for name in names)]
+        for name in net.inputs:
+            net.blobs[name].write(reference.blobs[name].read())
+    if not by_layer:
+        first, *others = (net.forward() for net in nets)
+        return max(difference(name, x, other[name]) for other in others for name, x in first.items())
+    found = []
+    for first, *others in zip(*(net.wiring.layers for net in nets), strict=True):
+        for net in nets:
+            net.runner.forward(first.number, first.number)
+        for other in others:
+            for wanted, top in zip(first.tops, other.tops, strict=True):
+                found.append(difference(first.name, wanted.read(), top.read()))
+                top.write(wanted.read())
+    return max(found)
 
 
 def main() -> int:
@@ -70,7 +72,10 @@ def main() -> int:
     failed = False
     for path in sys.argv[1:]:
         try:
-            share, text = worst_difference(path)
+            share, text = worst_difference(path, by_layer=False)
+            if share > TOLERANCE:
+                share, text = worst_difference(path, by_layer=True)
+                text += " (layer by layer)"
         except caffe.CaffeError as error:
             share, text = np.inf, str(error).splitlines()[0]
         failed |= share > TOLERANCE

@@ -36,7 +36,9 @@ def test_ctc_learns_to_read():
 
 @pytest.mark.parametrize("loss", ["margin", "centre"])
 def test_embeddings_tell_strangers_apart(loss):
-    before, after = map(int, re.findall(r"(\d+)%", run("train_embeddings.py", f"--loss={loss}").stdout))
+    before, after = map(
+        int, re.findall(r"(\d+)%", run("train_embeddings.py", f"--loss={loss}", "--iterations=400").stdout)
+    )
 
     assert before < 20 and after > 70
 

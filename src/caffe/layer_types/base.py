@@ -45,9 +45,8 @@ class LayerType(Traits):
 
     # Where forks gave the type's name several meanings: this one's, which a layer's `fork` field may choose.
     fork: ClassVar[str] = ""
-    needs_choice: ClassVar[bool] = (
-        False  # nothing tells it from another, so weights load only once it is chosen
-    )
+    # Nothing tells it from another meaning, so weights load only once one is chosen.
+    needs_choice: ClassVar[bool] = False
 
     scope: Scope  # for state that a snapshot must hold. The net sets it right after construction.
 
