@@ -90,8 +90,12 @@ def named_blobs(layers: list[LayerParameter], names: Sequence[str], source: str)
 
 
 def has_weights(spec: LayerParameter) -> bool:
+    """A loss's own, such as CenterLoss's centres, do not count: they would make its labels features."""
     kind = registry.kind_of(spec)
-    return getattr(kind, "param_shapes", MathLayer.param_shapes) is not MathLayer.param_shapes
+    return (
+        not kind.is_loss
+        and getattr(kind, "param_shapes", MathLayer.param_shapes) is not MathLayer.param_shapes
+    )
 
 
 def pruned(
