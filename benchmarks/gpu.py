@@ -1,17 +1,14 @@
 """The jobs that need a GPU."""
 
 import sys
-import time
-from unittest.mock import patch
 
 import caffe
-from caffe.data.prefetch import Prefetcher
 from caffe.runtime.mode import PRECISIONS, gpu_count
 
 from .race import race
 from .suite import Suite
 from .tables import US, comparison, table
-from .training import race_a_step
+from .training import race_a_step, timed_steps
 from .training_files import from_jpegs, write_solver
 
 PEERS = ["PyTorch", "Graphed PyTorch", "Compiled PyTorch"]
@@ -55,19 +52,3 @@ def feeding(suite: Suite) -> None:
             rows.append([f"`{model.name}, {batch}`", 100 * batch / total, f"{waiting / total:.1%}"])
         table("Fed from an LMDB, GPU", ["Pictures/s", "Waiting for data"], rows)
         caffe.set_mode_cpu()
-
-
-def timed_steps(solver: caffe.Solver, count: int) -> tuple[float, float]:
-    """Seconds in all, and until batches came. The GPU may be busy meanwhile, so that is an upper bound."""
-    waits, take = [], Prefetcher.take
-
-    def timed_take(*arguments):
-        start = time.perf_counter()
-        batch = take(*arguments)
-        waits.append(time.perf_counter() - start)
-        return batch
-
-    with patch.object(Prefetcher, "take", timed_take):
-        start = time.perf_counter()
-        solver.step(count)
-        return time.perf_counter() - start, sum(waits)

@@ -6,8 +6,10 @@ import sys
 import time
 from math import isclose
 from statistics import median
+from unittest.mock import patch
 
 import caffe
+from caffe.data.prefetch import Prefetcher
 
 from .models import Model
 from .race import ROUNDS, Result, race
@@ -64,36 +66,34 @@ def step_growth(suite: Suite) -> None:
     table("Ten times the batch", ["Time, ratio", "Peak memory, ratio"], rows)
 
 
-def seconds_by_layer(solver: caffe.Solver, duration: float) -> tuple[float, list[float]]:
-    """Of one step: in all, and in each layer's forward and backward."""
-    net, spent = solver.net, [0.0] * len(solver.net.layers)
+def timed_steps(solver: caffe.Solver, count: int) -> tuple[float, float]:
+    """Seconds in all, and until batches came. A GPU may be busy during that wait."""
+    waits, take = [], Prefetcher.take
 
-    def start(index: int) -> None:
-        spent[index] -= time.perf_counter()
+    def timed_take(*arguments):
+        start = time.perf_counter()
+        batch = take(*arguments)
+        waits.append(time.perf_counter() - start)
+        return batch
 
-    def stop(index: int) -> None:
-        spent[index] += time.perf_counter()
-
-    solver.step(3)
-    net.before_forward(start), net.after_forward(stop), net.before_backward(start), net.after_backward(stop)
-    began, first = time.perf_counter(), solver.iter
-    while (total := time.perf_counter() - began) < duration:
-        solver.step(1)
-    steps = solver.iter - first
-    return total / steps, [seconds / steps for seconds in spent]
+    with patch.object(Prefetcher, "take", timed_take):
+        start = time.perf_counter()
+        solver.step(count)
+        return time.perf_counter() - start, sum(waits)
 
 
 def feeding(suite: Suite) -> None:
-    """The share of a step that the training thread spends in its data layer, and in its loss."""
+    """The share of a step that the training thread waits for its data."""
     rows = []
     for role, feed in FEEDS.items():
         for model, batch in suite.with_batches(role):
             solver = caffe.get_solver(write_solver(model, feed(model, batch)))
             solver.net.copy_from(model.weights)
-            total, (data, *_, loss) = seconds_by_layer(solver, 8)
-            shares = f"{data / total:.1%}", f"{loss / total:.1%}"
-            rows.append([f"`{model.name}, {batch}`, {role}", 1000 * total, *shares])
-    table("Fed from an LMDB", ["Step, ms", "Data layer", "Loss"], rows)
+            solver.step(3)
+            steps = 1 + int(8 / timed_steps(solver, 1)[0])
+            total, waiting = timed_steps(solver, steps)
+            rows.append([f"`{model.name}, {batch}`, {role}", 1000 * total / steps, f"{waiting / total:.1%}"])
+    table("Fed from an LMDB", ["Step, ms", "Waiting for data"], rows)
 
 
 def scaling(suite: Suite) -> None:

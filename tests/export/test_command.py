@@ -121,6 +121,7 @@ def test_a_data_layer_that_cannot_run_needs_only_an_input_shape(export, source):
             ["fc"],
         ),
         (layer("cut", "Slice", "label", "a b") + layer("loss", "CenterLoss", "fc a"), ["fc"]),
+        (layer("cut", "Slice", "label", "a b") + layer("loss", "UnknownLoss", "fc a"), ["fc"]),
         (layer("cut", "Slice", "fc", "a b") + layer("hush", "Silence", "b label", ""), ["a"]),
         (
             fc("aux", "data", 2)
