@@ -43,6 +43,12 @@ def test_a_caffemodel_has_a_shape_and_no_values_for_a_shared_weight_and_says_so(
     assert len(warnings_logged) == 1 and "expand_shared=True" in warnings_logged[0]
 
 
+@pytest.mark.parametrize(("text", "version"), [(INPUT + fc("a", "x", 2), 1), (SIAMESE, 2)])
+def test_a_caffemodel_has_the_oldest_format_version_that_can_say_it(build_net, text, version):
+    build_net(text).save("saved")
+    assert NetParameter.FromString(Path("saved").read_bytes()).format_version == version
+
+
 def test_any_reader_of_hdf5_finds_a_shared_weight_under_every_layer(build_net):
     net = build_net(SIAMESE)
     net.params["a"][1].diff[...] = 3

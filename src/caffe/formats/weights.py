@@ -70,6 +70,8 @@ def references(layers: list[StoredLayer]) -> pb.NetParameter:
                     owner_index=blob.index,
                     shape={"dim": blob.shape},
                 )
+    if not note.shared_blob:
+        note.format_version = 1  # the versions then do not differ, and older releases can read the file
     return note
 
 
