@@ -1,4 +1,4 @@
-"""Regenerate docs/layers.md from the layer types' docstrings and the schema."""
+"""Regenerate docs/layers.md and the registry's index, from the layer types and the schema."""
 
 import inspect
 import json
@@ -9,9 +9,11 @@ from google.protobuf.descriptor import Descriptor, FieldDescriptor
 
 from caffe.layer_types import LayerType, registry
 from caffe.layer_types.base import Count
+from caffe.layer_types.registry import import_every_type
 from caffe.proto import caffe_pb2 as pb
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "layers.md"
+INDEX = PAGE.parents[1] / "src" / "caffe" / "layer_types" / "index.py"
 BLOCKS = {
     field.name: field.message_type
     for field in pb.LayerParameter.DESCRIPTOR.fields
@@ -136,5 +138,19 @@ def page() -> str:
     return "\n".join(parts)
 
 
+def index() -> str:
+    import_every_type()
+    lines = [
+        '"""The modules that define each type. tools/generate_layer_docs.py writes this file."""\n',
+        "MODULES = {",
+    ]
+    for name in registry.names():
+        kinds = registry.built_in.intersection(registry.classes(name))
+        if modules := sorted({kind.__module__.removeprefix("caffe.layer_types.") for kind in kinds}):
+            lines.append(f'    "{name}": "{" ".join(modules)}",')
+    return "\n".join([*lines, "}\n"])
+
+
 if __name__ == "__main__":
+    INDEX.write_text(index(), encoding="utf-8")
     PAGE.write_text(page(), encoding="utf-8")

@@ -16,11 +16,11 @@ from .core.scope import Scope
 from .core.shapes import Floats
 from .formats import caffemodel, hdf5_weights, legacy, prototxt
 from .formats.files import FilePath
+from .formats.stored_net import is_alone
 from .formats.weight_files import read_weight_file
 from .formats.weights import StoredLayer
 from .layer_types.sources import MemoryData
 from .model.loading import Loading
-from .model.opening import is_alone, open_alone
 from .model.plan import make_plan
 from .model.sharing import share_weights
 from .model.storing import stored_layers
@@ -59,6 +59,8 @@ class Net:
         phase, level, stages, weights = constructor_settings(*args, **settings)
         if not isinstance(network_file, NetParameter) and is_alone(network_file, weights):
             source = os.fsdecode(network_file)
+            from .model.opening import open_alone
+
             spec, stored = open_alone(source, phase, input_shapes or {}, allow_python_layers)
             self._build(spec, source, Scope(), engine, allow_python_layers)
             self.load_files([(source, stored)])
@@ -200,10 +202,8 @@ class Net:
         """
         first = 0 if start is None else self.index_of(start)
         last = len(self.layers) - 1 if end is None else self.index_of(end)
-        if end is None:
-            wanted = {self._blob_names[blob]: self._blobs[blob] for blob in self._outputs}
-        else:
-            wanted = {self._blob_names[blob]: self._blobs[blob] for blob in self._top_ids(last)}
+        ids = self._outputs if end is None else self._top_ids(last)
+        wanted = {self._blob_names[blob]: self._blobs[blob] for blob in ids}
         for name in blobs or ():
             wanted[name] = self.blobs[name]
             wanted[name].data_memory.in_demand = True

@@ -1,6 +1,9 @@
 """A user's own layer types, and the catalogue of ours."""
 
+import re
 import runpy
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -125,8 +128,18 @@ def test_a_built_in_type_refuses_an_unknown_block_in_any_phase(build_net, phase)
 
 
 def test_the_catalogue_equals_the_code():
-    page = runpy.run_path(str(ROOT / "tools" / "generate_layer_docs.py"))["page"]()
-    assert (ROOT / "docs" / "layers.md").read_text("utf-8") == page, "run tools/generate_layer_docs.py"
+    tool = runpy.run_path(str(ROOT / "tools" / "generate_layer_docs.py"))
+    for name in "index", "page":
+        assert tool[name.upper()].read_text("utf-8") == tool[name](), "run tools/generate_layer_docs.py"
+
+
+def test_a_net_imports_only_the_families_that_it_uses():
+    net = "caffe.to_proto(caffe.layers.Sigmoid(caffe.layers.Input(shape={'dim': 1})))"
+    code = f"import sys, caffe; caffe.Net({net}, caffe.TEST).forward(); print(*sys.modules)"
+    modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+
+    assert "caffe.layer_types.activations" in modules
+    assert not re.findall(r"layer_types\.(?:detection|feeding|forks)\S*|caffe\.data\S*", modules)
 
 
 def test_the_guide_lists_every_operation():

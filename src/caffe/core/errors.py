@@ -1,6 +1,5 @@
 """Every error that bad input can cause. Whoever finds a fault states it, and callers add the place."""
 
-import difflib
 import importlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -94,7 +93,9 @@ def raise_all(errors: Iterable[CaffeError], source: str) -> None:
 def suggestion(name: str, choices: Iterable[str]) -> str:
     """A hint that names the nearest choice, or nothing if none is near."""
     by_lower_case = {choice.lower(): choice for choice in choices}
-    nearest = difflib.get_close_matches(name.lower()[:100], by_lower_case, n=1)
+    from difflib import get_close_matches
+
+    nearest = get_close_matches(name.lower()[:100], by_lower_case, n=1)
     return f'Did you mean "{by_lower_case[nearest[0]]}"?' if nearest else ""
 
 

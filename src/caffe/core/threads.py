@@ -2,12 +2,15 @@
 
 import os
 import sys
+import time
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from math import ceil
 from pathlib import Path
 
 from .errors import SettingError
+
+MOMENT_BITS = 20  # of nanoseconds: about a millisecond
 
 _requested: int | None = None
 
@@ -26,6 +29,16 @@ def get_num_threads() -> int:
         return _requested
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return min(cores, most_threads(os.environ.get("OMP_NUM_THREADS", "")))
+
+
+def threads_lately() -> int:
+    """For the fastest forwards: asking the system takes microseconds, so its answer serves for a moment."""
+    return _requested or threads_in(time.monotonic_ns() >> MOMENT_BITS)
+
+
+@lru_cache(maxsize=1)
+def threads_in(moment: int) -> int:
+    return get_num_threads()
 
 
 @cache

@@ -2,7 +2,7 @@
 
 import os
 import re
-import shutil
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO
@@ -115,7 +115,7 @@ def replacing(name: str) -> Iterator[BinaryIO]:
             stream.flush()
             os.fsync(stream.fileno())
         with suppress(OSError):
-            shutil.copymode(name, temporary)  # a file that was private stays so
+            os.chmod(temporary, stat.S_IMODE(os.stat(name).st_mode))  # a file that was private stays so
         os.replace(temporary, name)
     finally:
         with suppress(OSError):

@@ -148,3 +148,8 @@ def merge_one(message: Any, field: Field) -> bool:
     part.DiscardUnknownFields()
     message.MergeFrom(part)
     return len(part.SerializePartialToString()) == size
+
+
+def is_alone(model: FilePath, weights: FilePath | None) -> bool:
+    """Whether the model is a caffemodel. Beside other weights it is not: the two look swapped."""
+    return (weights is None or os.fsdecode(weights) == os.fsdecode(model)) and holds_weights(model)

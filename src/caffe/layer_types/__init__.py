@@ -1,28 +1,9 @@
-"""Every layer type, one module for each family. Importing a module registers its types."""
+"""Every layer type, one module for each family. The registry imports a module when a net needs it."""
 
-from . import (  # noqa: F401
-    activations,
-    arithmetic,
-    convolution,
-    dense,
-    detection,
-    dropout,
-    feeding,
-    forks,
-    lacking,
-    losses,
-    normalization,
-    pooling,
-    python,
-    ranking,
-    recurrent,
-    routing,
-    shaping,
-    sources,
-)
+from . import lacking  # noqa: F401
 from .base import Arity, HostLayer, LayerType, MathLayer
-from .registry import register, registry
+from .registry import registry
 
-registry.mark_built_in()
+register = registry.register
 
 __all__ = ["Arity", "HostLayer", "LayerType", "MathLayer", "register", "registry"]

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 from ..core import log
 from ..core.blob import Blob, BlobVec
+from ..core.device import Device
 from ..core.errors import SettingError
 from ..core.scope import Scope
 from ..core.shapes import Shape
@@ -48,6 +49,7 @@ class LayerType(Traits):
     # Nothing tells it from another meaning, so weights load only once one is chosen.
     needs_choice: ClassVar[bool] = False
 
+    destination: Device | None = None  # a layer that sets one is told where the net runs
     scope: Scope  # for state that a snapshot must hold. The net sets it right after construction.
 
     def __init__(self, spec: LayerParameter) -> None:

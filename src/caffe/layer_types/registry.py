@@ -1,12 +1,17 @@
-"""Layer types by name."""
+"""Layer types by name. Our own are imported on first use, so that a short script starts sooner."""
 
+import pkgutil
+import sys
 from collections.abc import Callable, Sequence
+from functools import cache
+from importlib import import_module
 from typing import TypeVar
 
 from ..core.errors import SettingError, suggestion
 from ..formats.prototxt import built_in_types, own_blocks
 from ..proto.caffe_pb2 import LayerParameter
 from .base import LayerType
+from .index import MODULES
 
 L = TypeVar("L", bound=type[LayerType])
 Condition = Callable[[LayerParameter], bool]
@@ -31,10 +36,43 @@ def only_if_chosen(spec: LayerParameter) -> bool:
     return False
 
 
+Registration = tuple[Condition | None, type[LayerType]]
+
+
+@cache
+def import_every_type() -> None:
+    for module in pkgutil.walk_packages(sys.modules[__package__].__path__, f"{__package__}."):
+        import_module(module.name)
+
+
 class Registry:
     def __init__(self) -> None:
-        self._types: dict[str, list[tuple[Condition | None, type[LayerType]]]] = {}
+        self._types: dict[str, list[Registration]] = {}  # the user's
+        self._ours: dict[str, list[Registration]] = {}
+        self._imported: set[str] = set()
         self.built_in: set[type[LayerType]] = set()
+        built_in_types.update(name.encode() for name in MODULES)
+
+    def register_built_in(self, *names: str, when: Condition | None = None) -> Callable[[L], L]:
+        def add(kind: L) -> L:
+            self.built_in.add(kind)
+            for name in names:
+                # In an order that does not depend on which module was imported first.
+                entries: list[Registration] = [(when, kind), *self._ours.get(name, [])]
+                self._ours[name] = sorted(entries, key=lambda x: (x[0] is None, x[1].__module__))
+            return kind
+
+        return add
+
+    def _entries(self, name: str) -> list[Registration]:
+        if name not in self._imported:
+            if name in MODULES:
+                for module in MODULES[name].split():
+                    import_module(f".{module}", __package__)
+                self._imported.add(name)
+            elif name not in self._types:  # it may be newer than the index
+                import_every_type()
+        return [*self._types.get(name, []), *self._ours.get(name, [])]
 
     def register(
         self, *names: str, when: Condition | None = None, blocks: Sequence[str] = ()
@@ -62,17 +100,13 @@ class Registry:
         owned = set(blocks) & set(LayerParameter.DESCRIPTOR.fields_by_name)
         for name in names:
             # The text is read before `when` can be asked, so all classes of a name get the same blocks.
-            if when and name in self._types and (disputed := owned ^ own_blocks[name.encode()]):
+            is_taken = name in self._types or name in MODULES
+            if when and is_taken and (disputed := owned ^ own_blocks.get(name.encode(), set())):
                 raise SettingError(
                     f'the classes of the type "{name}" must agree on whether {min(disputed)} is in `blocks`',
                     hint="Leave out `when` to replace the type for all layers, or choose another name.",
                 )
         return add
-
-    def mark_built_in(self) -> None:
-        """The types that have been registered so far are ours."""
-        self.built_in.update(kind for name in self._types for kind in self.classes(name))
-        built_in_types.update(name.encode() for name in self._types)
 
     def forks(self, name: str) -> list[str]:
         """What the `fork` field of a layer of this type may say."""
@@ -83,28 +117,28 @@ class Registry:
         return f"To choose, give the layer {choices}."
 
     def names(self) -> list[str]:
-        return sorted(self._types)
+        return sorted({*self._types, *self._ours, *MODULES})
 
     def classes(self, name: str) -> list[type[LayerType]]:
-        return [kind for _, kind in self._types.get(name, [])]
+        return [kind for _, kind in self._entries(name)]
 
     def kind_of(self, spec: LayerParameter) -> type[LayerType]:
         """For asking its traits. It imports nothing, and gives a plain LayerType for an unknown type."""
-        for when, kind in self._types.get(spec.type, []):
+        for when, kind in self._entries(spec.type):
             if not (when and kind.imports_module) and serves(kind, when, spec):
                 return kind
         return LayerType
 
     def find(self, spec: LayerParameter) -> type[LayerType]:
-        kinds = (kind for when, kind in self._types.get(spec.type, []) if serves(kind, when, spec))
-        if spec.fork and spec.type in self._types and spec.fork not in (known := self.forks(spec.type)):
+        kinds = (kind for when, kind in self._entries(spec.type) if serves(kind, when, spec))
+        if spec.fork and self.classes(spec.type) and spec.fork not in (known := self.forks(spec.type)):
             raise SettingError(
                 f'its fork is "{spec.fork}", but the type has '
                 + (f"the meanings of {', '.join(known)}" if known else "only one meaning")
             )
         if (kind := next(kinds, None)) is None:
             forks = [fork for fork, types in OTHER_FORKS.items() if spec.type in types.split()]
-            lead = f"It comes from the {forks[0]} fork." if forks else suggestion(spec.type, self._types)
+            lead = f"It comes from the {forks[0]} fork." if forks else suggestion(spec.type, self.names())
             raise SettingError(
                 f'there is no layer type "{spec.type}"',
                 hint=f"{lead} To add a type, use caffe.register_layer.".lstrip(),
@@ -129,5 +163,5 @@ def serves(kind: type[LayerType], when: Condition | None, spec: LayerParameter) 
 
 
 registry = Registry()
-register = registry.register
+register = registry.register_built_in
 layer_type_list = registry.names

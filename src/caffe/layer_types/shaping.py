@@ -96,6 +96,10 @@ class Crop(MathLayer):
     arity = Arity(bottoms=2)
     works_in_place = False
 
+    @classmethod
+    def may_align(cls, spec: LayerParameter) -> bool:
+        return len(spec.bottom) == 2 and not spec.HasField("crop_param")
+
     def offsets(self, x: Shape) -> tuple[int, list[int]]:
         """The first axis that is cropped, and an offset for each from there on."""
         axis, given = canonical_axis(self.spec.crop_param.axis, x), list(self.spec.crop_param.offset) or [0]

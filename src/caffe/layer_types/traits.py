@@ -66,3 +66,8 @@ class Traits:
     def stop_saving(cls, spec: LayerParameter) -> bool:
         """Removes the settings that make it write files on the side. Returns whether it would have."""
         return False
+
+    @classmethod
+    def may_align(cls, spec: LayerParameter) -> bool:
+        """Whether it crops by where its bottoms' cells lie in the input, or would do so in a fork."""
+        return False

@@ -71,12 +71,8 @@ def align_crops(layers: Iterable[tuple[LayerParameter, type[LayerType], str]]) -
         )
 
 
-def needs_alignment(spec: LayerParameter, kind: type[LayerType]) -> bool:
-    return issubclass(kind, AutoCrop) or is_bare_crop(spec, kind)
-
-
 def is_bare_crop(spec: LayerParameter, kind: type[LayerType]) -> bool:
-    return kind is Crop and len(spec.bottom) == 2 and not spec.HasField("crop_param")
+    return kind is Crop and Crop.may_align(spec)
 
 
 def offsets(x: CellGrid, like: CellGrid) -> list[int]:

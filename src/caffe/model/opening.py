@@ -1,6 +1,5 @@
 """A net in its deploy form, whose input may have to be sized from its weights."""
 
-import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -10,8 +9,6 @@ from ..core import log
 from ..core.errors import CaffeError, SettingError, ShapeError
 from ..core.scope import Scope
 from ..core.shapes import Shape, checked_shape
-from ..formats.files import FilePath
-from ..formats.stored_net import holds_weights
 from ..formats.weight_files import read_weight_file
 from ..formats.weights import StoredLayer
 from ..proto.caffe_pb2 import TEST, TRAIN, NetParameter
@@ -96,11 +93,6 @@ class Opening:
                 first = filter(sizing.fits, [(channels, *size) for channels in CHANNELS])
             for item in chain(first, *map(sizing.squares, CHANNELS)):
                 yield unknown.batch, *item
-
-
-def is_alone(model: FilePath, weights: FilePath | None) -> bool:
-    """Whether the model is a caffemodel. Beside other weights it is not: the two look swapped."""
-    return (weights is None or os.fsdecode(weights) == os.fsdecode(model)) and holds_weights(model)
 
 
 def open_alone(

@@ -10,7 +10,6 @@ from ..layer_types import LayerType, registry
 from ..layer_types.base import place_of
 from ..layer_types.lacking import lacks
 from ..proto.caffe_pb2 import LayerParameter, NetParameter
-from .alignment import align_crops, needs_alignment
 from .meanings import settle_from_net
 from .phases import is_included
 
@@ -71,7 +70,9 @@ def make_plan(net: NetParameter, source: str, allow_python_layers: bool = True) 
             layers.append(PlannedLayer(spec, kind, bottoms, tuple(tops), loss_weights(spec, kind), place))
     if not layers:
         raise SettingError("the net has no layers" + " in this phase" * bool(net.layer), place=source)
-    if any(needs_alignment(layer.spec, layer.kind) for layer in layers):
+    if any(layer.kind.may_align(layer.spec) for layer in layers):
+        from .alignment import align_crops
+
         align_crops((layer.spec, layer.kind, layer.place) for layer in layers)
     if net.quantize or any(layer.spec.HasField("quantization_param") for layer in layers):
         log.logger.warning("%s: quantize and quantization_param are ignored, so it runs in float32", source)

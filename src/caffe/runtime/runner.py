@@ -9,7 +9,6 @@ from ..core.cache import Recent
 from ..core.chain import Chain
 from ..core.device import HOST, Device, Later
 from ..core.forking import repaired_after_fork
-from ..layer_types.feeding.base import FeedingLayer
 from ..model.wired import WiredHost, WiredLayer
 from ..model.wiring import Wiring
 from ..proto.caffe_pb2 import TRAIN
@@ -51,7 +50,7 @@ class Runner:
         self.after_backward: list[Callback] = []
         self._expects_backward = wiring.plan.phase == TRAIN
         self._losses = [(wired.number, top) for wired in self.layers for top, _ in wired.losses]
-        self._feeders = [wired.layer for wired in self.layers if isinstance(wired.layer, FeedingLayer)]
+        self._feeders = [wired.layer for wired in self.layers if wired.layer.destination]
         self.reset_lock()
         self.forget()
         RUNNERS.add(self)

@@ -10,7 +10,7 @@ from ..backends.session import Arrays, Backend, Session
 from ..core.cache import Recent
 from ..core.device import HOST
 from ..core.shapes import Floats
-from ..core.threads import get_num_threads
+from ..core.threads import get_num_threads, threads_lately
 from .choice import Choice, Slots, choice
 from .kernels import Kernels, has_room_to_compile, may_be_native
 from .trace import Trace
@@ -107,9 +107,9 @@ class Tuner:
         self._choices: Recent[Choice] = Recent(4)  # of those, for the present weights
 
     def choose(self, trace: Trace, weights: HeldWeights, wanted: Slots) -> Choice:
-        if weights is not self._weights or self._threads != get_num_threads():
+        if weights is not self._weights or self._threads != threads_lately():
             self._discard()
-            self._weights, self._threads = weights, get_num_threads()
+            self._weights, self._threads = weights, threads_lately()
             self._steady, self._choices = 0, Recent(4)
         self._steady += 1
         trace.runs += 1

@@ -15,6 +15,7 @@ import sys
 import threading
 import weakref
 from array import array
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from operator import index
@@ -224,6 +225,7 @@ class ThreadPool:
         """Start without helpers. A run hires as many as it needs."""
         self.lock = threading.Lock()
         self._inboxes: list[SimpleQueue] = []
+        self._last: Callable[[], Timetable | None] = lambda: None
 
     def run(self, schedule: Timetable) -> None:
         schedule.recover()
@@ -231,9 +233,13 @@ class ThreadPool:
             self._hire()
         for inbox in self._inboxes[: schedule.threads - 1]:
             # A helper that is still in native code sees this run by itself, and leaves its message unread.
-            with suppress(Empty):
-                inbox.get_nowait()
+            if not inbox.empty():
+                if schedule is self._last():
+                    continue
+                with suppress(Empty):
+                    inbox.get_nowait()
             inbox.put(weakref.ref(schedule))
+        self._last = weakref.ref(schedule)
         schedule.take_part(0)
 
     def _hire(self) -> None:

@@ -64,3 +64,7 @@ class AutoCrop(Crop):
 
     The offset follows from the kernels, strides and pads since their common source. V1 calls it CROP.
     """
+
+    @classmethod
+    def may_align(cls, spec: LayerParameter) -> bool:
+        return True
