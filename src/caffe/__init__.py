@@ -28,9 +28,8 @@ from .core.threads import get_num_threads, set_num_threads
 from .ir.ops import Ops
 from .ir.windows import Window
 from .layer_types import Arity, HostLayer, MathLayer
-from .layer_types import register as register_layer
 from .layer_types.python import Layer
-from .layer_types.registry import layer_type_list
+from .layer_types.registry import layer_type_list, register_layer
 from .net import Net
 from .proto.caffe_pb2 import TEST, TRAIN
 from .runtime.mode import set_device, set_mode_cpu, set_mode_gpu, set_precision

@@ -4,6 +4,4 @@ from . import lacking  # noqa: F401
 from .base import Arity, HostLayer, LayerType, MathLayer
 from .registry import registry
 
-register = registry.register
-
-__all__ = ["Arity", "HostLayer", "LayerType", "MathLayer", "register", "registry"]
+__all__ = ["Arity", "HostLayer", "LayerType", "MathLayer", "registry"]

@@ -164,4 +164,5 @@ def serves(kind: type[LayerType], when: Condition | None, spec: LayerParameter) 
 
 registry = Registry()
 register = registry.register_built_in
+register_layer = registry.register
 layer_type_list = registry.names
