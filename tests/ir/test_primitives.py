@@ -161,7 +161,7 @@ ARGUMENTS = {
     **dict.fromkeys(ONE_OPERAND.split(), lambda d: [d.x()]),
     **dict.fromkeys(["log", "sqrt"], lambda d: [d.x(positive=True)]),
     **dict.fromkeys(["add", "sub", "mul", "maximum", "greater", "equal"], Draw.pair),
-    **dict.fromkeys(["flip", "softmax", "log_softmax", "positions"], on_an_axis),
+    **dict.fromkeys(["flip", "softmax", "log_softmax", "positions", "length"], on_an_axis),
     **dict.fromkeys(["sum", "mean"], lambda d: [x := d.x(), d.axes(x)]),
     "div": lambda d: d.pair(positive=True),
     "where": lambda d: [d.ops.greater((pair := d.pair())[0], 0.0), *pair[:: d.pick(1, -1)]],

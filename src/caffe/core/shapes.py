@@ -10,14 +10,15 @@ from numpy.typing import NDArray
 
 from . import limits
 from .errors import LimitError, ShapeError
+from .sizes import Size
 
 Shape = tuple[int, ...]
 Floats = NDArray[np.float32]
 
 
 def checked_shape(sizes: Iterable[SupportsIndex]) -> Shape:
-    """The sizes as plain integers, provided that a blob can have them."""
-    shape = tuple(map(index, sizes))
+    """The sizes as plain integers, provided that a blob can have them. Open sizes stay open."""
+    shape: Shape = tuple([size if type(size) is Size else index(size) for size in sizes])  # type: ignore[misc]
     if len(shape) > limits.BLOB_AXES:
         raise LimitError(f"a shape has {len(shape)} axes, and the limit is {limits.BLOB_AXES}")
     if shape and min(shape) < 0:
@@ -32,6 +33,16 @@ def canonical_axis(axis: int, shape: Shape) -> int:
     if not -len(shape) <= axis < len(shape):
         raise ShapeError(f"a bottom of shape {shape} has no axis {axis}")
     return axis % len(shape)
+
+
+def broadcast_shape(a: Shape, b: Shape) -> Shape:
+    """As in NumPy, whose own function takes no open sizes."""
+    if a == b:
+        return a
+    pairs = list(zip((1,) * (len(b) - len(a)) + a, (1,) * (len(a) - len(b)) + b, strict=True))
+    if any(x != y and 1 not in (x, y) for x, y in pairs):
+        raise ShapeError(f"the shapes {a} and {b} cannot be broadcast together")
+    return tuple([y if x != y and x == 1 else x for x, y in pairs])
 
 
 def with_size(shape: Shape, axis: int, size: int) -> Shape:

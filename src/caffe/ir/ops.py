@@ -89,6 +89,9 @@ class Ops(Protocol[T]):
     def positions(self, x: T, axis: int) -> T:
         """0, 1, 2 ... for the length of one of x's axes. Unlike a constant, it follows the shape."""
 
+    def length(self, x: T, axis: int) -> T:
+        """The length of one of x's axes, as a single number. Unlike a constant, it follows the shape."""
+
     def uniform_like(self, x: T) -> T:
         """Draws from [0, 1). The layer must declare `is_random`."""
 

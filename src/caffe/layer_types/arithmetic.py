@@ -12,7 +12,7 @@ from .traits import Pass, Reads
 
 
 def require_equal(shapes: tuple[Shape, ...]) -> None:
-    if len(set(shapes)) > 1:
+    if any(shape != shapes[0] for shape in shapes[1:]):
         raise ShapeError(f"its bottoms must have one shape, but they have {', '.join(map(str, shapes))}")
 
 

@@ -63,7 +63,8 @@ class Concat(MathLayer):
 
     def top_shapes(self, *bottoms: Shape) -> list[Shape]:
         axis = canonical_axis(self.axis, bottoms[0])
-        if len({(len(x), with_size(x, axis, 0)) for x in bottoms}) > 1:
+        first, *others = ((len(x), with_size(x, axis, 0)) for x in bottoms)
+        if any(other != first for other in others):
             shapes = ", ".join(map(str, bottoms))
             raise ShapeError(f"its bottoms may differ only on axis {axis}, but their shapes are {shapes}")
         return [with_size(bottoms[0], axis, sum(x[axis] for x in bottoms))]

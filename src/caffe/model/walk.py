@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.blob import Blob
-from ..core.errors import located
+from ..core.errors import ShapeError, located
 from ..core.memory import Memory
 from ..core.shapes import Shape
 from ..ir.graph import Value
@@ -37,10 +37,12 @@ class Walk:
     """Knows the newest value of each memory, so a write through one blob shows in all that share with it.
 
     A subclass says where the values come from that no layer has written yet. The layers must be reshaped.
+    To leave sizes open, put the inputs' shapes in `open_shapes` first. It gains those of the tops.
     """
 
     def __init__(self, ops: Tracer) -> None:
         self.ops = ops
+        self.open_shapes: dict[Blob, Shape] = {}
         self.written: dict[Memory, Side] = {}
         self.zeros: set[Memory] = set()  # known to hold nothing else, which saves computing with them
         self.checks: list[Check] = []
@@ -57,6 +59,9 @@ class Walk:
     def label(self, wired: WiredMath) -> str:
         """What the layer's values get as their `layer`."""
         return wired.name
+
+    def shape_of(self, blob: Blob) -> Shape:
+        return self.open_shapes.get(blob, blob.shape)
 
     def read(self, side: Side, shape: Shape) -> Value:
         if (memory := side.memory) in self.zeros:
@@ -83,11 +88,14 @@ class Walk:
         ops, layer = self.ops, wired.layer
         keys = [self.key(wired)] if layer.is_random else []
         ops.begin(self.label(wired), *keys)
-        inputs = [
-            self.read(Side(blob), shape) for blob, shape in zip(wired.inputs, wired.shapes, strict=True)
-        ]
+        shapes, top_shapes = wired.shapes, None
+        if self.open_shapes:
+            with located(wired.place):
+                shapes, top_shapes = wired.open_shapes(*map(self.shape_of, wired.bottoms))
+            self.open_shapes.update(zip(wired.tops, top_shapes, strict=True))
+        inputs = [self.read(Side(blob), shape) for blob, shape in zip(wired.inputs, shapes, strict=True)]
         self.seen[wired] = inputs + keys
-        for blob, value in zip(wired.tops, computed(ops, wired, inputs), strict=True):
+        for blob, value in zip(wired.tops, computed(ops, wired, inputs, top_shapes), strict=True):
             if layer.shares_data:
                 self._views[blob.data_memory][blob] = value
             else:
@@ -97,12 +105,17 @@ class Walk:
         self.checks += (Check(*check, wired.place) for check in ops.checks)
 
 
-def computed(ops: Tracer, wired: WiredMath, inputs: list[Value]) -> list[Value]:
-    """The layer's tops. This is the only call of a layer's `compute`."""
-    if wired.is_idle:
+def computed(
+    ops: Tracer, wired: WiredMath, inputs: list[Value], shapes: list[Shape] | None = None
+) -> list[Value]:
+    """The layer's tops, which have these shapes or else their blobs'. Nothing else calls `compute`."""
+    if wired.is_idle and not shapes:
         return [ops.constant(np.zeros(top.shape, np.float32)) for top in wired.tops]
     count = len(wired.bottoms)
     with located(wired.place):
         tops = wired.layer.compute(ops, inputs[:count], inputs[count:])
-    wired.check_tops([value.shape for value in tops])
+        # A user's layer type may disagree with itself, and a wrong size must not reach a blob.
+        found, declared = [tuple(y.shape) for y in tops], shapes or [top.shape for top in wired.tops]
+        if found != declared:
+            raise ShapeError(f"it computes tops of shapes {found}, but declares {declared}")
     return [ops.converted(value, "float32") for value in tops]

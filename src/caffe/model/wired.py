@@ -1,6 +1,6 @@
 """A layer, wired to its blobs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache, partial
 from math import prod
 
@@ -11,7 +11,8 @@ from ..core.blob import Blob
 from ..core.errors import CaffeError, SettingError, ShapeError, located
 from ..core.random import RandomStream, random_key
 from ..core.scope import Scope
-from ..core.shapes import Shape
+from ..core.shapes import Shape, checked_shape
+from ..core.sizes import FixedSizeError, settled
 from ..core.workers import workers
 from ..layer_types import HostLayer, LayerType, MathLayer
 from .gradients import Gradients
@@ -116,21 +117,38 @@ class WiredMath(WiredLayer):
         self._stamps = stamps_of(self.inputs + self.tops)
         self.weigh_losses()
 
+    def open_shapes(self, *bottoms: Shape) -> tuple[list[Shape], list[Shape]]:
+        """The inputs' and the tops' shapes, for bottoms with open sizes. It changes no blob."""
+        tops, params, states = declared_shapes(self.layer, *bottoms)
+        self._check(bottoms, tops, params)
+        tops = [checked_shape(shape) for shape in tops[: len(self.tops)]]
+        in_place = [
+            (bottoms[self.bottoms.index(x)], y)
+            for x, y in zip(self.tops, tops, strict=True)
+            if x in self.bottoms
+        ]
+        if not all(map(all, tops)) or any(prod(old) != prod(new) for old, new in in_place):
+            raise FixedSizeError
+        return [*bottoms, *(tuple(map(settled, shape)) for shape in params), *states], tops
+
+    def _check(self, bottoms: Sequence[Shape], tops: list[Shape], params: list[Shape]) -> None:
+        for blob, shape in zip(self.layer.blobs, params, strict=True):
+            if blob.count != prod(shape):
+                raise ShapeError(
+                    f"its weights have shape {blob.shape}, but a bottom of shape {bottoms[0]} needs {shape}",
+                    hint="Give the input the size and the channels that the model was trained on.",
+                )
+        if len(tops) < len(self.tops):
+            raise SettingError(f"it has {len(self.tops)} tops, but gives {len(tops)} shapes")
+        if not self.layer.takes_empty and any(map(all, tops[: len(self.tops)])):
+            for name, shape in zip(self.planned.spec.bottom, bottoms, strict=True):
+                if not all(shape):
+                    raise ShapeError(f'its bottom "{name}" is empty, with the shape {shape}')
+
     def _reshape(self) -> None:
         layer, shapes = self.layer, [blob.shape for blob in self.bottoms]
         top_shapes, param_shapes, state_shapes = self._declared(*shapes)
-        for blob, shape in zip(layer.blobs, param_shapes, strict=True):
-            if blob.count != prod(shape):
-                raise ShapeError(
-                    f"its weights have shape {blob.shape}, but a bottom of shape {shapes[0]} needs {shape}",
-                    hint="Give the input the size and the channels that the model was trained on.",
-                )
-        if len(top_shapes) < len(self.tops):
-            raise SettingError(f"it has {len(self.tops)} tops, but gives {len(top_shapes)} shapes")
-        if not layer.takes_empty and any(map(prod, top_shapes[: len(self.tops)])):
-            for name, blob in zip(self.planned.spec.bottom, self.bottoms, strict=True):
-                if not blob.count:
-                    raise ShapeError(f'its bottom "{name}" is empty, with the shape {blob.shape}')
+        self._check(shapes, top_shapes, param_shapes)
         for top, shape in zip(self.tops, top_shapes, strict=False):
             if top in self.bottoms and top.count != prod(shape):
                 raise ShapeError(
@@ -147,14 +165,6 @@ class WiredMath(WiredLayer):
         for state, shape in zip(self.states, state_shapes, strict=True):
             state.reshape(*shape)
         self.shapes = [*shapes, *param_shapes, *(state.shape for state in self.states)]
-
-    def check_tops(self, shapes: list[Shape]) -> None:
-        """A user's layer type may disagree with itself, and a wrong size must not reach a blob."""
-        if shapes != (declared := [top.shape for top in self.tops]):
-            raise ShapeError(
-                f"it computes tops of shapes {list(map(tuple, shapes))}, but declares {declared}",
-                place=self.place,
-            )
 
 
 def wire(number: int, planned: PlannedLayer, layer: LayerType, blobs: list[Blob], scope: Scope) -> WiredLayer:

@@ -52,7 +52,7 @@ class SlotWalk(Walk):
         """By slot, what has been written since the last call. None stands for zeros."""
         written, self.written = self.written, {}
         return {
-            self._slots[side]: None if memory in self.zeros else self.read(side, side.blob.shape)
+            self._slots[side]: None if memory in self.zeros else self.read(side, self.shape_of(side.blob))
             for memory, side in written.items()
         }
 

@@ -78,6 +78,9 @@ class TorchLowering:
     def positions(self, x: Tensor, axis: int) -> Tensor:
         return torch.arange(x.shape[axis], dtype=self.dtype, device=self.place)
 
+    def length(self, x: Tensor, axis: int) -> Tensor:
+        return torch.full((), x.shape[axis], dtype=self.dtype, device=self.place)
+
     def indices(self, x: Tensor, allowed: IndexRange) -> Tensor:
         whole = x.detach().trunc()
         usable = (whole >= 0) & (whole < allowed.limit)

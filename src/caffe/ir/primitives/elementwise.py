@@ -1,10 +1,10 @@
 """Primitives whose every element comes from the same place in their operands."""
 
+from functools import reduce
+from math import inf
 from typing import TYPE_CHECKING
 
-import numpy as np
-
-from ...core.shapes import Shape
+from ...core.shapes import Shape, broadcast_shape
 from ..graph import Value
 from ..ops import along
 from ..table import OperandGradients, Primitive, SameShape, primitive
@@ -27,8 +27,7 @@ def summed_to(ops: "Tracer", dy: Value, x: ValueOrNumber | None, shape: Shape | 
 
 class Broadcasting(Primitive):
     def shape(self, *args: ValueOrNumber) -> Shape:
-        shapes = {x.shape for x in args if isinstance(x, Value)}
-        return np.broadcast_shapes(*shapes) if len(shapes) > 1 else shapes.pop()
+        return reduce(broadcast_shape, [x.shape for x in args if isinstance(x, Value)])
 
 
 @primitive("add")
@@ -91,7 +90,7 @@ class PowOp(SameShape):
     def gradient(self, ops: "Tracer", dy: Value, y: Value, x: Value, power: float) -> OperandGradients:
         if power in (0, 1):
             return [dy if power else None]
-        at_zero = 0.0 if power > 1 else np.inf
+        at_zero = 0.0 if power > 1 else inf
         lower = x if power == 2 else ops.where(ops.equal(x, 0.0), at_zero, ops.div(y, x))  # as in Caffe
         return [ops.mul(dy, ops.scale(lower, power))]
 

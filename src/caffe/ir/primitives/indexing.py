@@ -41,6 +41,12 @@ class PositionsOp(Primitive):
         return (x.shape[axis],)
 
 
+@primitive("length")
+class LengthOp(Primitive):
+    def shape(self, x: Value, axis: int) -> Shape:
+        return ()
+
+
 @primitive("top_k")
 class TopKOp(Primitive):
     element_type = INDEX

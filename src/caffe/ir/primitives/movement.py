@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...core.shapes import Shape, with_size
+from ...core.sizes import length, sliced
 from ..graph import Value
 from ..ops import NewShape, resolved
 from ..table import OperandGradients, Rearrangement, SameShape, SliceGradient, primitive
@@ -84,7 +85,7 @@ class ConcatOp(Rearrangement):
 @primitive("slice")
 class SliceOp(Rearrangement):
     def shape(self, x: Value, axis: int, start: int, stop: int | None) -> Shape:
-        return with_size(x.shape, axis, len(range(x.shape[axis])[start:stop]))
+        return with_size(x.shape, axis, length(sliced(x.shape[axis], start, stop)))
 
     def gradient(
         self, ops: "Tracer", dy: Value, y: Value, x: Value, axis: int, start: int, stop: int | None

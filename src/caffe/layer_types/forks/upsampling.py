@@ -1,5 +1,7 @@
 """The many layers named Upsample, and their kin."""
 
+from operator import mul
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -63,7 +65,7 @@ class Enlarge(Resizer):
         if self.fixed and not self.factors:
             return self.fixed
         # PytorchToCaffe also writes the size that results, which holds only for the input that it was given.
-        return tuple(map(int.__mul__, bottoms[0][2:], self.factors or (1, 1)))
+        return tuple(map(mul, bottoms[0][2:], self.factors or (1, 1)))
 
     def weights(self, old: Shape, new: Shape, axis: int) -> NDArray:
         return nearest_weights(np.arange(new[axis]) * old[axis] // new[axis], old[axis])

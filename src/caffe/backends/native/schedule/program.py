@@ -1,6 +1,6 @@
 """A graph for one set of shapes, placed in memory and cut into calls."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from ctypes import addressof, c_float
 from dataclasses import dataclass
 from struct import Struct
@@ -9,90 +9,15 @@ from typing import Any
 import numpy as np
 
 from ..codegen.compiler import Library
-from ..kernels import (
-    copying,
-    correlation,
-    depthwise,
-    gemm,
-    moments,
-    normalize,
-    random,
-    separable,
-    sweep,
-    unpool,
-    window,
-    winograd,
-    winograd_correlation,
-)
+from ..kernels import copying
 from ..lower import nodes as g
 from ..lower.fusion import fuse
 from ..threads import ThreadPool, Timetable, encode
 from .arena import WORD, Arena
-from .memory import NO_BORDER, MemoryPlan, widest
+from .memory import MemoryPlan
+from .planners import layout_needs, plan_nodes, planner
 from .stages import PackedWeights, Stages
 from .workspace import Workspace
-
-Planner = Callable[[Stages, Any], None]
-
-PLANNERS: dict[type[g.MapNode], Planner] = {
-    g.ChannelConcat: copying.plan_concat,
-    g.ChannelSoftmax: normalize.plan_softmax,
-    g.Copy: copying.plan_copy,
-    g.Interleave: lambda plan, node: None,  # its parts were written in their places
-    g.Lrn: normalize.plan_lrn,
-    g.Moments: moments.plan_moments,
-    g.NeighbourMean: normalize.plan_neighbour_mean,
-    g.Pool: window.plan_pool,
-    g.Resize: window.plan_resize,
-    g.Separable: separable.plan_separable,
-    g.Sum: normalize.plan_sum,
-    g.Sweep: sweep.plan_sweep,
-    g.Uniform: random.plan_uniform,
-    g.PoolGradient: unpool.plan_unpool,
-}
-
-
-def planner(graph: g.NodeGraph, node: g.MapNode) -> Planner:
-    if isinstance(node, g.Conv):
-        if node.depthwise:
-            return depthwise.plan_depthwise
-        return winograd.plan_winograd if winograd.form_of(node, graph.shapes[node.output]) else gemm.plan_gemm
-    if isinstance(node, g.MapCorrelation):
-        if node.depthwise:
-            return depthwise.plan_depthwise_correlation
-        form = winograd_correlation.form_of(node, *map(graph.shapes.__getitem__, node.inputs))
-        return winograd_correlation.plan_winograd_correlation if form else correlation.plan_correlation
-    return PLANNERS[type(node)]
-
-
-def layout_needs(graph: g.NodeGraph, planners: list[Planner]) -> tuple[dict[str, g.Pair], set[str]]:
-    """The borders that direct products read as their padding, and the copies that no vector touches."""
-    borders: dict[str, g.Pair] = {}
-    dense = {node.output for node in graph.nodes if isinstance(node, g.Copy)}
-    for node, plans in zip(graph.nodes, planners, strict=True):
-        by_vectors = [] if isinstance(node, g.Copy | g.Uniform) else list(node.reads)
-        if isinstance(node, g.Conv) and isinstance(node.filters.source, str):
-            by_vectors.remove(node.filters.source)
-        if isinstance(node, g.Conv | g.MapCorrelation) and plans in (
-            gemm.plan_gemm,
-            correlation.plan_correlation,
-        ):
-            source, windows = node.inputs[0], node.output if isinstance(node, g.Conv) else node.inputs[1]
-            border = overhang(node, graph.shapes[source].size, graph.shapes[windows].size)
-            borders[source] = widest(borders.get(source, NO_BORDER), border)
-            by_vectors = by_vectors[1:] if isinstance(node, g.Conv) else []
-        dense.difference_update(by_vectors)
-    return borders, dense
-
-
-def overhang(node: g.Conv | g.MapCorrelation, size: g.Pair, windows: g.Pair) -> g.Pair:
-    axes = zip(size, windows, node.window.extent, node.window.stride, node.window.pad, strict=True)
-    return tuple(max(0, pad, (n - 1) * step + extent - pad - length) for length, n, extent, step, pad in axes)
-
-
-def plan_nodes(plan: Stages, graph: g.NodeGraph, planners: list[Planner]) -> None:
-    for node, plans in zip(graph.nodes, planners, strict=True):
-        plans(plan, node)
 
 
 @dataclass(frozen=True)
