@@ -4,7 +4,7 @@ BIN := .venv/bin
 INSTALL := -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 CHECKS := ruff mypy import-linter pytest pytest-timeout pytest-xdist onnx types-protobuf types-tqdm
 
-.PHONY: demo test lint test-gpu benchmark proto
+.PHONY: demo test lint test-gpu test-arm benchmark proto
 
 demo: .venv/data
 	$(BIN)/caffe demo
@@ -20,6 +20,9 @@ lint: .venv/checks
 
 test-gpu: .venv/checks
 	$(BIN)/pytest -q -rs --gpu tests/test_recorded_cases.py tests/gpu/test_on_a_gpu.py tests/forks tests/nets tests/pycaffe
+
+test-arm:
+	tools/test-arm $(ARGS)
 
 benchmark: .venv/checks .venv-peers/ready
 	$(BIN)/python -m benchmarks --peers .venv-peers/bin/python $(ARGS)
