@@ -110,7 +110,11 @@ def coco_box(**changes):
         ("txt", "1.0 4.0 2.0 10.0 15.0\n"),
         ("yolo", "0 0.175 0.425 0.15 0.65\n"),
         ("yolo", "bar 0.175 0.425 0.15 0.65 0.93\n"),
-        ("yolo", "0 0.1 0.5 0.2 0.1 0.25 0.75\n"),
+        ("yolo", "0 0.175 0.425 0.15 0.65 0.2 0.3 2 0 0 0\n"),
+        ("yolo", "0 0.175 0.425 0.15 0.65 0.2 0.3 2.000000\n"),
+        ("yolo-pose", "0 0.175 0.425 0.15 0.65 0.2 0.3 -1 -1\n"),
+        ("yolo-seg", "0 0.1 0.5 0.2 0.1 0.25 0.75\n"),
+        ("yolo-seg", "0 0.175 0.425 0.15 0.65\n"),
     ],
 )
 def test_each_kind_of_annotation_gives_the_same_box(convert, kind, annotation):
@@ -134,6 +138,34 @@ def test_yolos_second_class_is_the_second_after_the_background(convert, items, l
     Path("map").write_text("".join(f'item {{ name: "{x}" label: {n} }}' for x, n in items.items()))
     convert("1 0.5 0.5 1 1", "-label_type=yolo", "-label_map_file=" + "map" * bool(items))
     assert boxes(only_record()) == [[label, 0, 0, 1, 1, False]]
+
+
+@pytest.mark.parametrize(
+    ("labels", "yaml", "text", "keypoints"),
+    [
+        ("set/labels/train", "set/data.yaml", "nc: 1\nkpt_shape: [2, 2]  # x, y\n", "0.2 0.3 0.15 0.6"),
+        ("set/train/labels", "set/pose.yml", "kpt_shape: # of hands\r\n- 2\r\n- 3\r\n", "0.2 0.3 1 0 0 0"),
+        ("set", "set/data.yaml", "kpt_shape: [1, 3]", "0.2 0.3 0.87 0.93"),  # a prediction, with its score
+    ],
+)
+def test_kpt_shape_tells_a_yolo_pose_from_an_outline(convert, labels, yaml, text, keypoints):
+    Path(labels).mkdir(parents=True)
+    Path(yaml).write_text(text)
+    Path(labels, "a.txt").write_text(f"0 0.175 0.425 0.15 0.65 {keypoints}\n")
+    Path("list.txt").write_text(f"my set/a b.png {labels}/a.txt")
+    assert convert(None, "-label_type=yolo")[0] == 0
+    assert_allclose(boxes(only_record()), [[1, 0.1, 0.1, 0.25, 0.75, 0]])
+
+
+@pytest.mark.parametrize("yaml", ["names: [bar]\n# kpt_shape: [2, 3]\n", "kpt_shape: [17, 3]\n"])
+def test_a_yolo_line_that_may_be_a_pose_or_an_outline_is_refused(convert, yaml):
+    Path("my set/data.yaml").write_text(yaml)
+    status, log = convert("0 0.175 0.425 0.15 0.65 0.2 0.3 1 0 0 0\n", "-label_type=yolo")
+    assert status == 1
+    assert "line 1: the 10 numbers after the class may be an outline, or a box and keypoints" in log
+    assert ("data.yaml, a box and keypoints would be 55" in log) == ("17" in yaml)
+    assert "-label_type yolo-seg" in log
+    assert "-label_type yolo-pose" in log
 
 
 def test_a_class_is_found_by_a_name_that_looks_the_same(convert):
@@ -236,6 +268,8 @@ def test_a_doubtful_annotation_is_kept_with_a_warning(convert, annotation, warni
         ("txt", "1 20 2 6 13\n", 'line 1: the box "20 2 6 13" ends before it starts'),
         ("yolo", "0 4 2 10 15\n", "line 1: YOLO's coordinates are fractions"),
         ("yolo", "0 0.5 0.5 0.1\n", "line 1: expected a class"),
+        ("yolo-seg", "0 0.1 0.5 0.2 0.1 0.25 0.75 0.3\n", "line 1: an outline has pairs of numbers"),
+        ("yolo-seg", "0 4 10 8 2 10 15\n", "line 1: YOLO's coordinates are fractions"),
         ("yolo", "80 0.5 0.5 0.1 0.1\n", "it has the class 80"),
     ],
 )

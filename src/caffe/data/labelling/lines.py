@@ -1,10 +1,8 @@
-"""Text with a line for each box: the SSD fork's, in pixels, and YOLO's, in fractions of the picture."""
+"""The SSD fork's text annotations: a line for each box, with a class and the corners in pixels."""
 
 from ...core.errors import ParseError, located
 from ...formats.files import read_lines
-from .scenes import CORNERS, Scene, Thing, box_around, centred, identifier, number
-
-FRACTIONS_END = 2  # and not 1, since a box may reach outside its picture
+from .scenes import CORNERS, FRACTIONS_END, Scene, Thing, box_around, identifier, number
 
 
 def read_corners(path: str) -> Scene:
@@ -22,24 +20,3 @@ def read_corners(path: str) -> Scene:
                 )
             things.append(Thing([name, identifier(name)], box))
     return Scene((0, 0), things)
-
-
-def read_yolo(path: str, size: tuple[int, int]) -> Scene:
-    """After the class come a centre and a size, perhaps with a score, or else the points of an outline."""
-    things = []
-    for line, text in read_lines(path):
-        with located(f"{path}, line {line}"):
-            name, *words = text.split()
-            if len(words) not in (4, 5) and (len(words) < 6 or len(words) % 2):
-                raise ParseError(f'expected a class and a box or an outline, but found "{text[:100]}"')
-            values = [number(word, "a coordinate") for word in words[: len(words) // 2 * 2]]
-            if max(values) >= FRACTIONS_END:
-                raise ParseError(
-                    f"YOLO's coordinates are fractions of the picture, but one is {max(values):g}",
-                    hint="For corners in pixels, use -label_type txt.",
-                )
-            box = centred(*values) if len(values) == 4 else box_around(values)
-            things.append(
-                Thing([identifier(name)], [x * side for x, side in zip(box, size[::-1] * 2, strict=True)])
-            )
-    return Scene(size, things)

@@ -9,11 +9,12 @@ from ...core.log import logger
 from ..annotations import Truth
 from ..lists import Annotated, under_root
 from .coco import CocoFile
-from .lines import FRACTIONS_END, read_corners, read_yolo
-from .scenes import Scene
+from .lines import read_corners
+from .scenes import FRACTIONS_END, Scene
 from .voc import read_voc
+from .yolo import YOLO_TYPES, YoloReader
 
-LABEL_TYPES = "xml", "json", "txt", "yolo"
+LABEL_TYPES = "xml", "json", "txt", *YOLO_TYPES
 BACKGROUNDS = "none_of_the_above", "background", "__background__"
 SLACK = 0.01  # pixels, by which rounded fractions may miss the border
 
@@ -22,6 +23,7 @@ class AnnotationReader:
     def __init__(self, label_type: str, labels: dict[str, int], root: str) -> None:
         self.label_type, self.labels, self.root = label_type, labels, root
         self._by_spelling = {spelling(name): label for name, label in labels.items()}
+        self._yolo = YoloReader(label_type) if label_type in YOLO_TYPES else None
         self._parsed: Recent[CocoFile] = Recent(4)
         self._parsing = threading.Lock()  # one JSON file may describe a whole data set
 
@@ -48,8 +50,8 @@ class AnnotationReader:
             return truths
 
     def _scene(self, path: str, picture: str, size: tuple[int, int]) -> Scene:
-        if self.label_type == "yolo":
-            return read_yolo(path, size)
+        if self._yolo:
+            return self._yolo.scene(path, size)
         if self.label_type != "json":
             return read_voc(path) if self.label_type == "xml" else read_corners(path)
         with self._parsing:
@@ -58,7 +60,7 @@ class AnnotationReader:
 
     def _label(self, names: list[str]) -> int:
         is_number = names[-1].isdecimal() and len(names[-1]) < 10
-        if self.label_type == "yolo" and is_number:
+        if self._yolo and is_number:
             return self._yolo_label(int(names[-1]))
         for name in names:
             if name in self.labels:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from ...core.errors import ParseError
 
 CORNERS = "xmin", "ymin", "xmax", "ymax"
+FRACTIONS_END = 2  # a fraction of the picture is below this. It can pass 1, since a box may reach outside.
 ANSWERS = dict.fromkeys(["true", "yes"], True) | dict.fromkeys(
     ["false", "no", "none", "unspecified", ""], False
 )
