@@ -36,9 +36,9 @@ def pycaffe(job):
     if job["runtime"] == "recaffe":
         caffe.set_num_threads(job["threads"])
     if job.get("avx2") and job["runtime"] == "recaffe":
-        from caffe.backends.native.codegen import target
+        from caffe.backends.native.codegen import host, target
 
-        target.limit_to(target.AVX2)
+        host.limit_to(target.AVX2)
     net = caffe.Net(job["prototxt"], caffe.TEST, weights=job["weights"])
 
     def forward(inputs):

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import llvmlite.binding as llvm
 
 import caffe
-from caffe.backends.native.codegen.target import best_target
+from caffe.backends.native.codegen.host import best_target
 
 SUMS = 12  # independent ones, to hide an instruction's latency
 LOOPS = 100_000_000

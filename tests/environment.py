@@ -1,8 +1,10 @@
 """The environment of the tests and their child processes. What a developer exports changes no result."""
 
+import atexit
 import os
 import re
 import signal
+import tempfile
 
 # What the product, its libraries or Python would heed. PYTHONPATH and CUDA_* say what to test, and stay.
 HEEDED = re.compile(
@@ -22,6 +24,10 @@ def settle():
     for name in list(filter(HEEDED.fullmatch, os.environ)):
         del os.environ[name]
     os.environ.update(OWN)
+    # The workers of one run share a cache of kernels, which starts empty.
+    if "PYTEST_XDIST_WORKER" not in os.environ:
+        atexit.register((cache := tempfile.TemporaryDirectory()).cleanup)
+        os.environ["RECAFFE_CACHE"] = cache.name
     # Under nohup or as a background job these are ignored. A child would inherit that, but not a handler.
     if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
         signal.signal(signal.SIGINT, signal.default_int_handler)

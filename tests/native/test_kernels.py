@@ -9,7 +9,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from caffe.backends.native.codegen import compiler
-from caffe.backends.native.codegen.target import NEON, SSE2, host_targets
+from caffe.backends.native.codegen.host import host_targets
+from caffe.backends.native.codegen.target import NEON, SSE2
 from caffe.backends.native.kernels.functions import FUNCTIONS
 from caffe.backends.native.lower.nodes import sliding
 from caffe.backends.native.lower.rewrites import for_kernels
@@ -79,7 +80,7 @@ def test_ordinary_values_raise_no_alarm(target, seed):
 @pytest.mark.parametrize("seed", range(SEEDS))
 @pytest.mark.parametrize("limit", host_targets(), ids=lambda limit: limit.cpu)
 def test_an_odd_value_reaches_only_the_outputs_that_see_it(monkeypatch, limit, seed):
-    monkeypatch.setattr("caffe.backends.native.codegen.target._most_lanes", limit.lanes)
+    monkeypatch.setattr("caffe.backends.native.codegen.host._most_lanes", limit.lanes)
     marked = SpottedConvolution(seed, np.nan)
     reached = np.isnan(marked.values[marked.graph.outputs[0]])
     for spot in -9999.0, 1e6, 1e10, -1e30, np.inf, np.nan:
@@ -129,10 +130,7 @@ def test_the_random_graphs_reach_every_kernel_and_each_compiles_for_aarch64():
         run_guarded(case, case.graph, library)
 
     examples = {key[0].__name__: key for key in library.kernels}
-    code = {
-        name: machine.emit_assembly(compiler.build(name, NEON, machine, *key))
-        for name, key in examples.items()
-    }
+    code = {name: machine.emit_assembly(compiler.build(NEON, *key)) for name, key in examples.items()}
 
     assert code.keys() == {
         *("convolve", "transform_patches", "multiply", "transform_output", "depthwise", "pool", "resize"),
@@ -150,6 +148,7 @@ def test_the_random_graphs_reach_every_kernel_and_each_compiles_for_aarch64():
         *("correlate", "correlate_depthwise", "transform_sums", "add_parts", "pool_with_indices", "unpool"),
         *("part_moments", "pooled_moments", "neighbour_mean"),
     }
+    assert all(compiler.compiled(NEON, *key) for key in examples.values())
     assert "fmla" in code["convolve"] and "fpcr" in code["take_part"].lower()
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from caffe.backends.native.codegen import target
+from caffe.backends.native.codegen import host
 from caffe.backends.native.schedule import arena, regions
 from caffe.backends.native.session import shared_library
 from caffe.runtime.kernels import NATIVE_BY_DEFAULT
@@ -230,11 +230,11 @@ def test_a_further_size_maps_no_memory_for_weights_or_values(build_net, monkeypa
     assert sizes == [arena.FIRST_CHUNK]  # for its tables
 
 
-@pytest.mark.parametrize("limit", target.host_targets(), ids=lambda limit: limit.cpu)
+@pytest.mark.parametrize("limit", host.host_targets(), ids=lambda limit: limit.cpu)
 def test_the_vectors_can_be_limited(build_net, monkeypatch, limit):
-    monkeypatch.setattr(target, "_most_lanes", target._most_lanes)  # which restores it afterwards
+    monkeypatch.setattr(host, "_most_lanes", host._most_lanes)  # which restores it afterwards
     monkeypatch.setattr(shared_library(limit), "kernels", kernels := {})
-    target.limit_to(limit)
+    host.limit_to(limit)
 
     assert_sums(summing_net(build_net, engine="native"), 1, 16, 4, 4)
     assert "convolve" in {key[0].__name__ for key in kernels}

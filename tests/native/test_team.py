@@ -13,8 +13,8 @@ import numpy as np
 import pytest
 
 import caffe
-from caffe.backends.native.codegen import compiler
-from caffe.backends.native.codegen.target import best_target
+from caffe.backends.native.codegen.host import best_target
+from caffe.backends.native.codegen.library import Library
 from caffe.backends.native.kernels import normalize
 from caffe.backends.native.schedule import arena
 
@@ -137,7 +137,7 @@ def test_a_child_forked_in_the_middle_of_a_forward_can_run(odd_net):
 
 @forks
 def test_a_child_forked_while_another_thread_compiles_can_compile():
-    library, done = compiler.Library(best_target()), threading.Event()
+    library, done = Library(best_target()), threading.Event()
 
     def compile_kernel(number):
         return library.get(normalize.lrn, 8, 3, 1.0, 0.75, float(number)).address

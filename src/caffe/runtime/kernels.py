@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from ..backends.native.session import NativeBackend
 
 NATIVE_BY_DEFAULT = sys.platform == "linux" and platform.machine() == "x86_64"  # where the tests have run it
-LLVM_BYTES = 256 << 20  # of address space
 
 
 def may_be_native(engine: str | None) -> bool:
@@ -32,7 +31,7 @@ def working_bytes(graph: Graph) -> int:
 
 
 def has_room_to_compile(graph: Graph, known: Arrays) -> bool:
-    return has_room(LLVM_BYTES + 2 * working_bytes(graph) + 2 * sum(x.nbytes for x in known.values()))
+    return has_room(2 * working_bytes(graph) + 2 * sum(x.nbytes for x in known.values()))
 
 
 @contextmanager

@@ -13,8 +13,8 @@ from ...ir.graph import FLOAT, Graph, Value
 from ...ir.passes import following_from
 from ..onnx.session import UNTUNED, Fallback, OnnxBackend
 from ..session import Arrays, Backend, Pipeline, Session
-from .codegen.compiler import Library
-from .codegen.target import best_target
+from .codegen.host import best_target
+from .codegen.library import Library
 from .lower.division import Division
 from .lower.rewrites import for_kernels
 from .lower.support import operands

@@ -27,8 +27,8 @@ from numpy.typing import NDArray
 
 from ...core.forking import repaired_after_fork
 from ...core.room import THREAD_BYTES, has_room
-from .codegen.compiler import Call, EntryPoint, Library
 from .codegen.emitter import LONG, Emitter, Int, Local, Pointer
+from .codegen.library import Call, EntryPoint, Library
 from .schedule.arena import Address, Arena
 from .schedule.regions import MADE_UP, MIDDLE, OFFSET_BITS
 

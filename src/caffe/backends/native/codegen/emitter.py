@@ -53,6 +53,10 @@ class Int(Register):
     def __mul__(self, other: Int | int) -> Int:
         return self.apply("mul", other, Int)
 
+    def __floordiv__(self, other: Int | int) -> Int:
+        """For a dividend that is not negative."""
+        return self.apply("udiv", other, Int)
+
     def __and__(self, other: Int | int) -> Int:
         return self.apply("and", other, Int)
 
@@ -180,7 +184,8 @@ class Emitter:
 
     def module(self, name: str) -> str:
         # Without the width, LLVM splits 512-bit vectors in two on many Intel processors.
-        head = f'define void @{name}({self.arguments}) nounwind "min-legal-vector-width"="{32 * self.lanes}"'
+        traits = f'nounwind "min-legal-vector-width"="{32 * self.lanes}" "probe-stack"="inline-asm"'
+        head = f"define void @{name}({self.arguments}) {traits}"
         return "\n".join(
             [*self._declarations.values(), head, "{", *self._stack, *self._body, "ret void", "}"]
         )

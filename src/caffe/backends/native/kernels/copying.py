@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from math import prod
 from typing import NamedTuple
 
-from ..codegen.compiler import Call
 from ..codegen.emitter import Emitter, Int, Pointer
+from ..codegen.library import Call
 from ..lower.nodes import ChannelConcat, Copy, Move, Pair
 from ..lower.views import View
 from ..schedule.arena import LINE_WORDS

@@ -11,13 +11,13 @@ from math import prod
 
 import numpy as np
 
-from ..codegen.compiler import Call
 from ..codegen.emitter import Emitter, Float, Int, Local, Pointer
+from ..codegen.library import Call
 from ..codegen.target import Target
 from ..lower.nodes import MapCorrelation
 from ..schedule.arena import LINE_WORDS, Address
 from ..schedule.stages import ITEMS_PER_THREAD, Stages, split
-from .gemm import RegisterTile, cover, tiles
+from .tiles import RegisterTile, tiles
 from .totals import Parts
 
 CHUNK = 128  # pixels
@@ -31,8 +31,7 @@ def correlate(
     f: Emitter,
     tile: RegisterTile,
     *,
-    tall: Int,
-    short: Int,
+    count: Int,
     pixels: Int,
     chunk: Int,
     columns: Int,
@@ -61,7 +60,7 @@ def correlate(
                 pixel = other + f.entry(other_pixels + first + k) + column
                 for j in range(0, width, f.lanes):
                     f.store(panel + k * width + j, f.load_first(pixel + j, columns - column - j))
-            for rows in tiles(f, tile, tall, short):
+            for rows in tiles(f, tile, count):
                 with f.when(fetched.value < last_fetch), f.loop(fetches.at_most(last_fetch - fetched.value)):
                     fetch(
                         f, source + f.entry(source_rows) + f.entry(source_pixels + fetched.value), source_span
@@ -151,11 +150,10 @@ class Operands:
     ) -> Call:
         """The addresses are the source's, the other's and the result's. `span` is a pixel's inputs."""
         (source, other, result), width = addresses, panel_width(plan.target, self.columns)
-        tile, tall, short = cover(plan.target, len(rows), width)
+        tile = RegisterTile.of(plan.target, len(rows), width)
         chunk = -(-len(pixels) // -(-len(pixels) // CHUNK))
         return plan.library.get(correlate, tile)(
-            tall=tall,
-            short=short,
+            count=len(rows),
             pixels=len(pixels),
             chunk=chunk,
             columns=len(columns),
@@ -168,7 +166,7 @@ class Operands:
             result=result + columns.start,
             result_rows=self.result_rows + rows.start,
             adds=int(adds),
-            fetches=-(-chunk // ((tall + short) * -(-len(columns) // width))),
+            fetches=-(-chunk // (tile.count(len(rows)) * -(-len(columns) // width))),
             panel=plan.scratch(chunk * width),
         )
 

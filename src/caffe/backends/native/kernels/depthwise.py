@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from ....ir.windows import Window
 from ...sums import LONG_SUM
-from ..codegen.compiler import Call
 from ..codegen.emitter import Emitter, Int, Local, Pointer, Vector
+from ..codegen.library import Call
 from ..lower.nodes import Conv, MapCorrelation, Pair, sliding
 from ..schedule.arena import Address
 from ..schedule.memory import Tensor

@@ -4,96 +4,27 @@ A *row* is an output pixel. A *tile* is the sums of a few rows for one panel of 
  which stay in registers from the bias to the activation.
 """
 
-from collections.abc import Iterator
 from itertools import chain
 from math import gcd, prod
-from typing import NamedTuple
 
 import numpy as np
 
-from ..codegen.compiler import Call
-from ..codegen.emitter import Emitter, Float, Int, Local, Pointer, Vector
-from ..codegen.target import Target
+from ..codegen.emitter import Emitter, Int, Local, Pointer
+from ..codegen.library import Call
 from ..lower.nodes import Conv, MapShape
-from ..schedule.arena import LINE_WORDS, Address
+from ..schedule.arena import Address
 from ..schedule.memory import Tensor
 from ..schedule.stages import Stages, split
 from .alarm import alarm_unless_finite
 from .epilogue import CONSTANTS, Epilogue, bias_of, constants_of
 from .packing import Panels, packed, panels_of
+from .tiles import RegisterTile, WeightPrefetch, accumulate, tiles
 from .totals import MAX_DEPTH, Total
 
 FEW_ROWS = 800  # beyond this, the input is too large to read again for every panel
 BLOCK_WORDS = 1 << 16  # a block's values stay in the second-level cache while the panels go by
 MIN_BLOCK_ROWS = 48  # to pay for reading the weights again
 PIECE = 1024  # terms of a long sum that are added in float32
-
-
-class RegisterTile(NamedTuple):
-    rows: int
-    vectors: int
-
-
-class WeightPrefetch:
-    """Weights come from far away, so each step through one panel asks for a little of the next."""
-
-    def __init__(self, start: Pointer, step: Int) -> None:
-        self.cursor, self.step = Local(start), step
-
-    @staticmethod
-    def reach(width: int) -> range:
-        """What one step asks for: a line for every two that it reads."""
-        return range(0, -(-width // 2), LINE_WORDS)
-
-    @classmethod
-    def pace(cls, width: int, tiles: int) -> int:
-        """The step at which so many tiles cover a panel like their own, if they can without gaps."""
-        return min(-(-width // tiles), len(cls.reach(width)) * LINE_WORDS)
-
-    def advance(self, f: Emitter, width: int) -> None:
-        for offset in self.reach(width):
-            f.prefetch(self.cursor.value + offset)
-        self.cursor.value += self.step
-
-
-def accumulate(
-    f: Emitter,
-    sums: list[list[Local[Vector]]],
-    rows: list[Pointer],
-    weights: Pointer,
-    depth: Int,
-    prefetcher: WeightPrefetch,
-) -> None:
-    """sums += rows[:, :depth] @ weights[:depth]. Nearly all of a forward is spent in this loop."""
-    vectors = len(sums[0])
-    cursor = Local(weights)
-    with f.loop(depth) as k:
-        w = [f.load(cursor.value + j * f.lanes) for j in range(vectors)]
-        cursor.value += vectors * f.lanes
-        prefetcher.advance(f, vectors * f.lanes)
-        for row, row_sums in zip(rows, sums, strict=True):
-            x = f.splat(f.load(row + k, Float))
-            for total, weight in zip(row_sums, w, strict=True):
-                total.value = f.fma(x, weight, total.value)
-
-
-def tiles(f: Emitter, tile: RegisterTile, tall: Int, short: Int) -> Iterator[list[Int]]:
-    """Emit a loop over `tall` tiles, then one over `short` tiles of a row less. Yields their rows."""
-    first = Local(f.integer(0))
-    for height, count in (tile.rows, tall), (tile.rows - 1, short):
-        if height:
-            with f.when(count >= 1), f.loop(count):
-                yield [first.value + i for i in range(height)]
-                first.value += height
-
-
-def cover(target: Target, rows: int, width: int) -> tuple[RegisterTile, int, int]:
-    """A tile, and how many tall and short ones make up `rows`. That leaves no slow remainder."""
-    vectors = target.vectors(width)
-    count = -(-rows // target.tile_rows(vectors))
-    height = -(-rows // count)
-    short = count * height - rows
-    return RegisterTile(height, vectors), count - short, short
 
 
 def convolve(
@@ -103,8 +34,7 @@ def convolve(
     long: bool,
     filled: bool,
     *,
-    tall: Int,
-    short: Int,
+    count: Int,
     source: Pointer,
     source_rows: Pointer,
     runs: Pointer,
@@ -130,7 +60,7 @@ def convolve(
     with f.loop(panels) as panel:
         own, first = weights + panel * words, panel * width
         prefetcher = WeightPrefetch(own + words, upcoming_step)
-        for rows in tiles(f, tile, tall, short):
+        for rows in tiles(f, tile, count):
             biases = [f.load(bias + first + column) for column in columns]
             sums = [[Local(x) for x in biases] for _ in rows]
             all_sums = list(chain(*sums))
@@ -197,13 +127,12 @@ class Product:
         return [self.call(source, panel, rows) for panel in self.panels]
 
     def call(self, source: Address, panel: Panels, rows: range) -> Call:
-        tile, tall, short = cover(self.plan.target, len(rows), panel.width)
+        tile = RegisterTile.of(self.plan.target, len(rows), panel.width)
         depth = self.taps_per_run * len(panel.inputs)
         long = self.run_count * depth > MAX_DEPTH
         filled = self.filled or len(panel.inputs) > self.group_inputs
         return self.plan.library.get(convolve, tile, self.epilogue, long, filled)(
-            tall=tall,
-            short=short,
+            count=len(rows),
             source=source + panel.inputs.start,
             source_rows=self.source_rows + rows.start,
             runs=self.runs,
@@ -218,7 +147,7 @@ class Product:
             residual=self.residual.origin + panel.outputs.start,
             residual_rows=self.residual_rows + rows.start,
             # A single row waits for memory as it is.
-            upcoming_step=WeightPrefetch.pace(panel.width, tall + short) if len(rows) > 1 else 0,
+            upcoming_step=WeightPrefetch.pace(panel.width, tile.count(len(rows))) if len(rows) > 1 else 0,
             alarm=Address.of(self.plan.alarm),
         )
 

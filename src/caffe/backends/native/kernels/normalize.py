@@ -6,8 +6,8 @@ from math import inf
 from operator import add
 
 from ...sums import LONG_SUM
-from ..codegen.compiler import Kernel
 from ..codegen.emitter import Emitter, Int, Local, Pointer, Vector
+from ..codegen.library import Kernel
 from ..lower.nodes import ChannelSoftmax, Lrn, MapNode, NeighbourMean, Sum
 from ..schedule.stages import MIN_ITEM_WORDS, Stages
 from .functions import exp, log, power

@@ -14,8 +14,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from ..codegen.compiler import Call
 from ..codegen.emitter import Emitter, Int, Pointer, Vector
+from ..codegen.library import Call
 from ..codegen.target import Target
 from ..lower.nodes import Conv
 from ..schedule.arena import Address

@@ -13,15 +13,16 @@ from math import inf, prod
 import numpy as np
 
 from ....core.shapes import Floats
-from ..codegen.compiler import Call
 from ..codegen.emitter import Emitter, Int, Local, Pointer, Vector
+from ..codegen.library import Call
 from ..lower.nodes import Conv, MapShape
 from ..schedule.arena import LINE_WORDS, WORD, Address
 from ..schedule.stages import Stages
 from .alarm import Cancellation, able_to_witness, witnesses
 from .epilogue import CONSTANTS, Epilogue, bias_of, constants_of
-from .gemm import RegisterTile, WeightPrefetch, accumulate, cover, divide_panels, tiles
+from .gemm import divide_panels
 from .packing import Packer, Panels, packed_in_each_run, packed_now, panels_of
+from .tiles import RegisterTile, WeightPrefetch, accumulate, tiles
 from .toom_cook import AxisTransform, Form, WeightUse, best_form
 from .window import tap_addresses
 
@@ -90,8 +91,7 @@ def multiply(
     f: Emitter,
     tile: RegisterTile,
     *,
-    tall: Int,
-    short: Int,
+    count: Int,
     positions: Int,
     source: Pointer,
     row_stride: Int,
@@ -107,7 +107,7 @@ def multiply(
     with f.loop(positions) as position:
         matrix, inputs = weights + position * matrix_stride, source + position * position_stride
         prefetcher = WeightPrefetch(matrix + matrix_stride, upcoming_step)
-        for rows in tiles(f, tile, tall, short):
+        for rows in tiles(f, tile, count):
             sums = [[Local(f.constant(0)) for _ in range(tile.vectors)] for _ in rows]
             accumulate(f, sums, [inputs + row * row_stride for row in rows], matrix, depth, prefetcher)
             for row, row_sums in zip(rows, sums, strict=True):
@@ -258,11 +258,10 @@ class Patches:
         library, target = self.plan.library, self.plan.target
         spare = self.plan.scratch(self.product_words(len(block)))
         products, first_tap = spare + self.product_words(0), block.start * self.area
-        tile, tall, short = cover(target, len(block), panel.width)
+        tile = RegisterTile.of(target, len(block), panel.width)
         return [
             library.get(multiply, tile)(
-                tall=tall,
-                short=short,
+                count=len(block),
                 positions=self.positions,
                 source=inputs + panel.inputs.start,
                 row_stride=self.channels,
@@ -270,7 +269,7 @@ class Patches:
                 depth=len(panel.inputs),
                 weights=panel.weights,
                 result=products,
-                upcoming_step=WeightPrefetch.pace(panel.width, tall + short),
+                upcoming_step=WeightPrefetch.pace(panel.width, tile.count(len(block))),
             ),
             library.get(
                 transform_output, self.form, panel.width, self.epilogue, panel.outputs in self.watched

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..codegen.compiler import Library
+from ..codegen.library import Library
 from ..kernels import copying
 from ..lower import nodes as g
 from ..lower.fusion import fuse

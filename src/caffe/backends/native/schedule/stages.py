@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....ir.windows import Window
-from ..codegen.compiler import Library
+from ..codegen.library import Library
 from ..lower.nodes import Conv, MapShape, Pair
 from ..threads import Task
 from .arena import Address, Arena

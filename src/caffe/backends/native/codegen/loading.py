@@ -1,0 +1,34 @@
+"""Putting machine code where it can run. No page is ever both writable and executable."""
+
+import ctypes
+import mmap
+import sys
+
+from ..lower.nodes import UnsupportedError
+from ..schedule.arena import map_pages
+
+WINDOWS_EXECUTE_READ = 0x20
+
+
+class Code:
+    """It has fresh pages of its own. On ARM, the system brings the instruction cache up to date for those."""
+
+    def __init__(self, image: bytes) -> None:
+        self._pages = map_pages(len(image))
+        self._pages.write(image)
+        self.address = ctypes.addressof(ctypes.c_char.from_buffer(self._pages))
+        if not made_executable(ctypes.c_void_p(self.address), ctypes.c_size_t(len(image))):
+            raise UnsupportedError("a security policy forbids running generated code")
+
+
+if sys.platform == "win32":
+
+    def made_executable(start: ctypes.c_void_p, size: ctypes.c_size_t) -> bool:
+        previous = ctypes.byref(ctypes.c_ulong())
+        return bool(ctypes.windll.kernel32.VirtualProtect(start, size, WINDOWS_EXECUTE_READ, previous))
+
+else:
+    LIBC = ctypes.CDLL(None)
+
+    def made_executable(start: ctypes.c_void_p, size: ctypes.c_size_t) -> bool:
+        return LIBC.mprotect(start, size, mmap.PROT_READ | mmap.PROT_EXEC) == 0

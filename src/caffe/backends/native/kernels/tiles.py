@@ -1,0 +1,87 @@
+"""The inner loop of every matrix product.
+
+A *tile* is the sums of a few rows for a few vectors of columns. They stay in registers while the loop runs.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ....core.sizes import example, is_open
+from ..codegen.emitter import Emitter, Float, Int, Local, Pointer, Vector
+from ..codegen.target import Target
+from ..schedule.arena import LINE_WORDS
+
+
+class RegisterTile(NamedTuple):
+    rows: int
+    vectors: int
+
+    @classmethod
+    def of(cls, target: Target, rows: int, width: int) -> "RegisterTile":
+        """Tiles of this height and of one row less make up `rows` exactly, which leaves no slow remainder."""
+        vectors = target.vectors(width)
+        tallest, usual = target.tile_rows(vectors), example(rows)
+        if is_open(rows) and usual > tallest:
+            return cls(tallest, vectors)
+        return cls(-(-usual // -(-usual // tallest)), vectors)
+
+    def count(self, rows: int) -> int:
+        return -(-rows // self.rows)
+
+
+class WeightPrefetch:
+    """Weights come from far away, so each step through one panel asks for a little of the next."""
+
+    def __init__(self, start: Pointer, step: Int) -> None:
+        self.cursor, self.step = Local(start), step
+
+    @staticmethod
+    def reach(width: int) -> range:
+        """What one step asks for: a line for every two that it reads."""
+        return range(0, -(-width // 2), LINE_WORDS)
+
+    @classmethod
+    def pace(cls, width: int, tiles: int) -> int:
+        """The step at which so many tiles cover a panel like their own, if they can without gaps."""
+        return min(-(-width // example(tiles)), len(cls.reach(width)) * LINE_WORDS)
+
+    def advance(self, f: Emitter, width: int) -> None:
+        for offset in self.reach(width):
+            f.prefetch(self.cursor.value + offset)
+        self.cursor.value += self.step
+
+
+def accumulate(
+    f: Emitter,
+    sums: list[list[Local[Vector]]],
+    rows: list[Pointer],
+    weights: Pointer,
+    depth: Int,
+    prefetcher: WeightPrefetch,
+) -> None:
+    """sums += rows[:, :depth] @ weights[:depth]. Nearly all of a forward is spent in this loop."""
+    vectors = len(sums[0])
+    cursor = Local(weights)
+    with f.loop(depth) as k:
+        w = [f.load(cursor.value + j * f.lanes) for j in range(vectors)]
+        cursor.value += vectors * f.lanes
+        prefetcher.advance(f, vectors * f.lanes)
+        for row, row_sums in zip(rows, sums, strict=True):
+            x = f.splat(f.load(row + k, Float))
+            for total, weight in zip(row_sums, w, strict=True):
+                total.value = f.fma(x, weight, total.value)
+
+
+def tiles(f: Emitter, tile: RegisterTile, rows: Int) -> Iterator[list[Int]]:
+    """Emit a loop over tall tiles, then one over tiles of a row less. Yields the numbers of their rows.
+
+    If even short tiles are too many rows, the last row is computed several times.
+    """
+    count = (rows + (tile.rows - 1)) // tile.rows
+    short, first, last = (count * tile.rows - rows).at_most(count), Local(f.integer(0)), rows - 1
+    for height, turns in (tile.rows, count - short), (tile.rows - 1, short):
+        if height:
+            with f.when(turns >= 1), f.loop(turns):
+                numbers = [first.value + i for i in range(height)]
+                yield numbers if height == tile.rows else [number.at_most(last) for number in numbers]
+                first.value += height
