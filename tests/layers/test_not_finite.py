@@ -45,6 +45,9 @@ def test_eltwise_max_takes_the_second_bottom_unless_the_first_is_greater(build_n
         ("TanH", "", [nan, 1, -1]),
         ("Threshold", "", [0, 1, 0]),
         ("Power", "power_param { power: 0.5 }", [nan, inf, inf]),
+        ("Power", "power_param { scale: 0 shift: 3 }", [3, 3, 3]),  # these three as in Caffe 1.0
+        ("Power", "power_param { scale: 0 shift: 3 power: 2 }", [9, 9, 9]),
+        ("Power", "power_param { power: 0 }", [1, 1, 1]),
     ],
 )
 @pytest.mark.parametrize("fused", [False, True])
@@ -53,6 +56,14 @@ def test_an_activation_alone_or_after_a_convolution(build_net, engine, fused, ki
     text = inp("x", 1, 1, 1, 3) + layer("h", "Convolution", "x", body=copy) * fused
     net = build_net(text + layer("y", kind, "h" if fused else "x", body=settings), engine=engine)
     assert_every_forward(net, [nan, inf, -inf], expected * (16 if fused else 1))
+
+
+@pytest.mark.parametrize("settings", ["scale: 0 shift: 3 power: 2", "scale: 0 power: -1", "power: 0"])
+def test_a_constant_power_passes_no_gradient(build_net, engine, settings):
+    text = inp("x", 4) + layer("y", "Power", "x", body=f"power_param {{ {settings} }}")
+    net = build_net("force_backward: true " + text, engine=engine)
+    net.forward(x=[nan, inf, -inf, 2])
+    assert net.backward(y=[1, inf, 1, nan])["x"].tolist() == [0, 0, 0, 0]  # as in Caffe 1.0
 
 
 @pytest.mark.parametrize("channels", [16, 600])

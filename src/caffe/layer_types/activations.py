@@ -124,17 +124,20 @@ class Clip(Activation):
 
 @register("Power")
 class Power(Activation):
-    """y = (`scale` x + `shift`)^`power`."""
+    """y = (`scale` x + `shift`)^`power`. With a scale of 0, y is a constant even where x is not finite."""
 
     wrong_in_place = Pass.BACKWARD
 
     def __init__(self, spec: LayerParameter) -> None:
         super().__init__(spec)
-        if (power := spec.power_param.power) not in (0, 1):
+        power = spec.power_param.power
+        if power not in (0, 1) and spec.power_param.scale != 0:
             self.backward_reads = Reads.BOTTOM if power == 2 else Reads.BOTTOM | Reads.TOP
 
     def apply(self, ops: Ops[T], x: T) -> T:
         settings = self.spec.power_param
+        if settings.scale == 0:  # 0 times infinity is NaN, so finite values take the place of x
+            x = ops.greater(x, 0.0)
         y = ops.scale(x, settings.scale, settings.shift)
         return y if settings.power == 1 else ops.pow(y, settings.power)
 
