@@ -168,7 +168,7 @@ class Deconvolution(Convolution):
         if not has_margins(self.settings):
             return whole
         left = tuple(n - a - b for n, a, b in zip(whole, *margins(self.settings, window, size), strict=True))
-        if min(left) < 1:
+        if any(length < 1 for length in left):
             raise ShapeError(f"its padding leaves nothing of an input of size {size}")
         return left
 

@@ -1,5 +1,6 @@
 """Maxima and averages over windows."""
 
+from operator import ge, lt
 from typing import Literal
 
 import numpy as np
@@ -91,7 +92,7 @@ class Pooling(MathLayer):
             return Window(x[2:], ones, (0,) * axes, ones)
         if axes not in self._windows:
             kernel, pad = self.sizes("kernel", axes, None), self.sizes("pad", axes, 0)
-            require(all(map(int.__lt__, pad, kernel)), f"its pad {pad} must be less than its kernel {kernel}")
+            require(all(map(lt, pad, kernel)), f"its pad {pad} must be less than its kernel {kernel}")
             rounding = self.rounding_up(axes) if self.rounds_up else "down"
             self._windows[axes] = Window(kernel, self.sizes("stride", axes, 1), pad, ones, rounding)
         return self._windows[axes]
@@ -130,7 +131,7 @@ class SPP(MathLayer):
         for bins in (2**level for level in range(self.settings.pyramid_height)):
             kernel = tuple(-(-size // bins) for size in x[2:])
             pad = tuple((side * bins - size + 1) // 2 for side, size in zip(kernel, x[2:], strict=True))
-            if any(map(int.__ge__, pad, kernel)):
+            if any(map(ge, pad, kernel)):
                 raise ShapeError(f"a map of size {x[2:]} is too small for {bins} bins a side")
             windows.append(Window(kernel, kernel, pad, (1, 1), "up"))
         return windows

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from ..core import limits
 from ..core.errors import LimitError
 from ..core.shapes import Shape, checked_shape
+from ..core.sizes import settled
 from ..ir.ops import KEEP, Ops, T
 from ..ir.windows import Window
 from ..proto.caffe_pb2 import ConvolutionParameter
@@ -59,19 +60,18 @@ def margins(settings: Any, window: Window, size: Shape) -> tuple[Shape, Shape]:
     given = {field.name: value for field, value in settings.ListFields()}
     if not (settings.pad_type or given.get("tf_pad") == ConvolutionParameter.SAME):
         return (settings.pad_t, settings.pad_l), (settings.pad_b, settings.pad_r)
-    # From the last window's start to the map's end. The forks centre the kernel as if it had no dilation.
-    rests = [length % stride or stride for length, stride in zip(size, window.stride, strict=True)]
-    before = tuple(max(kernel - rest, 0) // 2 for kernel, rest in zip(window.kernel, rests, strict=True))
-    return before, tuple(
-        max(extent - rest, 0) - first
-        for extent, rest, first in zip(window.extent, rests, before, strict=True)
-    )
+    before, after = [], []
+    for length, kernel, extent, stride in zip(size, window.kernel, window.extent, window.stride, strict=True):
+        rest = settled(length % stride) or stride  # from the last window's start to the map's end
+        before.append(max(kernel - rest, 0) // 2)  # the forks centre the kernel as if it had no dilation
+        after.append(max(extent - rest, 0) - before[-1])
+    return tuple(before), tuple(after)
 
 
 def require_bounded(window: Window, planes: Shape, size: Shape) -> None:
     """An engine may lay out the map with all that the windows reach beyond it."""
     reach = tuple(map(sum, zip(size, window.pad, window.pad_after(size), strict=True)))
-    if max(prod(planes) * prod(reach), *window.stride, 0) > limits.BLOB_ELEMENTS:
+    if any(count > limits.BLOB_ELEMENTS for count in (prod(planes) * prod(reach), *window.stride)):
         raise LimitError(
             f"with kernel {window.kernel}, stride {window.stride} and pad {window.pad}, its windows cover "
             f"more than the limit of {limits.BLOB_ELEMENTS} elements"

@@ -48,26 +48,21 @@ class DeformableConvolution(Convolution):
         (x, offsets), (_, window) = bottoms, self.geometry(bottoms[0].shape)
         (_, channels, *size), (height, width), count = x.shape, offsets.shape[2:], prod(window.kernel)
         offsets = ops.reshape(offsets, (-1, count, 2, height * width))
-        taps, cells = (
-            np.indices(window.kernel).reshape(2, -1, 1),
-            np.indices((height, width)).reshape(2, 1, -1),
-        )
+        taps = np.indices(window.kernel).reshape(2, -1, 1)
+        cells = np.indices((height, width)).reshape(2, 1, -1)
         axes = []
-        for axis, length in enumerate(size):
+        for axis in range(2):
             plain = cells[axis] * window.stride[axis] - window.pad[axis] + taps[axis] * window.dilation[axis]
             moves = ops.reshape(ops.slice(offsets, 2, axis, axis + 1), (KEEP, KEEP, -1))
-            places = ops.add(moves, ops.constant(plain))
+            places, length = ops.add(moves, ops.constant(plain)), ops.length(x, 2 + axis)
             axes.append(edge_taps(ops, places, length, within_map(ops, places, length)))
         # Each group of channels counts as an item, and each tap of a channel becomes a channel.
         read = sample_maps(ops, ops.reshape(x, (-1, channels // self.groups, *size)), *axes)
         columns = ops.reshape(read, (-1, channels * count, height, width))
         weights, *bias = params
         weights = ops.reshape(weights, (KEEP, -1, 1, 1))
-        return [
-            ops.conv(
-                columns, weights, bias[0] if bias else None, Window.covering((1, 1)), self.settings.group
-            )
-        ]
+        pointwise = Window.covering((1, 1))
+        return [ops.conv(columns, weights, bias[0] if bias else None, pointwise, self.settings.group)]
 
 
 @register("SpatialTransformer")
@@ -107,8 +102,11 @@ class SpatialTransformer(MathLayer):
         theta = ops.reshape(ops.linear(ops.reshape(theta, (KEEP, -1)), places, fixed), (-1, 3))
         grid = [*(2 * np.indices(size).reshape(2, -1) / np.reshape(size, (2, 1)) - 1), np.ones(prod(size))]
         points = ops.reshape(ops.linear(theta, ops.constant(grid), None, True), (-1, 2, *size))
-        rows, columns = (
-            zero_padded_taps(ops, ops.scale(channel(ops, points, axis), length / 2, length / 2), length)
-            for axis, length in enumerate(x.shape[2:])
-        )
-        return [sample_maps(ops, x if self.settings.to_compute_dU else ops.detach(x), rows, columns)]
+        taps = []
+        for axis in range(2):
+            length = ops.length(x, 2 + axis)
+            half = ops.scale(length, 0.5)
+            taps.append(
+                zero_padded_taps(ops, ops.add(ops.mul(channel(ops, points, axis), half), half), length)
+            )
+        return [sample_maps(ops, x if self.settings.to_compute_dU else ops.detach(x), *taps)]

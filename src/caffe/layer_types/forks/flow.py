@@ -15,7 +15,7 @@ from ..base import Arity, MathLayer, require
 from ..neighbourhood import Neighbourhood
 from ..registry import only_if_chosen, register, registry
 from .common import require_axes
-from .sampling import channel, edge_taps, sample_maps, within, within_map, zero_padded_taps
+from .sampling import channel, edge_taps, last_cell, sample_maps, within, within_map, zero_padded_taps
 
 MOST_SHIFTS = 101  # along each axis
 
@@ -76,13 +76,11 @@ class Warping(MathLayer):
             raise ShapeError(f"a bottom of shape {x} needs a flow of shape {needed}, but is given {flow}")
         return [x]
 
-    def moved(self, ops: Ops[T], flow: T) -> list[tuple[T, int]]:
+    def moved(self, ops: Ops[T], flow: T) -> list[tuple[T, T]]:
         """The rows and the columns that offsets lead to, each with the length of its axis."""
         rows = ops.add(channel(ops, flow, 1), ops.reshape(ops.positions(flow, 2), (-1, 1)))
-        return [
-            (rows, flow.shape[2]),
-            (ops.add(channel(ops, flow, 0), ops.positions(flow, 3)), flow.shape[3]),
-        ]
+        columns = ops.add(channel(ops, flow, 0), ops.positions(flow, 3))
+        return [(rows, ops.length(flow, 2)), (columns, ops.length(flow, 3))]
 
 
 def comes_from_grid(layer: Neighbourhood) -> bool:
@@ -112,7 +110,10 @@ class Warp(Warping, Ambiguous):
         return shapes
 
     def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
-        taps = (edge_taps(ops, at, n, within(ops, at, 0, n - 1)) for at, n in self.moved(ops, bottoms[1]))
+        taps = [
+            edge_taps(ops, places, length, within(ops, places, 0, last_cell(ops, length)))
+            for places, length in self.moved(ops, bottoms[1])
+        ]
         return [sample_maps(ops, bottoms[0], *taps)]
 
 
@@ -131,8 +132,9 @@ class WarpByPositions(Warping):
 
     def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
         x, places = bottoms
-        taps = (zero_padded_taps(ops, channel(ops, places, 1 - axis), x.shape[2 + axis]) for axis in range(2))
-        return [sample_maps(ops, x, *taps)]
+        rows = zero_padded_taps(ops, channel(ops, places, 1), ops.length(x, 2))
+        columns = zero_padded_taps(ops, channel(ops, places, 0), ops.length(x, 3))
+        return [sample_maps(ops, x, rows, columns)]
 
 
 @register("FlowWarp")
@@ -143,14 +145,15 @@ class FlowWarp(Warping):
     """
 
     def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
-        axes = [(at, length, within_map(ops, at, length)) for at, length in self.moved(ops, bottoms[1])]
-        y, settings = (
-            sample_maps(ops, bottoms[0], *(edge_taps(ops, *axis) for axis in axes)),
-            self.spec.flow_warp_param,
-        )
+        (x, flow), settings = bottoms, self.spec.flow_warp_param
+        taps, inside = [], []
+        for places, length in self.moved(ops, flow):
+            inside.append(within_map(ops, places, length))
+            taps.append(edge_taps(ops, places, length, inside[-1]))
+        y = sample_maps(ops, x, *taps)
         if settings.fill_value == settings.ZERO:
             return [y]
-        return [ops.where(ops.reshape(ops.mul(axes[0][2], axes[1][2]), (KEEP, 1, *y.shape[2:])), y, nan)]
+        return [ops.where(ops.reshape(ops.mul(*inside), (KEEP, 1, *y.shape[2:])), y, nan)]
 
 
 @register("Grid")

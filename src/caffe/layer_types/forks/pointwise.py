@@ -2,10 +2,8 @@
 
 from math import inf, log, prod
 
-import numpy as np
-
 from ...core.errors import ShapeError
-from ...core.shapes import Shape, with_size
+from ...core.shapes import Shape, broadcast_shape, with_size
 from ...ir.ops import KEEP, LOWEST, Ops, T
 from ...proto.caffe_pb2 import TRAIN, LayerParameter
 from ..activations import Activation
@@ -128,10 +126,7 @@ class Mul(MathLayer):
 
     def top_shapes(self, *bottoms: Shape) -> list[Shape]:
         a, b = *bottoms, *self.param_shapes(*bottoms)
-        try:
-            return [np.broadcast_shapes(a, b)]
-        except ValueError:
-            raise ShapeError(f"the shapes {a} and {b} do not broadcast") from None
+        return [broadcast_shape(a, b)]
 
     def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
         a, b = bottoms + params

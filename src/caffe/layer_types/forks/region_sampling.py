@@ -10,7 +10,7 @@ from ...ir.ops import KEEP, LOWEST, Ops, T
 from ..ambiguous import Ambiguous
 from ..registry import only_if_chosen, register
 from .regions import BinnedRegions, widened
-from .sampling import SampleTaps, below, ceiling, edge_taps, read_cells, sample, within
+from .sampling import SampleTaps, below, ceiling, clamped, edge_taps, last_cell, read_cells, sample, within
 
 
 def ends(ops: Ops[T], regions: T) -> list[tuple[T, T]]:
@@ -22,7 +22,7 @@ def ends(ops: Ops[T], regions: T) -> list[tuple[T, T]]:
 def items_of(ops: Ops[T], x: T, regions: T) -> T:
     """[regions, 1, 1]. One that is out of range is reported after the run, and does no harm until then."""
     items = ops.reshape(ops.trunc(ops.slice(regions, 1, 0, 1)), (KEEP, 1, 1))
-    return ops.where(within(ops, items, 0, x.shape[0] - 1), items, 0.0)
+    return ops.where(within(ops, items, 0, last_cell(ops, ops.length(x, 0))), items, 0.0)
 
 
 def on_grid(ops: Ops[T], values: T, axis: int) -> T:
@@ -39,11 +39,9 @@ class PointSampling(BinnedRegions):
     def pool(self, ops: Ops[T], x: T, regions: T) -> T:
         taps: list[SampleTaps[T]] = []
         for axis, (first, last) in enumerate(ends(ops, regions)):
-            places, length = (
-                on_grid(ops, self.places(ops, first, last, self.size[axis]), axis),
-                x.shape[2 + axis],
-            )
-            taps.append(edge_taps(ops, places, length, within(ops, places, -0.5, length - 0.5)))
+            places = on_grid(ops, self.places(ops, first, last, self.size[axis]), axis)
+            length = ops.length(x, 2 + axis)
+            taps.append(edge_taps(ops, places, length, within(ops, places, -0.5, ops.sub(length, 0.5))))
         return ops.transpose(sample(ops, x, items_of(ops, x, regions), *taps), (0, 3, 1, 2))
 
 
@@ -65,11 +63,11 @@ class ROIWarping(PointSampling):
 class AlignedBins(BinnedRegions):
     block = "roi_align_param"
 
-    def bins(self, ops: Ops[T], start: T, extent: T, axis: int, length: int) -> tuple[T, T, T]:
+    def bins(self, ops: Ops[T], start: T, extent: T, axis: int, length: T) -> tuple[T, T, T]:
         """Their size, and where each starts and stops within the map, as [regions, bins]."""
         step = ops.div(ops.maximum(extent, 1.0), ops.constant(self.size[axis]))
         edges = ops.add(start, ops.mul(step, ops.constant(np.arange(self.size[axis] + 1))))
-        edges = ops.clip(ops.where(ops.equal(edges, edges), edges, 0.0), 0, length)
+        edges = clamped(ops, ops.where(ops.equal(edges, edges), edges, 0.0), 0, length)
         return step, ops.slice(edges, 1, 0, -1), ops.slice(edges, 1, 1, None)
 
 
@@ -94,10 +92,9 @@ class MeanROIAlign(AlignedBins, Ambiguous):
 
     def shares(self, ops: Ops[T], x: T, first: T, last: T, axis: int) -> T:
         """[regions, bins, cells]. The samples between two cells count as so many at their mean."""
-        scale, length = self.settings.spatial_scale, x.shape[2 + axis]
-        step, low, high = self.bins(
-            ops, ops.scale(first, scale), ops.scale(ops.sub(last, first), scale), axis, length
-        )
+        scale = self.settings.spatial_scale
+        start, extent = ops.scale(first, scale), ops.scale(ops.sub(last, first), scale)
+        step, low, high = self.bins(ops, start, extent, axis, ops.length(x, 2 + axis))
         count = ceiling(ops, ops.sub(high, low))
         gap = ops.div(step, ops.maximum(count, 1.0))
         low, count, gap = (on_grid(ops, values, 0) for values in (low, count, gap))
@@ -110,7 +107,7 @@ class MeanROIAlign(AlignedBins, Ambiguous):
         past = ops.sub(ops.add(low, ops.mul(gap, ops.scale(ops.add(before, through), 0.5))), cells)
         onward = ops.slice(ops.mul(between, past), 2, 0, -1)
         total = ops.add(ops.sub(between, ops.pad(onward, (0,), (1,))), ops.pad(onward, (1,), (0,)))
-        return ops.div(total if length > 1 else between, ops.maximum(count, 1.0))
+        return ops.div(total if x.shape[2 + axis] > 1 else between, ops.maximum(count, 1.0))
 
     def pool(self, ops: Ops[T], x: T, regions: T) -> T:
         # The samples' mean is a product with a matrix on each side. Items count as further rows.
@@ -124,6 +121,14 @@ class MeanROIAlign(AlignedBins, Ambiguous):
         return ops.transpose(ops.reshape(y, (KEEP, down, channels, across)), (0, 2, 1, 3))
 
 
+def nearness(ops: Ops[T], cells: T, start: T, extent: T) -> list[T]:
+    """The cells' weights for the points -0.5 and 0.5, along an axis on which the region spans -1 to 1."""
+    flat = ops.equal(extent, 0.0)
+    unit = ops.scale(ops.div(ops.sub(cells, start), ops.where(flat, 1.0, extent)), 2, -1)
+    unit = ops.where(flat, 0.0, ops.clip(unit, -1, 1))
+    return [ops.relu(ops.scale(ops.abs(ops.sub(unit, point)), -1, 1)) for point in (-0.5, 0.5)]
+
+
 @register("ROIAlign", when=only_if_chosen)
 class CornerROIAlign(AlignedBins):
     """Synopsys's: the highest of four weighted sums of the first four whole cells of each bin.
@@ -135,26 +140,26 @@ class CornerROIAlign(AlignedBins):
     fork = "Synopsys"
 
     def pool(self, ops: Ops[T], x: T, regions: T) -> T:
-        spans, firsts, counts = [], [], []
+        lengths = ops.length(x, 2), ops.length(x, 3)
+        spans, firsts, counts = [], [], []  # for each axis: the region, and each bin's whole cells
         for axis, pair in enumerate(ends(ops, regions)):
             start, stop = (ops.scale(end, self.settings.spatial_scale) for end in pair)
-            _, low, high = self.bins(ops, start, ops.add(ops.sub(stop, start), 1.0), axis, x.shape[2 + axis])
+            _, low, high = self.bins(ops, start, ops.add(ops.sub(stop, start), 1.0), axis, lengths[axis])
             spans.append([on_grid(ops, values, axis) for values in (start, ops.sub(stop, start))])
             firsts.append(on_grid(ops, ceiling(ops, low), axis))
             counts.append(on_grid(ops, ops.add(ops.sub(ops.floor(high), ceiling(ops, low)), 1.0), axis))
         width, cells, weights = ops.maximum(counts[1], 1.0), [], []
-        for turn in range(4):
-            down = ops.floor(ops.div(ops.constant(turn + 0.5), width))
-            place = ops.add(firsts[0], down), ops.add(firsts[1], ops.scale(ops.mul(down, width), -1, turn))
-            counts_in, nearness = ops.greater(ops.mul(*counts), float(turn)), []
-            for at, (start, extent), length in zip(place, spans, x.shape[2:], strict=True):
-                counts_in = ops.mul(counts_in, below(ops, at, length))
-                flat = ops.equal(extent, 0.0)
-                unit = ops.scale(ops.div(ops.sub(at, start), ops.where(flat, 1.0, extent)), 2, -1)
-                unit = ops.where(flat, 0.0, ops.clip(unit, -1, 1))
-                nearness.append([ops.relu(ops.scale(ops.abs(ops.sub(unit, p)), -1, 1)) for p in (-0.5, 0.5)])
-            cells.append((ops.clip(place[0], 0, x.shape[2] - 1), ops.clip(place[1], 0, x.shape[3] - 1)))
-            weights.append([ops.mul(ops.mul(a, b), counts_in) for a, b in product(*nearness)])
+        for number in range(4):  # of the cell within its bin, row by row
+            down = ops.floor(ops.div(ops.constant(number + 0.5), width))
+            across = ops.scale(ops.mul(down, width), -1, number)
+            place = ops.add(firsts[0], down), ops.add(firsts[1], across)
+            exists = ops.greater(ops.mul(*counts), float(number))
+            for at, length in zip(place, lengths, strict=True):
+                exists = ops.mul(exists, below(ops, at, length))
+            row, column = (clamped(ops, place[axis], 0, last_cell(ops, lengths[axis])) for axis in range(2))
+            cells.append((row, column))
+            by_axis = (nearness(ops, place[axis], *spans[axis]) for axis in range(2))
+            weights.append([ops.mul(ops.mul(a, b), exists) for a, b in product(*by_axis)])
         values = read_cells(ops, x, items_of(ops, x, regions), cells)
         sums = [
             reduce(ops.add, map(ops.mul, values, (ops.reshape(w, (KEEP, KEEP, KEEP, 1)) for w in point)))

@@ -46,7 +46,7 @@ class Interp(MathLayer):
 
     def top_shapes(self, *bottoms: Shape) -> list[Shape]:
         x, cut = require_axes(bottoms[0], 4), self.settings.pad_beg + self.settings.pad_end
-        if min(x[2:]) + cut < 1:
+        if any(length + cut < 1 for length in x[2:]):
             raise ShapeError(f"nothing is left of a map of size {x[2:]} once {-cut} cells are cropped")
         size = self.size or require_axes(bottoms[1], 4)[2:]
         return [x[:2] + resized((*x[:2], x[2] + cut, x[3] + cut), size)]

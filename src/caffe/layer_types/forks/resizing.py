@@ -45,7 +45,8 @@ class Resizer(MathLayer):
 
     def top_shapes(self, *bottoms: Shape) -> list[Shape]:
         x, *_ = (require_axes(shape, 4) for shape in bottoms)
-        if min(size := self.size(*bottoms)) < 1:
+        size = self.size(*bottoms)
+        if any(length < 1 for length in size):
             raise ShapeError(f"its top must have a positive height and width, not {size}")
         return [(*x[: self.first_axis], *size, *x[self.first_axis + 2 :])]
 

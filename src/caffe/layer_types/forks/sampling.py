@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import reduce
 from itertools import product
+from math import inf
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,33 +30,49 @@ def ceiling(ops: Ops[T], x: T) -> T:
     return ops.scale(ops.floor(ops.scale(x, -1)), -1)
 
 
-def within(ops: Ops[T], x: T, low: float, high: float) -> T:
-    """Both bounds count, and NaN does not."""
-    return ops.equal(ops.clip(x, low, high), x)
+def at_most(ops: Ops[T], x: T, bound: T) -> T:
+    """min(x, bound). As with `ops.clip`, the gradient passes on the bound too."""
+    return ops.where(ops.greater(x, bound), bound, x)
 
 
-def within_map(ops: Ops[T], places: T, length: int) -> T:
-    """Whether they are in [0, length)."""
-    return ops.mul(within(ops, places, 0, length), below(ops, places, length))
+def clamped(ops: Ops[T], x: T, low: float, high: T) -> T:
+    """`ops.clip` for an upper bound that is a value, so that it can follow a map's size."""
+    return at_most(ops, ops.clip(x, low, inf), high)
 
 
-def edge_taps(ops: Ops[T], places: T, length: int, inside: T) -> SampleTaps[T]:
-    """Places that are not `inside` give 0. Others beyond the first or the last cell read that one."""
-    places = ops.clip(ops.where(inside, places, 0.0), 0, length - 1)
+def within(ops: Ops[T], x: T, low: float, high: T) -> T:
+    """1 where low <= x <= high, and 0 elsewhere and for NaN."""
+    return ops.equal(clamped(ops, x, low, high), x)
+
+
+def within_map(ops: Ops[T], places: T, length: T) -> T:
+    """1 where 0 <= place < length, and 0 elsewhere and for NaN."""
+    return ops.mul(negated(ops, below(ops, places, 0.0)), below(ops, places, length))
+
+
+def last_cell(ops: Ops[T], length: T) -> T:
+    return ops.sub(length, 1.0)
+
+
+def edge_taps(ops: Ops[T], places: T, length: T, inside: T) -> SampleTaps[T]:
+    """Linear interpolation that repeats the map's edge cells. Places that are not `inside` give 0."""
+    last = last_cell(ops, length)
+    places = clamped(ops, ops.where(inside, places, 0.0), 0, last)
     before = ops.floor(ops.detach(places))
-    after, share = ops.clip(ops.add(before, 1.0), 0, length - 1), ops.sub(places, before)
+    after, share = at_most(ops, ops.add(before, 1.0), last), ops.sub(places, before)
     return [(before, ops.sub(inside, share)), (after, share)]
 
 
-def zero_padded_taps(ops: Ops[T], places: T, length: int) -> SampleTaps[T]:
-    """As if the map had zeros around it."""
+def zero_padded_taps(ops: Ops[T], places: T, length: T) -> SampleTaps[T]:
+    """Linear interpolation as if the map had zeros around it."""
     places = ops.where(within(ops, places, -1, length), places, -2.0)
     before = ops.floor(ops.detach(places))
     share = ops.sub(places, before)
-    return [
-        (ops.clip(cell, 0, length - 1), ops.mul(weight, within(ops, cell, 0, length - 1)))
-        for cell, weight in ((before, negated(ops, share)), (ops.add(before, 1.0), share))
-    ]
+    taps = []
+    for cell, weight in (before, negated(ops, share)), (ops.add(before, 1.0), share):
+        nearest = clamped(ops, cell, 0, last_cell(ops, length))
+        taps.append((nearest, ops.mul(weight, ops.equal(nearest, cell))))
+    return taps
 
 
 def read_cells(ops: Ops[T], x: T, items: T, cells: Sequence[tuple[T, T]]) -> list[T]:
@@ -63,10 +80,9 @@ def read_cells(ops: Ops[T], x: T, items: T, cells: Sequence[tuple[T, T]]) -> lis
     count, channels, height, width = x.shape
     require(count * height * width <= EXACT_INDICES, f"it handles up to {EXACT_INDICES} cells in a batch")
     table = ops.reshape(ops.transpose(x, (0, 2, 3, 1)), (-1, channels))
-    starts = ops.scale(items, height * width)
-    return [
-        ops.take(table, ops.add(ops.add(starts, ops.scale(row, width)), column), 0) for row, column in cells
-    ]
+    first_rows, row_length = ops.mul(items, ops.length(x, 2)), ops.length(x, 3)
+    indices = (ops.add(ops.mul(ops.add(first_rows, row), row_length), column) for row, column in cells)
+    return [ops.take(table, index, 0) for index in indices]
 
 
 def sample(ops: Ops[T], x: T, items: T, rows: SampleTaps[T], columns: SampleTaps[T]) -> T:
@@ -74,9 +90,8 @@ def sample(ops: Ops[T], x: T, items: T, rows: SampleTaps[T], columns: SampleTaps
     corners = list(product(rows, columns))
     values = read_cells(ops, x, items, [(row[0], column[0]) for row, column in corners])
     shares = (ops.mul(row[1], column[1]) for row, column in corners)
-    return reduce(
-        ops.add, (ops.mul(v, with_axes(ops, s, len(v.shape))) for v, s in zip(values, shares, strict=True))
-    )
+    terms = (ops.mul(v, with_axes(ops, share, len(v.shape))) for v, share in zip(values, shares, strict=True))
+    return reduce(ops.add, terms)
 
 
 def sample_maps(ops: Ops[T], x: T, rows: SampleTaps[T], columns: SampleTaps[T]) -> T:

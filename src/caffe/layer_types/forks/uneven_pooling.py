@@ -1,10 +1,11 @@
 """Pooling with the padding of nets that were converted from TensorFlow."""
 
 from dataclasses import replace
-
-import numpy as np
+from math import inf
+from operator import lt
 
 from ...core.shapes import Shape
+from ...core.sizes import settled
 from ...ir.ops import LOWEST, Ops, T
 from ...ir.windows import Window
 from ...proto.caffe_pb2 import LayerParameter
@@ -13,6 +14,7 @@ from ..pooling import Pooling
 from ..registry import register
 from ..windows import has_margins, margins, require_bounded
 from .common import require_axes
+from .sampling import at_most, within_map
 
 
 @register("Pooling", when=lambda spec: has_margins(spec.pooling_param))
@@ -36,20 +38,17 @@ class UnevenPooling(Pooling):
         size = require_axes(x, 4)[2:]
         window = Window(self.sizes("kernel", 2, None), self.sizes("stride", 2, 1), (0, 0), (1, 1))
         before, after = margins(self.settings, window, size)
-        require(
-            all(map(int.__lt__, before + after, window.kernel * 2)),
-            "its padding must be less than its kernel",
-        )
+        require(all(map(lt, before + after, window.kernel * 2)), "its padding must be less than its kernel")
         padded = tuple(map(sum, zip(size, before, after, strict=True)))
         rounds_up = self.rounds_up and not self.settings.pad_type
         require_bounded(window, x[:2], padded)
         counts = replace(window, rounding="up" if rounds_up else "down").output_size(padded)
         covered = []
-        for count, kernel, stride, end in zip(
-            counts, window.kernel, window.stride, np.add(size, before), strict=True
-        ):
-            last = count - 1 - bool((count - 1) * stride >= end)
-            covered.append(last * stride + kernel)
+        for axis, count in enumerate(counts):
+            last_start = (count - 1) * window.stride[axis]
+            if last_start >= before[axis] + size[axis]:  # a window that starts beyond the map is dropped
+                last_start -= window.stride[axis]
+            covered.append(last_start + window.kernel[axis])
         return window, before, after, tuple(covered)
 
     def top_shapes(self, *bottoms: Shape) -> list[Shape]:
@@ -58,19 +57,24 @@ class UnevenPooling(Pooling):
 
     def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
         (x,), (window, before, after, covered) = bottoms, self.layout(bottoms[0].shape)
-        size = x.shape[2:]
-        reach = tuple(
-            max(whole - length - pad, 0) for whole, length, pad in zip(covered, size, before, strict=True)
-        )
+        reach = tuple(max(settled(covered[i] - x.shape[2 + i] - before[i]), 0) for i in range(2))
         padded = ops.pad(x, before, reach)
         if self.settings.pool == self.settings.MAX:
-            inside = np.pad(np.ones(size), list(zip(before, reach, strict=True)))
-            return [ops.max_pool(ops.where(ops.constant(inside), padded, LOWEST), window)]
-        lengths = []
-        for axis, count in enumerate(window.output_size(covered)):
-            low, high = (-before[axis], size[axis] + after[axis]) if self.counts_pad else (0, size[axis])
-            starts = np.arange(count) * window.stride[axis] - before[axis]
-            lengths.append(
-                window.kernel[axis] / ((starts + window.kernel[axis]).clip(max=high) - starts.clip(low))
+            rows, columns = (
+                within_map(ops, ops.sub(ops.positions(padded, 2 + i), float(before[i])), ops.length(x, 2 + i))
+                for i in range(2)
             )
-        return [ops.mul(ops.mean_pool(padded, window), ops.constant(np.outer(*lengths)))]
+            return [ops.max_pool(ops.where(outer(ops, rows, columns), padded, LOWEST), window)]
+        # The mean divides by the whole kernel, so each window is corrected for the cells that do not count.
+        y, gains = ops.mean_pool(padded, window), []
+        for axis, kernel in enumerate(window.kernel):
+            low, beyond = (-before[axis], after[axis]) if self.counts_pad else (0, 0)
+            starts = ops.scale(ops.positions(y, 2 + axis), window.stride[axis], -before[axis])
+            high = ops.add(ops.length(x, 2 + axis), float(beyond))
+            counted = ops.sub(at_most(ops, ops.add(starts, float(kernel)), high), ops.clip(starts, low, inf))
+            gains.append(ops.div(ops.constant(kernel), counted))
+        return [ops.mul(y, outer(ops, *gains))]
+
+
+def outer(ops: Ops[T], rows: T, columns: T) -> T:
+    return ops.mul(ops.reshape(rows, (-1, 1)), columns)
