@@ -68,7 +68,7 @@ def export(
                 'The name "%s" is not free in ONNX, so that blob is "%s" there', blob, port.name
             )
 
-    arrays = known_arrays(axes.trace.graph)
+    arrays = known_arrays(axes.trace.graph, dynamic)
     graph = Graph(axes.trace.graph.outputs, arrays)
     layers = {call.planned.place: call.layer.spec.name for call in function.calls}
     lowered, stored = lower(
@@ -83,9 +83,14 @@ def export(
     )
 
 
-def known_arrays(graph: Graph) -> dict[Value, Floats]:
+def known_arrays(graph: Graph, dynamic: bool) -> dict[Value, Floats]:
     """The weights and constants, and what is computed from them alone, such as a BatchNorm's factors."""
     arrays = graph.constants() | {x: x.args[0].values for x in graph.inputs if isinstance(x.args[0], Weight)}
+    for node in () if dynamic else graph.nodes:
+        if node.op in ("positions", "length"):
+            size = node.args[0].shape[node.args[1]]
+            arrays[node] = np.asarray(np.arange(size) if node.op == "positions" else size, np.float32)
+    graph = Graph(graph.outputs, arrays)
     known, wanted = set(arrays), set(graph.outputs)
     for node in graph.nodes:
         if known.issuperset(node.operands) and node.op not in HOST_OPERATIONS:
@@ -93,7 +98,7 @@ def known_arrays(graph: Graph) -> dict[Value, Floats]:
         else:
             wanted.update(node.operands)
     if derived := [node for node in graph.nodes if node in known and node in wanted]:
-        arrays.update(zip(derived, UNTUNED.session(Graph(derived), {})(arrays), strict=True))
+        arrays.update(zip(derived, UNTUNED.session(Graph(derived, arrays), {})(arrays), strict=True))
     return arrays
 
 

@@ -5,10 +5,10 @@ from math import isfinite, sqrt
 import numpy as np
 
 from ...core.errors import ShapeError
-from ...core.shapes import Floats, Shape, as_four_axes
+from ...core.shapes import Shape, as_four_axes
 from ...ir.ops import Ops, T
 from ...proto.caffe_pb2 import LayerParameter, PriorBoxParameter
-from ..base import Arity, MathLayer, require
+from ..base import Arity, MathLayer, require, with_axes
 from ..registry import register
 
 XY = tuple[float, float]  # x, then y
@@ -18,8 +18,8 @@ XY = tuple[float, float]  # x, then y
 class PriorBox(MathLayer):
     """Boxes of fixed sizes around each cell of a map, in fractions of the image, then their variances.
 
-    Only the sizes of the two bottoms are read, so to an engine the top is a constant. With
-    `denser_prior_boxes`, each box is followed by a copy whose centre lies on the cell's lower edge.
+    Only the sizes of the two bottoms are read. With `denser_prior_boxes`, each box is followed by a copy
+    whose centre lies on the cell's lower edge.
     """
 
     fork = "SSD"
@@ -40,7 +40,6 @@ class PriorBox(MathLayer):
         require(len(given) in (1, 4), f"it takes one variance or four, not {len(given)}")
         require(all(value > 0 for value in given), "every variance must be positive")
         self.variances = given * (4 // len(given))
-        self._latest: tuple[tuple[Shape, Shape], Floats] | None = None
 
     @staticmethod
     def denser(offsets: list[XY]) -> list[XY]:
@@ -57,21 +56,29 @@ class PriorBox(MathLayer):
         return [(1, 2, height * width * self.per_cell * 4)]
 
     def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
-        grid, image = (as_four_axes(tuple(bottom.shape))[2:] for bottom in bottoms)
-        if self._latest is None or self._latest[0] != (grid, image):
-            self._latest = (grid, image), self.priors(grid, image)
-        return [ops.constant(self._latest[1])]
+        """The boxes are [row, column, number], where a cell's numbers are x, y, x, y of each of its boxes."""
+        grid, image = (with_axes(ops, bottom, 4) for bottom in bottoms)
+        is_x = ops.constant([1, 0] * 2 * self.per_cell)
 
-    def priors(self, grid: Shape, image: Shape) -> Floats:
-        """The top, for a feature map and an image of these heights and widths."""
-        extent = np.array(self.image_size or image[::-1], np.float32)
-        step = np.array(self.step or extent / np.array(grid[::-1], np.float32), np.float32)
-        cells = np.indices(grid, np.float32)[::-1].reshape(2, -1).T
-        centres = (cells[:, None, None] + np.array(self.offsets, np.float32)) * step
-        halves = np.array(self.sizes, np.float32)[:, None] / 2
-        boxes = np.concatenate([(centres - halves) / extent, (centres + halves) / extent], -1).reshape(-1, 4)
-        variances = np.broadcast_to(np.array(self.variances, np.float32), boxes.shape)
-        return np.stack([boxes.clip(0, 1) if self.clip else boxes, variances]).reshape(1, 2, -1)
+        def for_each_number(pair: XY) -> T:
+            return ops.constant(pair * 2 * self.per_cell)
+
+        def size_of(maps: T) -> T:
+            return ops.where(is_x, ops.length(maps, 3), ops.length(maps, 2))
+
+        extent = for_each_number(self.image_size) if self.image_size else size_of(image)
+        step = for_each_number(self.step) if self.step else ops.div(extent, size_of(grid))
+        columns = ops.reshape(ops.positions(grid, 3), (-1, 1))
+        rows = ops.reshape(ops.positions(grid, 2), (-1, 1, 1))
+        offsets = [offset * 2 for _ in self.sizes for offset in self.offsets]
+        to_corners = [(-w / 2, -h / 2, w / 2, h / 2) for w, h in self.sizes for _ in self.offsets]
+
+        centres = ops.mul(ops.add(ops.where(is_x, columns, rows), ops.constant(np.ravel(offsets))), step)
+        boxes = ops.div(ops.add(centres, ops.constant(np.ravel(to_corners))), extent)
+        boxes = ops.clip(boxes, 0.0, 1.0) if self.clip else boxes
+        is_box = ops.constant(np.reshape([1, 0], (2, 1, 1, 1)))
+        both = ops.where(is_box, boxes, ops.constant(self.variances * self.per_cell))
+        return [ops.reshape(both, (1, 2, -1))]
 
 
 def derived_sizes(settings: PriorBoxParameter) -> list[XY]:
