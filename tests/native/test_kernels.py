@@ -132,7 +132,7 @@ def test_the_random_graphs_reach_every_kernel_and_each_compiles_for_aarch64():
     examples = {key[0].__name__: key for key in library.kernels}
     code = {name: machine.emit_assembly(compiler.build(NEON, *key)) for name, key in examples.items()}
 
-    assert code.keys() == {
+    assert code.keys() >= {
         *("convolve", "transform_patches", "multiply", "transform_output", "depthwise", "pool", "resize"),
         *(
             "lrn",

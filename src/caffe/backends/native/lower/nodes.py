@@ -247,6 +247,13 @@ class Uniform(MapNode):
 
 
 @dataclass(frozen=True, eq=False)
+class Counting(MapNode):
+    """A flat map of first, first + 1, first + 2 and so on. It has no inputs."""
+
+    first: int
+
+
+@dataclass(frozen=True, eq=False)
 class ChannelConcat(MapNode):
     """The inputs' channels, one after another."""
 

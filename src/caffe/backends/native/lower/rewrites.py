@@ -2,6 +2,9 @@
 
 from collections.abc import Callable
 
+import numpy as np
+
+from ....core.sizes import is_open
 from ....ir.graph import Graph, Value
 from ....ir.passes import expanded, with_operands, with_own_outputs, without_repeats
 from ....ir.primitives.indexing import MAX_EXACT_INDEX, is_picked
@@ -46,7 +49,18 @@ def scale_last(ops: Tracer, dy: Value, x: Value, moments: Value, eps: float) -> 
     return None
 
 
+def fixed_positions(ops: Tracer, x: Value, axis: int) -> Value | None:
+    """As a constant, so that what follows from them, such as a detector's priors, is computed in advance."""
+    return None if is_open(x.shape[axis]) else ops.constant(np.arange(x.shape[axis]))
+
+
+def fixed_length(ops: Tracer, x: Value, axis: int) -> Value | None:
+    return None if is_open(x.shape[axis]) else ops.constant(x.shape[axis])
+
+
 REWRITES: dict[str, Callable[..., Value | None]] = {
+    "positions": fixed_positions,
+    "length": fixed_length,
     "take_along": pick_as_sum,
     "standardize_gradient": scale_last,
 }

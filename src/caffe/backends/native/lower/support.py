@@ -22,6 +22,8 @@ MAX_PHASES = 64  # of a deconvolution, each of which is planned as a convolution
 
 def operands(value: Value) -> list[Value]:
     """Those whose elements the kernels read. The others count only for the planning."""
+    if value.op in ("positions", "length"):
+        return []
     return value.operands[:1] if value.op in ("crop", "resize", "take") else value.operands
 
 
@@ -85,7 +87,7 @@ def can_compute(y: Value) -> bool:
             return can_unpool(dy, size, window)
         case "neighbour_mean", (_, span):
             return len(axes) > 1 and span % 2 and 0 < y.shape[1] * span <= MAX_LRN_TERMS
-        case "moments" | "indices" | "uniform", _:
+        case "moments" | "indices" | "uniform" | "positions" | "length", _:
             return True
         case "max_pool" | "max_pool_indices" | "mean_pool", (_, window, *_):
             return len(axes) == 4 and (window is None or can_slide(y, window, listed=True))

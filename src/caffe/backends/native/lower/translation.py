@@ -51,6 +51,12 @@ class Translation(ReductionTranslation):
         super().__init__(fixed)
         self._allowed = allowed
 
+    def positions(self, shape: Shape, x: Value, axis: int) -> View:
+        return self.layouts.add(g.Counting, [], flat_shape(shape), 0)
+
+    def length(self, shape: Shape, x: Value, axis: int) -> View:
+        return self.layouts.add(g.Counting, [], flat_shape(shape), x.shape[axis])
+
     def convolver(
         self,
         weights: Value,

@@ -6,6 +6,7 @@ from typing import Any
 from ..kernels import (
     copying,
     correlation,
+    counting,
     depthwise,
     gemm,
     moments,
@@ -28,6 +29,7 @@ PLANNERS: dict[type[g.MapNode], Planner] = {
     g.ChannelConcat: copying.plan_concat,
     g.ChannelSoftmax: normalize.plan_softmax,
     g.Copy: copying.plan_copy,
+    g.Counting: counting.plan_counting,
     g.Interleave: lambda plan, node: None,  # its parts were written in their places
     g.Lrn: normalize.plan_lrn,
     g.Moments: moments.plan_moments,
