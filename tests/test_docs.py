@@ -8,14 +8,18 @@ import pytest
 from caffe.cli.main import NAMES
 
 ROOT = Path(__file__).parents[1]
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 
 
 def samples(page):
     return re.findall(r"^```python\n(.*?)^```", page.read_text(), re.M | re.S)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if samples(page)], ids=lambda page: page.name)
+# The tutorial's samples need its shell blocks too, so test_tutorial.py runs them.
+WITH_SAMPLES = [page for page in PAGES if samples(page) and page.name != "tutorial.md"]
+
+
+@pytest.mark.parametrize("page", WITH_SAMPLES, ids=lambda page: page.name)
 def test_a_pages_samples_run_in_order(page):
     # In a process of their own, since they register layers and rules.
     Path("samples.py").write_text("\n".join(samples(page)))
@@ -25,7 +29,7 @@ def test_a_pages_samples_run_in_order(page):
     assert done.returncode == 0, done.stderr[-3000:]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_a_pages_links_lead_to_files_and_headings(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.S)
     for target, heading in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", prose):
