@@ -3,11 +3,15 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 CHECKS := ruff mypy import-linter pytest pytest-timeout pytest-xdist onnx types-protobuf types-tqdm
+DOCS := zensical mkdocstrings-python ruff
 
-.PHONY: demo test lint test-gpu test-arm benchmark proto
+.PHONY: demo docs test lint test-gpu test-arm benchmark proto
 
 demo: .venv/data
 	$(BIN)/caffe demo
+
+docs: .venv/docs
+	$(BIN)/python tools/build_site.py build/manual
 
 test: lint
 	$(BIN)/pytest -q --numprocesses auto --maxprocesses 8 --dist worksteal $(ARGS)
@@ -35,7 +39,11 @@ proto: .venv-protoc/ready
 	$(BIN)/python $(INSTALL) --editable ".[data]"
 	touch $@
 
-.venv/checks: .venv/data
+.venv/docs: .venv/data
+	$(BIN)/python $(INSTALL) $(DOCS)
+	touch $@
+
+.venv/checks: .venv/docs
 	$(BIN)/python $(INSTALL) torch==2.13.0 --editable ".[all]" $(CHECKS)
 	touch $@
 
