@@ -18,7 +18,7 @@ __all__ = ["Classifier"]
 
 
 class PictureNet(Net):
-    """A TEST net with a `transformer` for its first input. `options` are Net's."""
+    """The base of Classifier and Detector: a TEST net with a `transformer` for its first input."""
 
     def __init__(
         self,
@@ -50,7 +50,7 @@ class PictureNet(Net):
             self.transformer.set_channel_swap(name, channel_swap)
 
     def _scores(self, images: Iterable[NDArray]) -> Floats:
-        """The first output, for each image."""
+        """Preprocess the images, run them in batches, and return the net's first output."""
         name = self.inputs[0]
         items = [self.transformer.preprocess(name, image) for image in images]
         if not items:
@@ -59,7 +59,12 @@ class PictureNet(Net):
 
 
 class Classifier(PictureNet):
-    """Pictures are resized to `image_dims`, by default the input's size, and then cropped to the input's."""
+    """A net that classifies pictures, from a deploy prototxt and its weights.
+
+    Each picture is resized to `image_dims`, a height and a width that default to the input's, and is then
+    cropped to the input's size. `mean`, `input_scale`, `raw_scale` and `channel_swap` set up the
+    `caffe.io.Transformer` in `transformer`. Any other keyword goes to `Net`.
+    """
 
     def __init__(
         self,
@@ -77,7 +82,11 @@ class Classifier(PictureNet):
         self.image_dims: Any = self.crop_dims if image_dims is None or not len(image_dims) else image_dims
 
     def predict(self, inputs: Iterable[NDArray], oversample: bool = True) -> Floats:
-        """A row of scores for each picture: the mean over ten crops, or else those of the central one."""
+        """Return a row of class scores for each picture of height x width x channels.
+
+        With `oversample`, a row is the mean over ten crops: the corners, the centre and their mirror images.
+        Otherwise only the centre is classified.
+        """
         pictures = [io.resize_image(picture, self.image_dims) for picture in inputs]
         if not oversample or not pictures:
             return self._scores(centre_crop(picture, self.crop_dims) for picture in pictures)

@@ -1,6 +1,6 @@
-"""Where the cells of one blob of a NetSpec lie in another, so that fully convolutional nets can be cropped.
+"""Relates positions in the blobs of a NetSpec, so that a fully convolutional net can be cropped.
 
-A map is `(axis, a, b)`: position x on the axes after `axis` goes to `a x + b`. None stands for any axis.
+A map is `(axis, a, b)`: on each axis after `axis`, position x goes to `a x + b`. An axis of None fits any.
 """
 
 from collections.abc import Iterator
@@ -34,24 +34,27 @@ __all__ = [
 Map = tuple[int | None, Any, Any]
 IDENTITY: Map = (None, 1, 0)
 
-# The types that move nothing. Scripts append their own.
+# The layer types that leave every value in its position. Scripts append their own.
 PASS_THROUGH_LAYERS = [name for name in registry.names() if registry.classes(name)[0].keeps_positions]
 
 
 class UndefinedMapException(CaffeError):  # noqa: N818
-    """A layer's tops have no positions in its bottoms."""
+    """A layer has no map, because positions in its top do not correspond to those in its bottom."""
 
 
 class AxisMismatchException(CaffeError):  # noqa: N818
-    """Two maps are over different axes."""
+    """Two maps cannot be composed, because they start at different axes."""
 
 
 class CropError(SettingError, AssertionError):
-    """An AssertionError, as in pycaffe."""
+    """No crop can align two blobs. It is an AssertionError, as in pycaffe."""
 
 
 def conv_params(fn: Function) -> tuple[int, NDArray, NDArray, NDArray]:
-    """The axis, stride, extent and pad of a layer that slides a window."""
+    """Return the axis, stride, kernel size and pad of a convolution or a pooling layer.
+
+    The last three are arrays, and the kernel size includes the dilation.
+    """
     given = fn.params.get("convolution_param") or fn.params.get("pooling_param") or fn.params
 
     def per_axis(name: str, default: int | None) -> NDArray:
@@ -67,7 +70,7 @@ def conv_params(fn: Function) -> tuple[int, NDArray, NDArray, NDArray]:
 
 
 def crop_params(fn: Function) -> tuple[int, NDArray]:
-    """The first axis that a Crop layer cuts, and its offsets."""
+    """Return the first axis that a Crop layer cuts, and its offsets."""
     given = fn.params.get("crop_param", fn.params)
     return given.get("axis", 2), np.atleast_1d(given.get("offset", 0))
 
@@ -77,7 +80,7 @@ def kind_of(fn: Function) -> type[LayerType]:
 
 
 def coord_map(fn: Function) -> Map:
-    """From a layer's bottom to its top."""
+    """Return the map from a layer's bottom to its top, or raise `UndefinedMapException`."""
     kind = kind_of(fn)
     if kind.keeps_positions or fn.type_name in PASS_THROUGH_LAYERS:
         return IDENTITY
@@ -92,7 +95,7 @@ def coord_map(fn: Function) -> Map:
 
 
 def compose(base_map: Map, next_map: Map) -> Map:
-    """The map x -> base(next(x))."""
+    """Return the map that applies `next_map` first, and then `base_map`."""
     (base_axis, scale, shift), (next_axis, a, b) = base_map, next_map
     if len({base_axis, next_axis} - {None}) > 1:
         raise AxisMismatchException(f"one map has axis {base_axis}, and the other {next_axis}")
@@ -100,12 +103,13 @@ def compose(base_map: Map, next_map: Map) -> Map:
 
 
 def inverse(coord_map: Map) -> Map:
+    """Return the map that undoes this one."""
     axis, a, b = coord_map
     return axis, 1 / a, -b / a
 
 
 def ancestors(top: Top) -> Iterator[tuple[Top, Map]]:
-    """The top, and each blob that reaches it through layers that have maps, with its map to the top."""
+    """Yield the top and each blob that leads to it through layers with maps, each with its map to the top."""
     maps, waiting = {top: IDENTITY}, [top]
     while waiting:
         blob = waiting.pop()
@@ -113,14 +117,15 @@ def ancestors(top: Top) -> Iterator[tuple[Top, Map]]:
         with suppress(UndefinedMapException):
             through = compose(maps[blob], coord_map(blob.fn))
             # A Crop takes only a size from its second bottom.
-            for bottom in blob.fn.inputs[: 1 if kind_of(blob.fn) is Crop else None]:
+            bottoms = blob.fn.inputs[:1] if kind_of(blob.fn) is Crop else blob.fn.inputs
+            for bottom in bottoms:
                 if bottom not in maps:
                     maps[bottom] = through
                     waiting.append(bottom)
 
 
 def coord_map_from_to(top_from: Top, top_to: Top) -> Map:
-    """The map between two blobs, by way of one that both come from."""
+    """Return the map from one blob to another. Both must be computed from some common blob."""
     to_source = dict(ancestors(top_from))
     for blob, to_target in ancestors(top_to):
         if blob in to_source:
@@ -129,7 +134,10 @@ def coord_map_from_to(top_from: Top, top_to: Top) -> Map:
 
 
 def crop(top_from: Top, top_to: Top) -> Top:
-    """A Crop layer that cuts the first blob to the size of the second, with their cells aligned."""
+    """Add a Crop layer that cuts the first blob to the size of the second, aligned, and return its top.
+
+    It raises an AssertionError if their scales differ, or if the offset would be negative or fractional.
+    """
     axis, a, b = coord_map_from_to(top_from, top_to)
     if not np.allclose(a, 1):
         raise CropError(f"scale mismatch on crop (a = {a})")

@@ -19,7 +19,12 @@ Detection = dict[str, Any]
 
 
 class Detector(PictureNet):
-    """A window is (top, left, bottom, right). It is widened to leave `context_pad` input cells around it."""
+    """A net that classifies proposed windows of a picture, as R-CNN does.
+
+    A window is (top, left, bottom, right), in pixels. With `context_pad` it is widened so that, once it is
+    warped to the input's size, that many pixels of its surroundings lie on each side. The other arguments are
+    as for `Classifier`.
+    """
 
     def __init__(
         self,
@@ -36,7 +41,10 @@ class Detector(PictureNet):
         self.configure_crop(context_pad)
 
     def configure_crop(self, context_pad: int | None) -> None:
-        """Context beyond the picture is filled with `crop_mean`, which preprocessing turns into zeros."""
+        """Set `context_pad`, and work out `crop_dims` and `crop_mean` from the input and the transformer.
+
+        Context that lies beyond the picture is filled with `crop_mean`, which preprocessing turns into zeros.
+        """
         name = self.inputs[0]
         _, channels, height, width = self.blobs[name].shape
         if context_pad and not 0 < 2 * context_pad < min(height, width):
@@ -47,7 +55,10 @@ class Detector(PictureNet):
     def detect_windows(
         self, images_windows: Iterable[tuple[FilePath, Iterable[ArrayLike]]]
     ) -> list[Detection]:
-        """For each window of each file: its `filename`, the `window`, and the `prediction`."""
+        """Classify windows, which are given as pairs of a picture's path and its list of windows.
+
+        It returns a dict for each window, with the `filename`, the `window`, and the scores as `prediction`.
+        """
         detections = []
         for filename, proposals in images_windows:
             picture, windows = io.load_image(filename), list(proposals)
@@ -59,7 +70,10 @@ class Detector(PictureNet):
         return detections
 
     def detect_selective_search(self, image_fnames: Iterable[FilePath]) -> list[Detection]:
-        """With windows from the module `selective_search_ijcv_with_python`, which calls MATLAB."""
+        """Propose windows by selective search, and return what `detect_windows` does for them.
+
+        It needs the module `selective_search_ijcv_with_python`, which calls MATLAB.
+        """
         try:
             search = importlib.import_module("selective_search_ijcv_with_python")
         except ModuleNotFoundError as error:
@@ -71,25 +85,25 @@ class Detector(PictureNet):
         return self.detect_windows(zip(paths, windows, strict=True))
 
     def crop(self, im: NDArray, window: ArrayLike) -> NDArray:
-        """The window's pixels. With context, they are already warped to the input's size."""
+        """Return the part of the picture in a window. With `context_pad` it has the input's size."""
         corners = np.reshape(window, (2, 2)).astype(float)
         if not self.context_pad:
-            return inside(im, corners, window)
+            return part_between(im, corners, window)
         size, extent = self.crop_dims[:2], corners[1] - corners[0] + 1
-        reach = extent / 2 * size / (size - 2 * self.context_pad)
-        wide = np.round(corners[0] + extent / 2 + [-reach, reach])
-        seen = wide.clip(0, im.shape[:2])
-        zoom = size / (wide[1] - wide[0] + 1)
-        top, left = start = np.round((seen[0] - wide[0]) * zoom).astype(int)
-        height, width = np.minimum(np.round((seen[1] - seen[0] + 1) * zoom).astype(int), size - start)
+        radius = extent / 2 * size / (size - 2 * self.context_pad)
+        widened = np.round(corners[0] + extent / 2 + [-radius, radius])
+        visible = widened.clip(0, im.shape[:2])
+        # Where the visible part lands, once the whole widened window is warped to the input's size.
+        zoom = size / (widened[1] - widened[0] + 1)
+        top, left = start = np.round((visible[0] - widened[0]) * zoom).astype(int)
+        height, width = np.minimum(np.round((visible[1] - visible[0] + 1) * zoom).astype(int), size - start)
+        warped = io.resize_image(part_between(im, visible, window), (height, width))
         crop = self.crop_mean.copy()
-        crop[top : top + height, left : left + width] = io.resize_image(
-            inside(im, seen, window), (height, width)
-        )
+        crop[top : top + height, left : left + width] = warped
         return crop
 
 
-def inside(picture: NDArray, corners: NDArray, window: ArrayLike) -> NDArray:
+def part_between(picture: NDArray, corners: NDArray, window: ArrayLike) -> NDArray:
     (top, left), (bottom, right) = corners.clip(0).astype(int)
     if not (part := picture[top:bottom, left:right]).size:
         raise ShapeError(f"the window {window!r} holds nothing of a picture of shape {picture.shape}")

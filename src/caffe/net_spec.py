@@ -42,15 +42,15 @@ FLOATS = FieldDescriptor.CPPTYPE_FLOAT, FieldDescriptor.CPPTYPE_DOUBLE
 
 
 class UnknownFieldError(SettingError, AttributeError):
-    """An AttributeError, as in pycaffe."""
+    """A setting is not in the schema. It is an AttributeError, as in pycaffe."""
 
 
 class UnknownTopError(KeyError, AttributeError):
-    """A KeyError, as in pycaffe, that `hasattr` and `copy` understand too."""
+    """A NetSpec lacks a name. It is a KeyError as in pycaffe, and an AttributeError for `hasattr`."""
 
 
 class Top:
-    """Output number `n` of the layer `fn`."""
+    """A blob of a net that is being written: output number `n` of the layer `fn`."""
 
     def __init__(self, fn: "Function", n: int) -> None:
         self.fn, self.n = fn, n
@@ -59,11 +59,16 @@ class Top:
         return f"<top {self.n} of {self.fn!r}>"
 
     def to_proto(self) -> caffe_pb2.NetParameter:
+        """Return a NetParameter with the layers that this top needs, under generated names."""
         return to_proto(self)
 
 
 class Function:
-    """A layer: its type, the Tops that it reads, and its settings, among them `ntop` and `in_place`."""
+    """A layer of a net that is being written: its type, the Tops that it reads, and its settings.
+
+    Two settings are not written to the prototxt. `ntop` is the number of tops, and `in_place` gives the tops
+    the names of the bottoms.
+    """
 
     def __init__(self, type_name: str, inputs: Iterable[Top], params: dict[str, Any]) -> None:
         self.type_name, self.inputs, self.params = type_name, tuple(inputs), params
@@ -81,7 +86,10 @@ Nameable = Top | Function  # a layer without tops stands for itself
 
 
 class NetSpec:
-    """Names Tops, by attribute or by key. A layer takes the name of its first."""
+    """A net that is being written. Assigning a Top to an attribute or a key gives that blob its name.
+
+    A layer takes the name of its first top.
+    """
 
     tops: Named[Any]
 
@@ -106,24 +114,31 @@ class NetSpec:
         return iter(self.tops)
 
     def keys(self) -> list[str]:
+        """Return the names of the tops, in the order in which they were first assigned."""
         return list(self.tops)
 
     def vals(self) -> list[Any]:
+        """Return the tops, in the order of `keys`."""
         return list(self.tops.values())
 
     def update(self, name: str, params: Mapping[str, Any]) -> None:
-        """Change settings of the layer that has this top."""
+        """Add or replace settings of the layer that makes the top of this name."""
         producer(self[name]).params.update(params)
 
     def to_proto(self) -> caffe_pb2.NetParameter:
+        """Return a NetParameter with every layer that the named tops need. Its `str` is the prototxt."""
         for name, top in self.tops.items():
             if not isinstance(top, Nameable):
                 raise TypeError(f'"{name}" is not a Top (type is {type(top)})')
-        return written(self.tops.values(), {top: name for name, top in self.tops.items()})
+        return net_message(self.tops.values(), {top: name for name, top in self.tops.items()})
 
 
 class Layers:
-    """`layers.Type(*bottoms, **settings)` gives a Top, or with `ntop` a tuple of them."""
+    """The type of `layers`, whose attributes make layers: `layers.ReLU(*bottoms, **settings)`.
+
+    Such a call returns a Top. With `ntop` above 1 it returns a tuple of them, and with `ntop=0` the Function.
+    A field of the type's own block, such as `num_output`, can be given directly.
+    """
 
     def __getattr__(self, type_name: str) -> Callable[..., Any]:
         def add_layer(*bottoms: Top, **settings: Any) -> Any:
@@ -136,7 +151,7 @@ class Layers:
 
 
 class Parameters:
-    """The schema's constants: `params.Pooling.MAX` is `PoolingParameter.MAX`."""
+    """The type of `params`, which has the schema's constants: `params.Pooling.MAX`, for example."""
 
     def __getattr__(self, name: str) -> Any:
         return getattr(caffe_pb2, f"{name}Parameter")
@@ -146,8 +161,8 @@ layers, params = Layers(), Parameters()
 
 
 def to_proto(*tops: Nameable) -> caffe_pb2.NetParameter:
-    """The layers that these tops need, each named after its type and numbered."""
-    return written(tops, {})
+    """Return a NetParameter with the layers that these tops need, named as `ReLU1`, `ReLU2` and so on."""
+    return net_message(tops, {})
 
 
 def producer(top: Nameable) -> Function:
@@ -155,7 +170,7 @@ def producer(top: Nameable) -> Function:
 
 
 def in_order(tops: Iterable[Nameable]) -> Iterator[Function]:
-    """Each layer once, after those that it reads. Nets can be deeper than Python's stack."""
+    """Yield each layer once, after those that it reads. A net can be too deep for recursion."""
     done, waiting = set(), [producer(top) for top in tops][::-1]
     while waiting:
         if needed := [bottom.fn for bottom in waiting[-1].inputs if bottom.fn not in done]:
@@ -165,7 +180,8 @@ def in_order(tops: Iterable[Nameable]) -> Iterator[Function]:
             yield fn
 
 
-def written(tops: Iterable[Nameable], names: dict[Nameable, str]) -> caffe_pb2.NetParameter:
+def net_message(tops: Iterable[Nameable], names: dict[Nameable, str]) -> caffe_pb2.NetParameter:
+    """Build the NetParameter. A top or a layer that `names` lacks is named after its type."""
     net, counts = caffe_pb2.NetParameter(), Counter[str]()
     written_as: dict[Function, caffe_pb2.LayerParameter] = {}
 
@@ -188,7 +204,10 @@ def written(tops: Iterable[Nameable], names: dict[Nameable, str]) -> caffe_pb2.N
 
 @cache
 def param_name_dict() -> dict[str, str]:
-    """By layer type, the name of its block without `_param`. Stock Caffe's fields come first, and win."""
+    """Return the stem of each layer type's block of settings, such as "pooling" for "Pooling".
+
+    Where a fork has a second field for the same message, stock Caffe's is given.
+    """
     fields: list[Any] = list(caffe_pb2.LayerParameter.DESCRIPTOR.fields)
     return {
         field.message_type.name.removesuffix("Parameter"): field.name.removesuffix("_param")
@@ -198,15 +217,16 @@ def param_name_dict() -> dict[str, str]:
 
 
 def assign_setting(layer: caffe_pb2.LayerParameter, name: str, value: Any) -> None:
-    """A setting goes to the type's own block if that has such a field, and otherwise to the layer."""
+    """Set a field of the type's own block if that has one of this name, and otherwise of the layer."""
     stem = param_name_dict().get(layer.type)
     owners = [getattr(layer, f"{stem}_param"), layer] if stem else [layer]
-    is_own_block = name in own_blocks.get(layer.type.encode(), ())  # the schema has it with other fields
+    # A registered type may define a block whose name the schema already uses, with other fields.
+    is_own_block = name in own_blocks.get(layer.type.encode(), ())
     for owner in () if is_own_block else owners:
         if name in owner.DESCRIPTOR.fields_by_name:
             return assign_proto(owner, name, value)
     if name.endswith("_param") and not registry.built_in.issuperset(registry.classes(layer.type)):
-        layer.custom_param.add(name=name, text=" ".join(entries(value)))
+        layer.custom_param.add(name=name, text=" ".join(custom_fields(value)))
     else:
         known = chain.from_iterable(owner.DESCRIPTOR.fields_by_name for owner in owners)
         raise UnknownFieldError(
@@ -217,7 +237,10 @@ def assign_setting(layer: caffe_pb2.LayerParameter, name: str, value: Any) -> No
 
 
 def assign_proto(proto: Message, name: str, val: Any) -> None:
-    """Set a field: a block from a dict, and a repeated field from a list or from one value."""
+    """Set the field `name` of a message.
+
+    A nested message is filled from a dict or a message. A repeated field is extended by a list or one value.
+    """
     fields = proto.DESCRIPTOR.fields_by_name
     if (field := fields.get(name)) is None:
         raise UnknownFieldError(
@@ -250,14 +273,14 @@ def as_list(value: Any) -> list[Any]:
 
 
 def scalar(field: Any, value: Any) -> Any:
-    """Scripts that divide, or use NumPy, give whole numbers of types that protobuf refuses."""
+    """Convert a value for a field. Protobuf refuses 2.0 for an integer, which scripts get by dividing."""
     value = value.item() if isinstance(value, np.generic) else value
     is_whole = isinstance(value, int | float) and value % 1 == 0
     return int(value) if is_whole and field.cpp_type not in FLOATS else value
 
 
-def printed(message: Any) -> str:
-    """A block that the schema lacks is kept in `custom_param`, which no other reader of prototxts knows."""
+def prototxt_of(message: Any) -> str:
+    """Print a net or a layer. `custom_param` is written as ordinary blocks, which other readers know."""
     layers = message.layer if isinstance(message, caffe_pb2.NetParameter) else [message]
     has_custom = any(layer.custom_param for layer in layers)
     return to_text(message) if has_custom else PROTOBUF_TEXT(message)
@@ -265,14 +288,14 @@ def printed(message: Any) -> str:
 
 # Scripts write `str(n.to_proto())`, and protobuf does not let its classes be subclassed.
 PROTOBUF_TEXT = caffe_pb2.NetParameter.__str__
-caffe_pb2.NetParameter.__str__ = caffe_pb2.LayerParameter.__str__ = printed  # type: ignore[method-assign]
+caffe_pb2.NetParameter.__str__ = caffe_pb2.LayerParameter.__str__ = prototxt_of  # type: ignore[method-assign]
 
 
-def entries(settings: Mapping[str, Any]) -> Iterator[str]:
-    """The text of a block that the schema lacks, for a layer type that a user registered."""
+def custom_fields(settings: Mapping[str, Any]) -> Iterator[str]:
+    """Yield the prototxt of each field of a block that a registered layer type adds to the schema."""
     for name, values in settings.items():
         for value in as_list(values):
             if isinstance(value, Mapping):
-                yield f"{name} {{ {' '.join(entries(value))} }}"
+                yield f"{name} {{ {' '.join(custom_fields(value))} }}"
             else:
                 yield f"{name}: {json.dumps(np.asarray(value).item(), ensure_ascii=False)}"

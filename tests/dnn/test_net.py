@@ -191,7 +191,7 @@ def test_an_empty_prototxt_gives_an_empty_net_and_a_warning(warnings_logged):
         (lambda: dnn.readNetFromCaffe(contents(P), contents(W)[:-9]), "weights buffer: .*truncated"),
         (lambda: dnn.readNetFromCaffe(b"<html>"), "prototxt buffer: this is a web page"),
         (lambda: dnn.readNetFromCaffe(LINEAR.replace('"fc"', '"ip"').encode(), W), 'has "fc".* has "ip"'),
-        (lambda: dnn.readNetFromCaffe(3), "a path or a buffer, but found a int"),
+        (lambda: dnn.readNetFromCaffe(3), "a path or a buffer, but the type is int"),
         (lambda: dnn.readNet(W), "needs its prototxt"),
         (lambda: dnn.readNet("net.onnx"), "net.onnx.*other formats need OpenCV"),
         (lambda: dnn.Net().forward(), "no layers"),

@@ -38,7 +38,7 @@ __all__ += [name for name in dir() if name.startswith("DNN_")]
 
 
 def __getattr__(name: str) -> object:
-    """The rest of `cv2.dnn`, such as its readers of other formats, is left to the user's own OpenCV."""
+    """Look up any other name, such as `readNetFromONNX`, in the user's own OpenCV."""
     try:
         if not name.startswith("_"):
             return getattr(import_module("cv2").dnn, name)

@@ -24,7 +24,7 @@ def blobFromImage(
     crop: bool = False,
     ddepth: int | None = CV_32F,
 ) -> NDArray:
-    """As `blobFromImages`, for a batch of one."""
+    """Return a batch of one image, prepared as `blobFromImages` does."""
     return blobFromImages([image], scalefactor, size, mean, swapRB, crop, ddepth)
 
 
@@ -38,10 +38,12 @@ def blobFromImages(
     crop: bool = False,
     ddepth: int | None = CV_32F,
 ) -> NDArray:
-    """(image - mean) scalefactor, as items x channels x height x width.
+    """Return a batch of items x channels x height x width, with (image - mean) * scalefactor for each.
 
-    `size` is the width and the height, by default those of the first image. With `crop`, an image keeps its
-    proportions and loses its margins. The mean is in the blob's order of channels, after `swapRB`.
+    The images are resized to `size`, a width and a height, which default to the first image's. With `crop`,
+    an image keeps its proportions and loses its margins. `swapRB` swaps the first and the third channel, and
+    the mean is in the order after that swap. A mean that is a single number applies only to the first
+    channel.
     """
     pictures = [as_picture(image) for image in images]
     if len(depths := {picture.shape[2] for picture in pictures}) != 1:
@@ -55,7 +57,7 @@ def blobFromImages(
         raise SettingError(f"ddepth must be CV_32F ({CV_32F}) or CV_8U ({CV_8U}), but it is {ddepth}")
     if ddepth == CV_8U and (factor != 1 or offsets.any()):
         raise SettingError("a blob of CV_8U can have neither a mean nor a scalefactor")
-    planes = [fitted(picture, height, width, crop).transpose(2, 0, 1) for picture in pictures]
+    planes = [resized(picture, height, width, crop).transpose(2, 0, 1) for picture in pictures]
     if swapRB and channels >= 3:
         planes = [item[[2, 1, 0, *range(3, channels)]] for item in planes]
     blob = np.array(planes, np.float32, order="C")
@@ -68,7 +70,7 @@ def blobFromImages(
 
 @opencv_errors()
 def imagesFromBlob(blob_: ArrayLike) -> tuple[NDArray, ...]:
-    """Each item as height x width x channels. A single channel has no axis."""
+    """Return a copy of each item of a batch as height x width x channels, or height x width if it is grey."""
     if (blob := as_array(blob_, "blob")).ndim != 4:
         raise ShapeError(f"a blob of images has 4 axes, but this one has the shape {blob.shape}")
     return tuple((item[0] if len(item) == 1 else item.transpose(1, 2, 0)).copy() for item in blob)
@@ -81,7 +83,7 @@ def as_picture(image: ArrayLike) -> NDArray:
 
 
 def checked_size(size: Sequence[int] | None) -> tuple[int, int] | None:
-    """None for (0, 0), which is how OpenCV leaves a size out."""
+    """Return the width and the height, or None for (0, 0), which is how OpenCV leaves a size out."""
     try:
         width, height = map(index, (0, 0) if size is None else size)
     except (TypeError, ValueError):
@@ -91,7 +93,7 @@ def checked_size(size: Sequence[int] | None) -> tuple[int, int] | None:
     return (width, height) if width else None
 
 
-def fitted(picture: NDArray, height: int, width: int, crop: bool) -> NDArray:
+def resized(picture: NDArray, height: int, width: int, crop: bool) -> NDArray:
     rows, columns = picture.shape[:2]
     if (rows, columns) == (height, width):
         return picture

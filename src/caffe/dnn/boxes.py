@@ -18,10 +18,12 @@ def NMSBoxes(
     eta: float = 1.0,
     top_k: int = 0,
 ) -> CvVector:
-    """The indices of the boxes to keep, best first. A box is x, y, width, height.
+    """Suppress overlapping boxes, and return the indices of those to keep, best first.
 
-    Of the `top_k` best that score above `score_threshold`, one is kept unless its IoU with a better one that
-    was kept is above `nms_threshold`. After each, a threshold above 0.5 is multiplied by `eta`.
+    A box is x, y, width, height. The candidates are the boxes that score above `score_threshold`, or the
+    `top_k` best of them. One is dropped if its intersection over union with a better box that was kept is
+    above `nms_threshold`. Each time a box is kept, that threshold is multiplied by `eta` if it is still above
+    0.5. If no box is kept, the result is an empty tuple.
     """
     return NMSBoxesBatched(
         bboxes, scores, np.zeros(np.size(scores)), score_threshold, nms_threshold, eta, top_k
@@ -38,7 +40,7 @@ def NMSBoxesBatched(
     eta: float = 1.0,
     top_k: int = 0,
 ) -> CvVector:
-    """As `NMSBoxes`, but a box suppresses only those of its own class."""
+    """Do as `NMSBoxes` does, but let a box suppress only those of its own class."""
     boxes, classes = np.asarray(bboxes, np.float64), np.ravel(class_ids)
     values = np.asarray(scores, np.float32).ravel()
     if boxes.size != 4 * len(values) or (boxes.size and boxes.shape[-1] != 4):
@@ -52,21 +54,21 @@ def NMSBoxesBatched(
         )
     boxes, eligible = boxes.reshape(-1, 4), np.flatnonzero(values > np.float32(score_threshold))
     waiting = eligible[best_first(values[eligible], top_k or -1)]
-    kept, threshold, worst = [], np.float32(nms_threshold), np.zeros(len(waiting), np.float32)
+    kept, threshold = [], np.float32(nms_threshold)
+    worst = np.zeros(len(waiting), np.float32)  # each waiting box's largest overlap with a kept one
     while len(waiting):
         best, waiting = waiting[0], waiting[1:]
         kept.append(best)
         if eta < 1 and threshold > 0.5:
             threshold *= np.float32(eta)
-        worst = np.maximum(
-            worst[1:], overlap(boxes[best], boxes[waiting]) * (classes[waiting] == classes[best])
-        )
+        same_class = classes[waiting] == classes[best]
+        worst = np.maximum(worst[1:], overlap(boxes[best], boxes[waiting]) * same_class)
         waiting, worst = waiting[worst <= threshold], worst[worst <= threshold]
     return vector(kept)
 
 
 def overlap(box: NDArray, others: NDArray) -> NDArray:
-    """IoU, rounded as OpenCV does. Two boxes that have no area between them count as the same."""
+    """Return the intersection over union, rounded as in OpenCV. Two boxes without area overlap fully."""
     sides = np.minimum(box[:2] + box[2:], others[:, :2] + others[:, 2:]) - np.maximum(box[:2], others[:, :2])
     shared, total = sides.clip(0).prod(1), box[2] * box[3] + others[:, 2] * others[:, 3]
     with np.errstate(all="ignore"):

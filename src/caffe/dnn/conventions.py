@@ -22,14 +22,14 @@ def as_array(values: Any, noun: str) -> NDArray:
         )
     array = np.asarray(values.get() if type(values).__name__ == "UMat" else values)
     if array.dtype.kind not in "biuf":
-        raise DataError(f"the {noun} must be an array of numbers, but it is a {type(values).__name__}")
+        raise DataError(f"the {noun} must be an array of numbers, but its type is {type(values).__name__}")
     if not array.size:
         raise DataError(f"the {noun} is empty: its shape is {array.shape}")
     return array
 
 
 def per_channel(scalar: ArrayLike | None, channels: int) -> Floats:
-    """A `cv::Scalar` is filled up with zeros, so a single number serves only the first channel."""
+    """Read a mean as a `cv::Scalar`, which is padded with zeros: one number serves only channel 0."""
     given = np.ravel(() if scalar is None else scalar)
     if len(given) > 4 or given.dtype.kind not in "biuf":
         raise SettingError(f"the mean must be up to 4 numbers, but it is {scalar!r:.60}")
@@ -39,25 +39,25 @@ def per_channel(scalar: ArrayLike | None, channels: int) -> Floats:
 
 
 def vector(values: ArrayLike, dtype: DTypeLike = np.int32) -> CvVector:
-    """A `std::vector` of numbers is an array, but an empty one is a tuple."""
+    """Return numbers as OpenCV returns a `std::vector`: an array, or an empty tuple if there are none."""
     array = np.array(values, dtype)
     return array if array.size else ()
 
 
 @contextmanager
 def opencv_errors() -> Iterator[None]:
-    """Where OpenCV is in use, `except cv2.error` also catches the errors of this block or function."""
+    """If `cv2` is imported, let `except cv2.error` catch the errors of this block or function too."""
     try:
         yield
     except CaffeError as error:
         if (theirs := getattr(sys.modules.get("cv2"), "error", None)) and not isinstance(error, theirs):
             ours: type = type(error)
-            error.__class__ = both(ours, theirs)
+            error.__class__ = subclass_of_both(ours, theirs)
         raise
 
 
 @cache
-def both(ours: type, theirs: type) -> type:
+def subclass_of_both(ours: type, theirs: type) -> type:
     def pickled(error: CaffeError) -> tuple:  # another process cannot import a class that is made here
         return ours, error.args, vars(error)
 

@@ -19,17 +19,22 @@ CLASSES: dict[str, list[type]] = {}
 
 
 def registerLayer(layer_type: str, layer_class: type) -> None:
-    """As `cv2.dnn_registerLayer`: the class has `getMemoryShapes(shapes)` and `forward(arrays)`."""
+    """Make nets run this class for layers of this type, as `cv2.dnn_registerLayer` does.
+
+    The class is called with a dict of the layer's settings and an empty tuple of weights. It must have
+    `getMemoryShapes(shapes)`, which returns the shapes of the tops, and `forward(arrays)`, which returns
+    their values. The latest registration of a type counts.
+    """
     CLASSES.setdefault(layer_type, []).append(layer_class)
 
 
 def unregisterLayer(layer_type: str) -> None:
-    """Undo the latest registration of this type."""
+    """Undo the latest registration of this type, if there is one."""
     del CLASSES.get(layer_type, [])[-1:]
 
 
 def adapted(spec: LayerParameter, source: str) -> LayerParameter:
-    """What runs for this layer. As in OpenCV, a prototxt can neither import a module nor write a file."""
+    """Return the layer to run for this one. As in OpenCV, none may import a module or write a file."""
     if CLASSES.get(spec.type):
         return as_python_layer(spec)
     kind, own = registry.kind_of(spec), LayerParameter()
@@ -51,7 +56,7 @@ def adapted(spec: LayerParameter, source: str) -> LayerParameter:
 
 
 def as_python_layer(spec: LayerParameter) -> LayerParameter:
-    """The registered class gets every `*_param` field in one dict."""
+    """Return a Python layer that runs the registered class, with all `*_param` fields in one dict."""
     blocks = [block.text for block in spec.custom_param] + [
         to_text(block)
         for field, block in spec.ListFields()
@@ -65,6 +70,8 @@ def as_python_layer(spec: LayerParameter) -> LayerParameter:
 
 
 class Adapter(Layer):
+    """A Python layer that passes its calls on to a class written for OpenCV."""
+
     def setup(self, bottom: list[Blob], top: list[Blob]) -> None:
         layer_type, fields = json.loads(self.param_str)
         params = {name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()}

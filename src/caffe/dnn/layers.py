@@ -28,7 +28,7 @@ TYPE_NAMES = {"ConvolutionDepthwise": "Convolution"}
 
 
 class Layer:
-    """What `net.getLayer` gives. Assigning to `blobs` gives the layer new weights."""
+    """A layer of a `dnn.Net`, as `getLayer` returns it, with its `name`, its `type` and its weights."""
 
     preferableTarget = DNN_TARGET_CPU  # noqa: N815
 
@@ -46,7 +46,11 @@ class Layer:
 
     @property
     def blobs(self) -> tuple[Floats, ...]:
-        """Copies, as in OpenCV, and in its shapes: a vector is a column, and an InnerProduct's bias a row."""
+        """Copies of the layer's weights. Assign a list of arrays to give the layer new ones.
+
+        The shapes are OpenCV's: a vector is a column, and an InnerProduct's bias is a row. An assigned array
+        needs only the right number of values, and a bias that is left out is zero.
+        """
         if self._assigned is not None:
             return tuple(as_matrix(values).copy() for values in self._assigned)
         stored = self._stored.blobs if self._stored else []
@@ -62,18 +66,18 @@ class Layer:
         self._changed = True
 
     def outputNameToIndex(self, outputName: str) -> int:  # noqa: N802, N803
-        """Layer 0 gives an input's place, or -1 if there is no such input. Every other layer gives 0."""
+        """For layer 0, return the index of the input of this name, or -1. Every other layer returns 0."""
         if self.type:
             return 0
         return self._input_names.index(outputName) if outputName in self._input_names else -1
 
     @property
     def _results(self) -> list[str]:
-        """Its blobs in Caffe's net. In OpenCV, Silence passes its bottoms on."""
+        """The names of the blobs that hold its results. In OpenCV, Silence passes its bottoms on."""
         return list((self._spec.top or self._spec.bottom)[self._first_top :])
 
     def _weights(self, shapes: list[Shape]) -> StoredLayer | None:
-        """For parameters of these shapes. Assigned blobs need only the right sizes, and may lack a bias."""
+        """Return the weights to load into parameters of these shapes: those assigned, or else the file's."""
         if self._assigned is None:
             return self._stored and replace(self._stored, name=self._spec.name)
         arrays = self._assigned + [np.zeros(shape, np.float32) for shape in shapes[len(self._assigned) :]]
@@ -88,7 +92,7 @@ class Layer:
 
 
 def as_matrix(values: Floats) -> Floats:
-    """OpenCV 4 has no arrays with fewer than two axes."""
+    """Turn a vector or a scalar into a column, since OpenCV 4 has no arrays with fewer than two axes."""
     return values if values.ndim > 1 else values.reshape(-1, 1)
 
 
@@ -97,18 +101,21 @@ def is_input(spec: LayerParameter) -> bool:
 
 
 def inference_layers(net: NetParameter, source: str) -> list[LayerParameter]:
-    """The TEST phase. A training prototxt also loses its data and loss layers."""
+    """Return the layers of the TEST phase. A training prototxt also loses its data and loss layers."""
     net.state.phase = TEST
     specs = included_layers(net, source)
     if specs and not any(is_input(spec) for spec in specs):
         shapes = {FIRST: (1,)}  # the real one comes with setInput
         return list(deploy_form(net, source, shapes, allow_python_layers=False).layer)
-    origins_of_bottoms(specs, source)
+    origins_of_bottoms(specs, source)  # raises if no layer makes some bottom
     return specs
 
 
 def numbered_layers(specs: list[LayerParameter], stored: list[StoredLayer]) -> list[Layer]:
-    """The layers by id, with their weights. The specs get distinct names, for layers and for results."""
+    """Return the layers in the order of their ids, with their weights.
+
+    It also edits the specs, so that no two layers and no two results share a name.
+    """
     weights = paired_weights(specs, stored)
     make_names_distinct(specs)
     inputs = [name for spec in specs if is_input(spec) for name in spec.top]
@@ -127,7 +134,7 @@ def numbered_layers(specs: list[LayerParameter], stored: list[StoredLayer]) -> l
 
 
 def paired_weights(specs: list[LayerParameter], stored: list[StoredLayer]) -> list[StoredLayer | None]:
-    """For each spec. Where a name occurs twice, the layers that have weights pair up in order."""
+    """Return each spec's stored weights. Layers with weights that share a name take them in order."""
     waiting, counts = defaultdict(list), Counter(spec.name for spec in specs)
     for layer in stored:
         if layer.blobs:
@@ -135,16 +142,15 @@ def paired_weights(specs: list[LayerParameter], stored: list[StoredLayer]) -> li
     theirs, ours = list(waiting), [spec.name for spec in specs if has_weights(spec)]
     if stored and ours and counts.keys().isdisjoint(theirs):
         raise no_match(theirs, ours)
-    return [
-        waiting[spec.name].pop(0)
-        if waiting[spec.name] and (counts[spec.name] == 1 or has_weights(spec))
-        else None
-        for spec in specs
-    ]
+    paired = []
+    for spec in specs:
+        takes_next = waiting[spec.name] and (counts[spec.name] == 1 or has_weights(spec))
+        paired.append(waiting[spec.name].pop(0) if takes_next else None)
+    return paired
 
 
 def make_names_distinct(specs: list[LayerParameter]) -> None:
-    """Layers that repeat a name become name_1, name_2 and so on."""
+    """Rename the layers that repeat a name to name_1, name_2 and so on, skipping names in use."""
     given, repeats = {spec.name for spec in specs}, Counter[str]()
     for spec in specs:
         if is_input(spec):

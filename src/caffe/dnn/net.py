@@ -31,7 +31,12 @@ INPUT_TYPE = "__NetInputLayer__"
 
 
 class Net:
-    """What the readers give. Its shapes follow its inputs, so Caffe's net is built at the first forward."""
+    """A Caffe model with the interface of `cv2.dnn.Net`. `readNetFromCaffe` and `readNet` return one.
+
+    Names mean layers, not blobs. Ids start at 1, and layer 0 stands for the inputs. The shapes follow the
+    inputs, so the underlying `caffe.Net` is built at the first forward, which is also when unknown layer
+    types and weights of the wrong shape are reported.
+    """
 
     def __init__(self) -> None:
         self._specs: list[LayerParameter] = []
@@ -57,36 +62,42 @@ class Net:
         return net
 
     def __repr__(self) -> str:
-        return f"<dnn.Net of {len(self._layers) - 1} layers{f', from {self._source}' * bool(self._source)}>"
+        origin = f", from {self._source}" if self._source else ""
+        return f"<dnn.Net of {len(self._layers) - 1} layers{origin}>"
 
     # Structure
 
     def empty(self) -> bool:
+        """Return whether the net has no layers, apart from its inputs."""
         return len(self._layers) == 1
 
     def getLayerNames(self) -> tuple[str, ...]:
-        """The layer with id 1 comes first."""
+        """Return the names of the layers in the order of their ids, starting with id 1."""
         return tuple(layer.name for layer in self._layers[1:])
 
     def getLayerId(self, layer: str) -> int:
-        """-1 for a name that no layer has."""
+        """Return the id of the layer of this name, or -1 if there is none."""
         return self._ids.get(layer, -1)
 
     @opencv_errors()
     def getLayer(self, layerId: int | str = 0, *, layerName: str | None = None) -> Layer:
+        """Return the layer with this id or name."""
         return self._layers[self._id_of(layerId if layerName is None else layerName)]
 
     def getLayerTypes(self) -> tuple[str, ...]:
+        """Return the types of the net's layers, sorted. Layer 0 counts as "__NetInputLayer__"."""
         return tuple(sorted({layer.type or INPUT_TYPE for layer in self._layers}))
 
     def getLayersCount(self, layerType: str) -> int:
+        """Return how many layers have this type."""
         return sum((layer.type or INPUT_TYPE) == layerType for layer in self._layers)
 
     def getUnconnectedOutLayers(self) -> CvVector:
-        """The ids of the layers whose results no other layer reads."""
+        """Return the ids of the layers whose results no other layer reads."""
         return vector([self._ids[name] for name in self.getUnconnectedOutLayersNames()])
 
     def getUnconnectedOutLayersNames(self) -> tuple[str, ...]:
+        """Return the names of the layers whose results no other layer reads."""
         last_reader = {name: number for number, x in enumerate(self._layers) for name in x._spec.bottom}
         return tuple(
             layer.name
@@ -99,7 +110,7 @@ class Net:
             if not 0 <= (number := index(layer)) < len(self._layers):
                 raise SettingError(
                     f"no layer has the id {number}: they run from 1 to {len(self._layers) - 1}",
-                    hint="getLayerId gives -1 for a name that no layer has." * (number == -1),
+                    hint="getLayerId gives -1 for a name that no layer has." if number == -1 else "",
                     place=self._source,
                 )
             return number
@@ -117,14 +128,17 @@ class Net:
 
     @opencv_errors()
     def getParam(self, layer: int | str, numParam: int = 0) -> Floats:
+        """Return a copy of one of a layer's `blobs`: by default its weights, and with 1 its bias."""
         return self._blobs_up_to(layer, numParam)[numParam]
 
     @opencv_errors()
     def setParam(self, layer: int | str, numParam: int, blob: ArrayLike) -> None:
+        """Replace one of a layer's `blobs`. Its size is checked at the next forward."""
         blobs = self._blobs_up_to(layer, numParam)
         self.getLayer(layer).blobs = [*blobs[:numParam], blob, *blobs[numParam + 1 :]]
 
     def _blobs_up_to(self, layer: int | str, number: int) -> tuple[Floats, ...]:
+        """Return all of a layer's blobs, after checking that there is one of this number."""
         if not 0 <= number < len(blobs := (found := self.getLayer(layer)).blobs):
             raise SettingError(f'layer "{found.name}" has {len(blobs)} blobs, and so no number {number}')
         return blobs
@@ -132,22 +146,22 @@ class Net:
     # Running
 
     def setPreferableBackend(self, backendId: int) -> None:
-        """Accepted, with no effect: the net picks its engine."""
+        """Do nothing, since the net chooses its own backend."""
 
     def setPreferableTarget(self, targetId: int) -> None:
-        """Accepted, with no effect: `caffe.set_mode_gpu` picks the device."""
+        """Do nothing, since `caffe.set_mode_gpu` chooses the device."""
 
     def enableFusion(self, fusion: bool) -> None:
-        """Accepted, with no effect: every layer's result can be asked for anyway."""
+        """Do nothing, since every layer's result can be asked for, fused or not."""
 
     def enableWinograd(self, useWinograd: bool) -> None:
-        """Accepted, with no effect."""
+        """Do nothing, since the backend chooses how to convolve."""
 
     @opencv_errors()
     def setInput(
         self, blob: ArrayLike, name: str | None = "", scalefactor: float = 1.0, mean: ArrayLike | None = None
     ) -> None:
-        """Keep (blob - mean) scalefactor for the input of this name, by default the first."""
+        """Set the input of this name, by default the first, to a copy of (blob - mean) * scalefactor."""
         input_blob = self._input_blob(name)
         values = np.array(as_array(blob, "blob"), np.float32, order="C", ndmin=1)
         if mean is not None and (offsets := per_channel(mean, as_matrix(values).shape[1])).any():
@@ -157,7 +171,7 @@ class Net:
         self._inputs[input_blob] = values
 
     def setInputsNames(self, inputBlobNames: Iterable[str]) -> None:
-        """New names for the inputs, in their order."""
+        """Rename the inputs, in their order."""
         names, inputs = list(inputBlobNames), self._layers[0]
         inputs._input_names = [*names, *inputs._input_names[len(names) :]][: len(inputs._results)]
 
@@ -179,31 +193,33 @@ class Net:
         outBlobNames: Iterable[str] | None = None,
         outputBlobs: object = ...,
     ) -> Any:
-        """A copy of a layer's first result, by default the last layer's. For a list of names, a tuple.
+        """Run the net up to a layer, by default the last, and return a copy of that layer's first result.
 
-        With `outputBlobs`, whatever its value, one name gives a tuple of all of that layer's results.
+        For a list of names it returns a tuple, with an array for each. With one name and `outputBlobs`,
+        whatever its value, it returns a tuple of all of that layer's results.
         """
         names = outputName if outBlobNames is None else outBlobNames
-        if names is None or isinstance(names, str):
-            return (
-                self._run([names or ""], 1)[0][0] if outputBlobs is ... else self._run([names or ""], None)[0]
-            )
-        return tuple(results[0] for results in self._run(list(names) or [""], 1))
+        if names is not None and not isinstance(names, str):
+            return tuple(results[0] for results in self._run(list(names) or [""], tops=1))
+        if outputBlobs is ...:
+            return self._run([names or ""], tops=1)[0][0]
+        return self._run([names or ""], tops=None)[0]
 
     def forwardAndRetrieve(self, outBlobNames: Iterable[str]) -> tuple[tuple[Floats, ...], ...]:
-        """For each of these layers, all of its results."""
+        """Run the net, and return a tuple for each of these layers with copies of all its results."""
         return self._run(list(outBlobNames) or [""], None)
 
     def getPerfProfile(self) -> tuple[int, NDArray[np.float64]]:
-        """The latest forward's nanoseconds, which are OpenCV's ticks, in all and by layer.
+        """Return the latest forward's time, and an array of times by layer, in nanoseconds.
 
-        A layer that is fused with others has no time of its own, so the last one to run has the whole.
+        Fused layers have no time of their own, so the array has the whole time under the last layer that ran.
         """
         last, ticks = self._latest
         return ticks, np.where(np.arange(1, len(self._layers)) == last, float(ticks), 0.0)
 
     @opencv_errors()
     def _run(self, names: list[str], tops: int | None) -> tuple[tuple[Floats, ...], ...]:
+        """Return the first `tops` results, or all, of each named layer. "" names the last layer."""
         if self.empty():
             raise SettingError("the net has no layers", place=self._source)
         ids = [self._id_of(name) if name else len(self._layers) - 1 for name in names]
@@ -240,7 +256,7 @@ class Net:
 
     @opencv_errors()
     def getLayersShapes(self, netInputShapes: Any = None, *, netInputShape: Any = None) -> tuple:
-        """For the inputs' shapes: the layers' ids, the shapes that each takes, and those that it gives."""
+        """Given the inputs' shapes, return the layers' ids, their input shapes and their output shapes."""
         blobs = self._reshaped(netInputShapes if netInputShape is None else netInputShape).blobs
 
         def shapes(names: Iterable[str]) -> tuple[CvVector, ...]:
@@ -251,7 +267,7 @@ class Net:
 
     @opencv_errors()
     def getFLOPS(self, netInputShapes: Any = None, *, netInputShape: Any = None) -> int:
-        """For the inputs' shapes, counted as `caffe summary` does."""
+        """Return the FLOPs of a forward on inputs of these shapes, counted as `caffe summary` does."""
         net = self._reshaped(netInputShapes if netInputShape is None else netInputShape)
         return sum(map(count_flops, net.wiring.layers))
 
@@ -262,14 +278,14 @@ class Net:
         return net
 
     def _declared_shape(self) -> Shape:
-        """Of the first input."""
+        """Return the first input's shape, from `setInputShape` or the prototxt."""
         shapes = (tuple(shape.dim) for spec in self._specs for shape in spec.input_param.shape)
         return self._declared.get("".join(self._layers[0]._results[:1])) or next(shapes, ())
 
     # Caffe's net
 
     def _built(self, shapes: Mapping[str, Shape]) -> pycaffe.Net:
-        """With inputs of these shapes, and the weights that the layers have now."""
+        """Return Caffe's net with inputs of these shapes. It is built again if weights were assigned."""
         if self._net is None or any(layer._changed for layer in self._layers):
             try:
                 self._net = self._build(shapes)
@@ -291,10 +307,12 @@ class Net:
         ]
         with log.quiet():
             net = pycaffe.Net.from_spec(NetParameter(layer=specs), self._source, Scope())
-            found = (
-                x._weights([blob.shape for blob in net.params.get(x._spec.name, ())]) for x in self._layers
-            )
-            if weights := [layer for layer in found if layer and layer.blobs]:
+            weights = []
+            for layer in self._layers:
+                stored = layer._weights([blob.shape for blob in net.params.get(layer._spec.name, ())])
+                if stored and stored.blobs:
+                    weights.append(stored)
+            if weights:
                 with located(self._weights_source):
                     net.load_layers(weights)
             elif unset := [p.wired.name for p in net.wiring.parameters.owned if not p.loaded]:
@@ -303,11 +321,16 @@ class Net:
 
 
 def getAvailableTargets(be: int) -> CvVector:
-    return vector([DNN_TARGET_CPU] * (be in (DNN_BACKEND_DEFAULT, DNN_BACKEND_OPENCV)))
+    """Return a backend's targets: the CPU for the default one and OpenCV's own, and otherwise none."""
+    return vector([DNN_TARGET_CPU] if be in (DNN_BACKEND_DEFAULT, DNN_BACKEND_OPENCV) else [])
 
 
 def result_of(layer: Layer, blob: Blob, net: pycaffe.Net) -> Floats:
-    """A copy. Detections go by image and then by score, with zeros up to `keep_top_k` rows for each image."""
+    """Return a copy of a blob, laid out as in OpenCV.
+
+    Detections are sorted by image and then by score, and padded with zeros to `keep_top_k` rows for each
+    image.
+    """
     if not issubclass(registry.kind_of(layer._spec), DetectionOutput) or blob.shape[-1] != 7:
         return as_matrix(blob.read()).copy()
     rows = blob.read().reshape(-1, 7)

@@ -45,7 +45,11 @@ def patch(cv2: Any) -> None:
 
 
 class EitherClass(type):
-    """A class whose instances are ours and OpenCV's. A script's subclass of it is an ordinary class."""
+    """The metaclass of a class in the patched `cv2.dnn`, which stands for both ours and OpenCV's.
+
+    Calling it makes whichever suits the arguments, and `isinstance` accepts both. A script's subclass of it
+    is an ordinary class.
+    """
 
     _both: tuple[type, type]
 
@@ -60,7 +64,7 @@ class EitherClass(type):
 
 
 def either(ours: Callable, theirs: Callable) -> Callable:
-    """Ours for Caffe's files and our nets."""
+    """Return a function that calls ours if it is given Caffe's files or our Net, and otherwise theirs."""
 
     def call(*args: Any, **keywords: Any) -> Any:
         has_our_net = any(isinstance(x, Net) for x in [*args, *keywords.values()])

@@ -31,7 +31,11 @@ def readNetFromCaffe(
     bufferProto: FileOrBytes | None = None,
     bufferModel: FileOrBytes | None = None,
 ) -> Net:
-    """Each is a path, or the file's contents as bytes or as an array of them. The weights are optional."""
+    """Return the `Net` of a prototxt and its weights.
+
+    Each is a path, or the file's contents as bytes or as an array of bytes. Without weights, the first
+    forward warns and uses the prototxt's fillers.
+    """
     if (text := prototxt if bufferProto is None else bufferProto) is None or path_of(text) == "":
         raise SettingError("a Caffe model needs its prototxt, and none is given")
     weights = caffeModel if bufferModel is None else bufferModel
@@ -40,9 +44,11 @@ def readNetFromCaffe(
 
 @opencv_errors()
 def readNet(*args: Any, **keywords: Any) -> Any:
-    """`readNet(model, config, framework)` for paths, or `readNet(framework, bufferModel, bufferConfig)`.
+    """Read a model of any format. Caffe's gives a `Net`, and any other is passed on to OpenCV.
 
-    The paths may come in either order. Any format but Caffe's is passed on to OpenCV.
+    Call it as `readNet(model, config, framework)` with paths in either order, or as `readNet(framework,
+    bufferModel, bufferConfig)`. A model is Caffe's if the framework is "caffe", or if a path ends in
+    .prototxt or .caffemodel.
     """
     if files := caffe_files(*args, **keywords):
         return readNetFromCaffe(*files)
@@ -58,21 +64,20 @@ def readNet(*args: Any, **keywords: Any) -> Any:
 
 
 def caffe_files(*args: Any, **keywords: Any) -> tuple[FileOrBytes | None, FileOrBytes | None] | None:
-    """The prototxt and the weights, if these arguments of `readNet` are for a Caffe model."""
+    """Return the prototxt and the weights if these arguments of `readNet` are for Caffe, or else None."""
     are_buffers = "bufferModel" in keywords or (args and str(args[0]).lower() == "caffe")
     order = ("framework", "bufferModel", "bufferConfig") if are_buffers else ("model", "config", "framework")
     given = dict(zip(order, args, strict=False)) | keywords
     model, config = (given.get(name) for name in order if name != "framework")
     first, second = (os.path.splitext(path_of(x) or "")[1].lower() for x in (model, config))
-    if str(given.get("framework")).lower() != "caffe" and {first, second}.isdisjoint(
-        [".prototxt", ".caffemodel"]
-    ):
+    names_caffe = str(given.get("framework")).lower() == "caffe"
+    if not names_caffe and {first, second}.isdisjoint([".prototxt", ".caffemodel"]):
         return None
     return (model, config) if first == ".prototxt" or second == ".caffemodel" else (config, model)
 
 
 def path_of(source: object) -> str | None:
-    """None for a buffer. Bytes can be either, so they are a path only if there is such a file."""
+    """Return the path, or None for a buffer. Bytes count as a path only if there is such a file."""
     if isinstance(source, str | os.PathLike) or (isinstance(source, bytes) and os.path.exists(source)):
         return os.fsdecode(source)
     return None
@@ -82,7 +87,7 @@ def contents(buffer: Any) -> bytes:
     try:
         return bytes(buffer if isinstance(buffer, bytes | list) else memoryview(buffer))
     except (TypeError, ValueError):
-        raise SettingError(f"expected a path or a buffer, but found a {type(buffer).__name__}") from None
+        raise SettingError(f"expected a path or a buffer, but the type is {type(buffer).__name__}") from None
 
 
 def read_text(source: FileOrBytes) -> tuple[NetParameter, str]:

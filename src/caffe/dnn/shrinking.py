@@ -19,7 +19,11 @@ BLOBS = pb.LayerParameter.BLOBS_FIELD_NUMBER
 
 @opencv_errors()
 def shrinkCaffeModel(src: FilePath, dst: FilePath, layersTypes: Iterable[str] = ()) -> None:
-    """By default, the layers of the types Convolution and InnerProduct."""
+    """Copy the caffemodel `src` to `dst`, with the weights of some layer types as half floats.
+
+    The default types are Convolution and InnerProduct. A weight that is too large for a half float is an
+    error. recaffe, OpenCV and NVCaffe read the result.
+    """
     types = set(layersTypes) or {"Convolution", "InnerProduct"}
     layers = read_weight_file(src)
     with located(str(src)):

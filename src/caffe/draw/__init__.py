@@ -29,7 +29,11 @@ def draw_net(
     phase: int | None = None,
     display_lrm: bool = False,
 ) -> bytes:
-    """The picture's bytes. `rankdir` is "TB", "BT", "LR" or "RL"; `display_lrm` adds each `lr_mult`."""
+    """Return a picture of the net, as the bytes of a file in the format `ext`.
+
+    Every format but "dot" needs Graphviz. `rankdir` is the direction: "TB", "BT", "LR" or "RL". With `phase`
+    only that phase's layers are drawn, and `display_lrm` shows each layer's `lr_mult`.
+    """
     return rendered(dot_text(caffe_net, rankdir, True, phase, display_lrm), ext)
 
 
@@ -40,7 +44,10 @@ def draw_net_to_file(
     phase: int | None = None,
     display_lrm: bool = False,
 ) -> None:
-    """The extension gives the format. Without Graphviz, this warns and writes a .dot file instead."""
+    """Write the picture that `draw_net` gives, in the format of the file's extension.
+
+    Without Graphviz, it warns and writes a .dot file of the same name instead.
+    """
     stem, extension = os.path.splitext(path := os.fsdecode(filename))
     if not extension:
         raise SettingError("the picture's name needs an extension, such as .png, .svg or .dot", place=path)
@@ -60,6 +67,9 @@ def get_pydot_graph(
     phase: int | None = None,
     display_lrm: bool = False,
 ) -> Any:
-    """The picture as a `pydot.Dot`, to be changed before it is drawn."""
+    """Return the picture as a `pydot.Dot`, which you can change before you draw it.
+
+    It needs the `[plot]` extra. `label_edges` puts the names of blobs on the arrows.
+    """
     pydot = import_extra("pydot", "plot", "get_pydot_graph")
     return pydot.graph_from_dot_data(dot_text(caffe_net, rankdir, label_edges, phase, display_lrm))[0]

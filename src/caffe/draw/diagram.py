@@ -7,7 +7,7 @@ from ..core.errors import SettingError
 from ..formats import legacy
 from ..proto.caffe_pb2 import TEST, TRAIN, LayerParameter, NetParameter, NetStateRule
 from .graphviz import quoted
-from .labels import choose_color_by_layertype, described
+from .labels import choose_color_by_layertype, label_lines
 
 DIRECTIONS = ("TB", "BT", "LR", "RL")
 STYLE = (
@@ -19,7 +19,7 @@ STYLE = (
 
 @dataclass(eq=False)
 class Box:
-    """A layer, or else a blob that no layer makes or none reads."""
+    """A node of the picture: a layer, or else a blob that no layer makes or none reads."""
 
     number: int
     lines: list[str]
@@ -31,6 +31,7 @@ class Box:
         return {phase for phase in (TRAIN, TEST) if self.layer is None or may_run(self.layer, phase)}
 
     def can_absorb(self, layer: LayerParameter) -> bool:
+        """Whether the layer can join this box: it works in place on all its tops, which nothing has read."""
         return (
             self.layer is not None
             and not self.read
@@ -40,10 +41,12 @@ class Box:
 
 
 class Diagram:
+    """The boxes and arrows of a net. With `rates`, a box shows its layer's `lr_mult`."""
+
     def __init__(self, layers: Iterable[LayerParameter], rates: bool) -> None:
         self.boxes: list[Box] = []
         self.arrows: list[tuple[Box, Box, str]] = []
-        self.makers: dict[str, list[Box]] = {}  # several, where each phase has its own
+        self.makers: dict[str, list[Box]] = {}  # by blob; each phase may have a layer that makes it
         for layer in layers:
             self.add(layer, rates)
         for blob, makers in self.makers.items():
@@ -59,7 +62,7 @@ class Diagram:
         if len(makers) == 1 and makers[0].can_absorb(layer):
             makers[0].lines.append(f"+ {layer.name} ({layer.type})")
             return
-        box = self.new_box(list(described(layer, rates)), layer)
+        box = self.new_box(list(label_lines(layer, rates)), layer)
         for blob in layer.bottom:
             self.connect(blob, box)
         for blob in layer.top:
@@ -74,7 +77,7 @@ class Diagram:
                 self.arrows.append((maker, reader, blob))
 
     def statements(self, label_edges: bool) -> Iterator[str]:
-        """An arrow names its blob unless the box at one of its ends does."""
+        """Yield the lines of DOT. An arrow is labelled with its blob, unless a box at either end names it."""
         for box in self.boxes:
             color = choose_color_by_layertype(box.layer.type) if box.layer else "white"
             shape = "box" if box.layer else "oval"
@@ -86,7 +89,7 @@ class Diagram:
 
 
 def may_run(layer: LayerParameter, phase: int | None) -> bool:
-    """In this phase, at some level and stage."""
+    """Whether the layer runs in this phase at some level and stage. None stands for any phase."""
     if phase is None:
         return True
     included = not layer.include or any(

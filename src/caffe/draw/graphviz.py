@@ -1,4 +1,4 @@
-"""Graphviz: its language, and its program."""
+"""Quoting for Graphviz's DOT language, and running its program. pydot is not used, since it is optional."""
 
 import shutil
 import subprocess
@@ -11,7 +11,7 @@ LONGEST_LINE = 100
 
 
 def quoted(*lines: str) -> str:
-    """A string that Graphviz shows as it stands, without reading escapes or entities in it."""
+    """Return a DOT string that Graphviz shows literally, without reading escapes or entities in it."""
     shown = (
         log.printable(line if len(line) <= LONGEST_LINE else line[:LONGEST_LINE] + "...") for line in lines
     )

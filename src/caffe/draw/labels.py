@@ -10,7 +10,7 @@ from ..layer_types.feeding.base import FeedingLayer
 from ..layer_types.forks.regions import RegionPooling
 from ..layer_types.pooling import Pooling
 from ..layer_types.sources import MemoryData
-from ..proto.caffe_pb2 import LayerParameter, Phase, PoolingParameter
+from ..proto.caffe_pb2 import LayerParameter, NetStateRule, Phase, PoolingParameter
 
 SCORE_COLOR, SOURCE_COLOR, OTHER_COLOR = "#F4B6B6", "#E2E2E2", "#C9E8C4"
 FAMILY_COLORS: dict[type[LayerType], str] = {
@@ -24,6 +24,7 @@ FAMILY_COLORS: dict[type[LayerType], str] = {
 
 
 def choose_color_by_layertype(layertype: str) -> str:
+    """Return the colour of the box for a layer type, as "#RRGGBB". Each family has its own."""
     kind = registry.kind_of(LayerParameter(type=layertype))
     if kind.is_loss or kind.is_metric:
         return SCORE_COLOR
@@ -33,30 +34,36 @@ def choose_color_by_layertype(layertype: str) -> str:
 
 
 def get_pooling_types_dict() -> dict[int, str]:
+    """Return the names of the pooling methods by their numbers, such as "MAX" for 0."""
     return {number: name for name, number in PoolingParameter.PoolMethod.items()}
 
 
 def get_edge_label(layer: LayerParameter) -> str:
-    """How many channels the layer makes, if its settings say."""
+    """Return the layer's `num_output` as text, or "" if it has none."""
     blocks = layer.convolution_param, layer.inner_product_param, layer.embed_param, layer.recurrent_param
     return next((str(block.num_output) for block in blocks if block.num_output), "")
 
 
 def get_layer_label(layer: LayerParameter, rankdir: str = "TB", display_lrm: bool = False) -> str:
-    """The lines of its box, which are the same in every direction."""
-    return "\n".join(described(layer, display_lrm))
+    """Return the text in a layer's box: its name, type and main settings. `rankdir` has no effect."""
+    return "\n".join(label_lines(layer, display_lrm))
 
 
-def described(layer: LayerParameter, rates: bool) -> Iterator[str]:
+def label_lines(layer: LayerParameter, rates: bool) -> Iterator[str]:
     yield layer.name
     yield layer.type
     if details := ", ".join(filter(None, settings(layer))):
         yield details
-    states = [[Phase.Name(rule.phase)] * rule.HasField("phase") + [*rule.stage] for rule in layer.include]
+    states = [state_text(rule) for rule in layer.include]
     if states and all(states):
-        yield " or ".join(dict.fromkeys(map(" ".join, states))) + " only"
+        yield " or ".join(dict.fromkeys(states)) + " only"
     if rates and layer.param:
         yield "lr_mult " + ", ".join(f"{param.lr_mult:g}" for param in layer.param)
+
+
+def state_text(rule: NetStateRule) -> str:
+    phase = [Phase.Name(rule.phase)] if rule.HasField("phase") else []
+    return " ".join([*phase, *rule.stage])
 
 
 def settings(layer: LayerParameter) -> Iterator[str]:
@@ -73,7 +80,7 @@ def settings(layer: LayerParameter) -> Iterator[str]:
 
 
 def window(block: Any) -> Iterator[str]:
-    """The kernel, and whichever other settings are not their defaults."""
+    """Yield the kernel's size, and then the stride, pad, dilation and group unless they are the defaults."""
     given = {
         field.name: list(value) if hasattr(value, "append") else [value]
         for field, value in block.ListFields()

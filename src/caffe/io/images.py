@@ -17,15 +17,19 @@ LUMINANCE = np.array([0.2125, 0.7154, 0.0721])  # of red, green and blue, as sci
 
 
 class MissingImageError(FileError, FileNotFoundError):
-    """Scripts skip such a file with `except IOError`."""
+    """A picture's file cannot be opened. It is an OSError, which scripts catch to skip the file."""
 
 
 class BadImageError(DataError, OSError, ValueError):
-    """pycaffe raises one type or the other, by the kind of damage."""
+    """A picture cannot be decoded. It is an OSError and a ValueError, since pycaffe raises either."""
 
 
 def load_image(filename: FilePath | BinaryIO, color: bool = True) -> Floats:
-    """A picture from a path or an open file, with 3 channels, or without `color` 1."""
+    """Read a picture from a path or an open file, as height x width x channels, in RGB from 0 to 1.
+
+    It has 3 channels, or 1 if `color` is false. Transparency is dropped, and an EXIF rotation is not applied.
+    A file that is missing or damaged raises an error that `except OSError` catches. A URL is not downloaded.
+    """
     try:
         if isinstance(filename, str | bytes | os.PathLike):
             with reading(filename) as stream:
@@ -43,7 +47,7 @@ def load_image(filename: FilePath | BinaryIO, color: bool = True) -> Floats:
 
 
 def decoded(stream: BinaryIO) -> Floats:
-    """Transparency is dropped, and so is an EXIF rotation."""
+    """Decode a picture into floats from 0 to 1. A grey one gets no axis for its channel."""
     with opened(stream) as image:
         if image.mode.startswith("I"):  # Pillow's modes for 16 bits
             return np.asarray(image, np.float32) / np.float32(65535)
@@ -53,14 +57,16 @@ def decoded(stream: BinaryIO) -> Floats:
 
 
 def unit_floats(values: NDArray, dtype: type[np.floating]) -> NDArray:
-    """Integers are scaled so that the largest that their type holds becomes 1."""
+    """Convert to floats. Integers are scaled so that the largest value of their type becomes 1."""
     return values.astype(dtype) / dtype(np.iinfo(values.dtype).max if values.dtype.kind in "iu" else 1)
 
 
 def resize_image(im: ArrayLike, new_dims: Sequence[int], interp_order: int = 1) -> Floats:
-    """Resize the first two axes, without antialiasing. The values keep their range.
+    """Return the image resized to `new_dims`, a height and a width, as float32 in the same range.
 
-    As in pycaffe, a picture is stretched edge to edge, and a stack of any other depth centre to centre.
+    `interp_order` is the order of the spline, from 0 (nearest) and 1 (linear) to 5. There is no antialiasing.
+    As in pycaffe, an image of 1 or 3 channels keeps the outer edges of its corner pixels in place, and one of
+    any other depth keeps their centres.
     """
     image = np.asarray(im)
     is_picture = image.ndim < 3 or image.shape[-1] in (1, 3)
@@ -68,7 +74,11 @@ def resize_image(im: ArrayLike, new_dims: Sequence[int], interp_order: int = 1) 
 
 
 def resize(image: ArrayLike, output_shape: Sequence[int], order: int = 1) -> NDArray:
-    """scikit-image's function, which scripts reach through here. It scales integers to the range 0 to 1."""
+    """Resize as scikit-image's `resize` does without antialiasing, and return float64.
+
+    Unlike `resize_image`, it scales integers to the range 0 to 1. It is here because scripts call it as
+    `caffe.io.resize`.
+    """
     result = resampled(unit_floats(np.asarray(image), np.float64), output_shape, order, stretched)
     if len(output_shape) < 3:
         return result
@@ -78,6 +88,7 @@ def resize(image: ArrayLike, output_shape: Sequence[int], order: int = 1) -> NDA
 def resampled(
     image: NDArray, size: Sequence[int], order: int, along: Callable[[NDArray, int, int, int], NDArray]
 ) -> NDArray:
+    """Resize the first two axes. `along` resizes one, and is `stretched` or `zoomed`."""
     if image.ndim < 2 or len(size) < 2 or not image.size or min(size[:2]) < 1:
         raise ShapeError(f"an image of shape {image.shape} cannot be resized to {tuple(size)}")
     height, width = (round(length) for length in size[:2])
@@ -88,10 +99,13 @@ def resampled(
 
 
 def oversample(images: Iterable[NDArray], crop_dims: Sequence[int] | NDArray) -> Floats:
-    """Ten crops of each image: its four corners and its centre, and then those five mirrored."""
+    """Return ten crops of each image: its four corners and its centre, and then those five mirrored.
+
+    `crop_dims` is a height and a width. The result is crops x height x width x channels.
+    """
     crops: list[NDArray] = []
     for image in images:
-        spare_rows, spare_columns = spare(image, crop_dims)
+        spare_rows, spare_columns = margins_around(image, crop_dims)
         corners = [(top, left) for top in (0, spare_rows) for left in (0, spare_columns)]
         five = [*(cut(image, corner, crop_dims) for corner in corners), centre_crop(image, crop_dims)]
         crops += [*five, *(crop[:, ::-1] for crop in five)]
@@ -99,10 +113,11 @@ def oversample(images: Iterable[NDArray], crop_dims: Sequence[int] | NDArray) ->
 
 
 def centre_crop(image: NDArray, size: Sequence[int] | NDArray) -> NDArray:
-    return cut(image, spare(image, size) // 2, size)
+    return cut(image, margins_around(image, size) // 2, size)
 
 
-def spare(image: NDArray, size: Sequence[int] | NDArray) -> NDArray:
+def margins_around(image: NDArray, size: Sequence[int] | NDArray) -> NDArray:
+    """Return how many more rows and columns the image has than a crop of this size."""
     if (margins := np.subtract(image.shape[:2], size).astype(int)).min() < 0:
         raise ShapeError(f"an image of shape {image.shape} is smaller than a crop of {size[0]} x {size[1]}")
     return margins

@@ -10,11 +10,14 @@ from ..core.shapes import Floats
 from .images import resize_image
 
 
+# The errors start with pycaffe's words, because callers match them.
 class Transformer:
-    """For each of `inputs`, a name with its blob's shape, the steps that have been set.
+    """Turns pictures into a net's inputs, and back.
 
-    Their order is fixed: resize, transpose, swap channels, multiply by the raw scale, subtract the mean,
-    multiply by the input scale. Errors start with pycaffe's words, since callers match them.
+    `inputs` maps the name of each input to the shape of its blob, including the batch axis. The `set_`
+    methods choose the steps for one input. Whatever the order of those calls, the steps run in this one:
+    resize, transpose, swap the channels, multiply by the raw scale, subtract the mean, multiply by the input
+    scale.
     """
 
     def __init__(self, inputs: dict[str, Sequence[int]]) -> None:
@@ -26,7 +29,10 @@ class Transformer:
         self.input_scale: dict[str, float] = {}
 
     def preprocess(self, in_: str, data: ArrayLike) -> Floats:
-        """An item for the input, from an image of height x width x channels, which is left as it is."""
+        """Apply the steps of the input `in_` to an image of height x width x channels.
+
+        It returns a new float32 array for one item, without a batch axis. The image is not changed.
+        """
         size, item = self._item_shape(in_)[1:], np.array(data, np.float32)
         if len(size) == 2 and item.shape[:2] != size:
             item = resize_image(item, size)
@@ -50,7 +56,7 @@ class Transformer:
         return item
 
     def deprocess(self, in_: str, data: ArrayLike) -> NDArray:
-        """Undo every step but the resize, for an item or a batch of one."""
+        """Undo every step of `preprocess` but the resize, for an item or a batch of one, in a new array."""
         axes, given = len(self._item_shape(in_)), np.asarray(data)
         image = given.astype(np.result_type(given, np.float32))
         if image.ndim > axes and len(image) == 1:
@@ -68,7 +74,7 @@ class Transformer:
         return image.squeeze()
 
     def set_transpose(self, in_: str, order: Sequence[int]) -> None:
-        """(2, 0, 1) turns height x width x channels into Caffe's layout."""
+        """Set the order of the axes. (2, 0, 1) turns height x width x channels into Caffe's layout."""
         if len(order) != len(shape := self._item_shape(in_)):
             raise SettingError(
                 "Transpose order needs to have the same number of dimensions as the input. "
@@ -77,7 +83,7 @@ class Transformer:
         self.transpose[in_] = order
 
     def set_channel_swap(self, in_: str, order: Sequence[int]) -> None:
-        """(2, 1, 0) turns RGB into BGR."""
+        """Set the order of the channels. (2, 1, 0) turns RGB into BGR, which most Caffe nets take."""
         if len(order) != (channels := self._item_shape(in_)[0]):
             raise SettingError(
                 "Channel swap needs to have the same number of dimensions as the input channels. "
@@ -86,17 +92,20 @@ class Transformer:
         self.channel_swap[in_] = order
 
     def set_raw_scale(self, in_: str, scale: float) -> None:
-        """Before the mean: 255 suits a net that was trained on bytes."""
+        """Set the factor that is applied before the mean. 255 suits a net that was trained on bytes."""
         self._item_shape(in_)
         self.raw_scale[in_] = scale
 
     def set_input_scale(self, in_: str, scale: float) -> None:
-        """After the mean."""
+        """Set the factor that is applied after the mean is subtracted."""
         self._item_shape(in_)
         self.input_scale[in_] = scale
 
     def set_mean(self, in_: str, mean: ArrayLike) -> None:
-        """A value for each channel, or an image of channels x height x width, which is resized to fit."""
+        """Set the mean to subtract, in the net's order of channels.
+
+        It is a value for each channel, or an image of channels x height x width, which is resized to fit.
+        """
         shape, values = self._item_shape(in_), np.asarray(mean)
         detail = f'It has shape {values.shape}, and the items of "{in_}" are {shape}'
         if values.ndim == 1:
@@ -114,6 +123,7 @@ class Transformer:
         self.mean[in_] = values
 
     def _item_shape(self, in_: str) -> tuple[int, ...]:
+        """Return an input's shape without its batch axis. An unknown name is an error."""
         if in_ not in self.inputs:
             raise SettingError(f"{in_} is not one of the net inputs: {self.inputs}")
         return tuple(self.inputs[in_])[1:]
