@@ -1,4 +1,7 @@
-"""Starts recaffe's programs. It is outside the package, since a Caffe tree on PYTHONPATH hides that."""
+"""Starts recaffe's commands.
+
+A Caffe tree on PYTHONPATH would hide our `caffe` package, so the commands start from this module outside it.
+"""
 
 import os
 import pkgutil
@@ -7,7 +10,10 @@ from typing import Any
 
 
 def call(function: str, *arguments: Any) -> Any:
-    """Calls a function of recaffe, named as "module:function", past any other `caffe` on the path."""
+    """Call a function of recaffe, named as "module:function".
+
+    Its import skips any other `caffe` on the path.
+    """
     path = list(sys.path)
     sys.path[:] = [folder for folder in path if not holds_pycaffe(folder)]
     try:
@@ -18,6 +24,7 @@ def call(function: str, *arguments: Any) -> Any:
 
 
 def holds_pycaffe(folder: str) -> bool:
+    """Whether the folder has a `caffe` package that is not recaffe's."""
     package = os.path.join(folder, "caffe")
     return os.path.isdir(package) and not os.path.isdir(os.path.join(package, "old_projects"))
 

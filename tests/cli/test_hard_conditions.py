@@ -4,16 +4,15 @@ import os
 import resource
 import signal
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 from data.samples import read_lmdb, source, write_pictures
 from prototxt import inp, layer
+from training import CAFFE
 
 import caffe
 
-CAFFE = [sys.executable, "-m", "caffe"]
 ASCII = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
 
 

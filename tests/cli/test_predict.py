@@ -92,7 +92,7 @@ def test_a_net_of_one_channel_gets_the_picture_in_grey(predict):
 
 
 @pytest.mark.parametrize(("size", "cells"), [("5x2", 10), ("3", 9), ("own", 48)])
-def test_the_size_is_the_flags(predict, size, cells):
+def test_the_size_flag_sets_the_inputs_width_and_height(predict, size, cells):
     total = layer("sum", "Reduction", "data", body="reduction_param { axis: 2 }")
     result = predict(inp("data", 1, 3, 4, 4) + total, "-size", size, "-json", picture(size=(8, 6)))
     assert scores_of(result) == [50 * cells, 100 * cells, 200 * cells]
@@ -116,11 +116,8 @@ def test_a_training_prototxt_supplies_its_mean_its_scale_and_the_softmax(predict
 
 
 def test_the_scores_behind_an_argmax_are_read(predict):
-    assert scores_of(predict(CLASSIFIER + layer("best", "ArgMax", "scores"), "-json", picture())) == [
-        50,
-        100,
-        200,
-    ]
+    text = CLASSIFIER + layer("best", "ArgMax", "scores")
+    assert scores_of(predict(text, "-json", picture())) == [50, 100, 200]
 
 
 def test_boxes_are_in_the_pictures_own_pixels_and_drawn_there(predict):
@@ -184,7 +181,7 @@ def test_a_picture_too_small_for_the_net_is_named(predict):
     assert "tiny.png does not fit" in err
 
 
-def test_labels_of_another_number_are_warned_of(predict):
+def test_a_wrong_number_of_labels_gives_a_warning(predict):
     Path("labels.txt").write_text("green\nred\n")
     assert (
         "labels.txt names 2 classes, but the net has 3"

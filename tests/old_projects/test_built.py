@@ -23,7 +23,8 @@ def test_overlaps_and_suppression_agree_with_counting_pixels():
     counted = np.array([[overlap(a, b) for b in boxes] for a in boxes])
     kept = []
     for index in np.argsort(-scores):
-        kept += [index] * all(counted[index, other] < 0.31 for other in kept)
+        if all(counted[index, other] < 0.31 for other in kept):
+            kept.append(index)
 
     assert_allclose(stand_in("bbox_overlaps", "")(boxes / 1, boxes[:7] / 1), counted[:, :7])
     for name in "cpu_nms", "gpu_nms":

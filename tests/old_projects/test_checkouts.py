@@ -24,7 +24,7 @@ sys.exit(3)
 
 
 @pytest.fixture(autouse=True)
-def _checkout():
+def _checkout(write):
     files = {
         "old tree/python/caffe/__init__.py": "from ._caffe import Net",
         "old tree/python/caffe/io.py": "raise ImportError",
@@ -34,9 +34,7 @@ def _checkout():
         "old tree/tools/neighbour.py": "",
         "net.prototxt": inp("data", 1),
     }
-    for name, text in files.items():
-        Path(name).parent.mkdir(parents=True, exist_ok=True)
-        Path(name).write_text(text)
+    write(files)
 
 
 def run_script(text, *arguments):

@@ -2,7 +2,7 @@
 
 A model is an .onnx file, a prototxt and then its weights, or a caffemodel alone. The second may also be a
 folder of arrays that another program has dumped, each named after its blob: .npy, float32 .bin, or .txt.
-The exit status is 1 if a blob departs.
+A blob departs if it differs by more than -tolerance allows. The exit status is then 1.
 
 Examples:
   caffe compare model.onnx model.prototxt model.caffemodel
@@ -17,13 +17,13 @@ from dataclasses import asdict
 from ..core import log
 from ..core.errors import SettingError
 from ..formats.arrays import read_dump
-from .comparison.feeding import chosen_inputs, opened, second_inputs
-from .comparison.matching import BlobDifference, laid_out, matched, measured
-from .comparison.sides import Compared, grouped
+from .comparison.feeding import chosen_inputs, open_sides, second_inputs
+from .comparison.matching import BlobDifference, difference_of, laid_out, matching_blobs
+from .comparison.sides import ArraysByBlob, Compared, files_by_side
 from .flags import Parser
+from .input_arrays import named_input
 from .model_flags import add_shape_flag
-from .prediction.inputs import named_input
-from .summary import spelled
+from .tables import aligned, shape_text
 
 HEADINGS, ALIGNMENTS = ("Blob", "Shape", "Largest error", "Relative", "Cosine", ""), "<<>>><"
 
@@ -34,7 +34,7 @@ def add_arguments(parser: Parser) -> None:
     )
     parser.flag(
         "input",
-        "an array, or for each of several NAME=FILE (default: the folder's, or noise)",
+        "the input's array; repeat it as NAME=FILE for several (default: the folder's, or noise)",
         type=named_input,
         action="append",
         default=[],
@@ -50,7 +50,7 @@ def add_arguments(parser: Parser) -> None:
     )
     parser.flag(
         "cosine",
-        "instead, it departs if the cosine is less, as suits a quantized net",
+        "instead, a blob departs if its cosine is less than this, which suits a quantized net",
         type=float,
         metavar="X",
     )
@@ -60,27 +60,14 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    groups = sorted(grouped(args.files), key=lambda files: os.path.isdir(files[0]))
+    groups = sorted(files_by_side(args.files), key=lambda files: os.path.isdir(files[0]))
     if len(groups) != 2 or os.path.isdir(groups[0][0]):
         found = "; ".join(" with ".join(files) for files in groups)
         raise SettingError(f"it takes two models, or a model and a folder, but is given: {found}")
     given = {name: read_dump(path) for name, path in args.input}
-    first, second = opened(groups, args, given)
-    inputs, pairs = chosen_inputs(first, second, given, args.channels_last), matched(first, second)
-    if not pairs:
-        raise SettingError(
-            f"no blob of {first.title} has the name of one in {second.title}",
-            hint=f"They have names such as {first.names[-3:]} and {second.names[-3:]}.",
-        )
-    wanted = first.values(inputs, list(pairs))
-    found_values = second.values(second_inputs(first, second, inputs), list(dict.fromkeys(pairs.values())))
-    rows = [
-        measured(
-            name, other, wanted[name], laid_out(found_values[other], wanted[name].shape, args.channels_last)
-        )
-        for name, other in pairs.items()
-        if name in wanted and other in found_values
-    ]
+    first, second = open_sides(groups, args, given)
+    inputs = chosen_inputs(first, second, given, args.channels_last)
+    rows = differences(first, second, inputs, args.channels_last)
     departing = [row for row in rows if departs(row, args.tolerance, args.cosine)]
     if args.json:
         blobs = [asdict(row) | {"departs": row in departing} for row in rows]
@@ -90,6 +77,25 @@ def run(args: argparse.Namespace) -> int:
     return int(bool(departing))
 
 
+def differences(
+    first: Compared, second: Compared, inputs: ArraysByBlob, channels_last: bool
+) -> list[BlobDifference]:
+    """Run both sides, and measure each blob that they have in common."""
+    if not (pairs := matching_blobs(first, second)):
+        raise SettingError(
+            f"no blob of {first.title} has the name of one in {second.title}",
+            hint=f"They have names such as {first.names[-3:]} and {second.names[-3:]}.",
+        )
+    wanted = first.values(inputs, list(pairs))
+    found = second.values(second_inputs(first, second, inputs), list(dict.fromkeys(pairs.values())))
+    rows = []
+    for name, other in pairs.items():
+        if name in wanted and other in found:
+            values = laid_out(found[other], wanted[name].shape, channels_last)
+            rows.append(difference_of(name, other, wanted[name], values))
+    return rows
+
+
 def departs(row: BlobDifference, tolerance: float, least_cosine: float | None) -> bool:
     if row.relative_error is None or row.cosine is None:
         return True
@@ -97,26 +103,19 @@ def departs(row: BlobDifference, tolerance: float, least_cosine: float | None) -
 
 
 def table(rows: list[BlobDifference], departing: list[BlobDifference]) -> list[str]:
-    lines = [HEADINGS, *(cells(row, row in departing) for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return [
-        "  ".join(
-            f"{cell:{side}{width}}" for cell, side, width in zip(line, ALIGNMENTS, widths, strict=True)
-        ).rstrip()
-        for line in lines
-    ]
+    return aligned([HEADINGS, *(cells(row, row in departing) for row in rows)], ALIGNMENTS)
 
 
 def cells(row: BlobDifference, is_departing: bool) -> tuple[str, ...]:
     if row.error is not None:
         numbers = f"{row.error:.3g}", f"{row.relative_error:.1e}", f"{row.cosine:.6f}"
-        return row.name, spelled(row.shape), *numbers, "departs" * is_departing
+        return row.name, shape_text(row.shape), *numbers, "departs" if is_departing else ""
     fault = (
         "NaN or infinity on one side"
         if row.shape == row.other_shape
-        else f"the other is {spelled(row.other_shape)}"
+        else f"the other is {shape_text(row.other_shape)}"
     )
-    return row.name, spelled(row.shape), "", "", "", f"departs: {fault}"
+    return row.name, shape_text(row.shape), "", "", "", f"departs: {fault}"
 
 
 def verdict(rows: list[BlobDifference], departing: list[BlobDifference], first: Compared) -> list[str]:

@@ -16,7 +16,7 @@ from ..data.databases import open_database, record_name
 from ..data.datums import datum_image, parse_datum
 from ..data.storage import Database
 from ..formats.blobs import StoredBlob, write_blob_file
-from .database_output import add_backend_flag, reported
+from .database_output import add_backend_flag, with_progress
 from .flags import Parser
 
 
@@ -41,7 +41,7 @@ def run(args: argparse.Namespace) -> None:
 def mean_image(database: Database) -> Floats:
     total: NDArray[np.float64] = np.zeros(0)  # float32 would round its sums from 65,794 images on
     count = 0
-    for count, (key, value) in enumerate(reported(database.records(), database.count), 1):
+    for count, (key, value) in enumerate(with_progress(database.records(), database.count), 1):
         with located(record_name(database, key)):
             image = datum_image(parse_datum(value))
             if count == 1:

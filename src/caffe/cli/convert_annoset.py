@@ -22,7 +22,7 @@ from ..data.lists import Annotated, Listed, read_annotated_list, read_image_list
 from ..formats.files import read_bytes
 from ..proto.caffe_pb2 import AnnotatedDatum
 from . import convert_imageset
-from .convert_imageset import Outcome
+from .convert_imageset import RecordOrError
 from .flags import Parser
 
 
@@ -30,11 +30,14 @@ def add_arguments(parser: Parser) -> None:
     convert_imageset.add_arguments(parser)
     kinds = ["classification", "detection"]
     parser.flag(
-        "anno_type", "whether lines end in a label (default) or a file", choices=kinds, default=kinds[0]
+        "anno_type",
+        "whether a line ends in a label (default) or an annotation file",
+        choices=kinds,
+        default=kinds[0],
     )
     parser.flag(
         "label_type",
-        "VOC's (default), COCO's, lines of corners, or YOLO's",
+        "the annotations' format: VOC's (default), COCO's, lines of corners, or YOLO's",
         choices=LABEL_TYPES,
         default="xml",
     )
@@ -48,13 +51,15 @@ def add_arguments(parser: Parser) -> None:
 
 def run(args: Namespace) -> None:
     if args.anno_type == "classification":
-        return convert_imageset.convert(args, read_image_list(args.list), partial(with_label, args))
+        return convert_imageset.convert(args, read_image_list(args.list), partial(labelled_record, args))
     if not args.label_map_file and args.label_type in ("xml", "json"):
         raise SettingError("-anno_type detection needs a -label_map_file", hint="create_label_map makes one.")
     labels = read_label_map(args.label_map_file, args.check_label) if args.label_map_file else {}
     reader = AnnotationReader(args.label_type, labels, args.root)
     counts: list[int] = []  # of each stored picture's boxes
-    convert_imageset.convert(args, read_annotated_list(args.list), partial(with_boxes, args, reader, counts))
+    convert_imageset.convert(
+        args, read_annotated_list(args.list), partial(annotated_record, args, reader, counts)
+    )
     report = logger.info if any(counts) else logger.warning
     report(
         "Pictures stored: %d. Boxes: %d. Pictures without a box: %d.",
@@ -64,7 +69,7 @@ def run(args: Namespace) -> None:
     )
 
 
-def with_label(args: Namespace, image: Listed) -> Outcome:
+def labelled_record(args: Namespace, image: Listed) -> RecordOrError:
     try:
         record, shape, _ = picture_record(args, image.name, image.label)
     except CaffeError as error:
@@ -72,7 +77,9 @@ def with_label(args: Namespace, image: Listed) -> Outcome:
     return record.SerializeToString(), shape
 
 
-def with_boxes(args: Namespace, reader: AnnotationReader, counts: list[int], image: Annotated) -> Outcome:
+def annotated_record(
+    args: Namespace, reader: AnnotationReader, counts: list[int], image: Annotated
+) -> RecordOrError:
     try:
         record, shape, size = picture_record(args, image.name, -1)
     except CaffeError as error:
@@ -85,24 +92,25 @@ def with_boxes(args: Namespace, reader: AnnotationReader, counts: list[int], ima
 
 
 def picture_record(args: Namespace, name: str, label: int) -> tuple[AnnotatedDatum, Shape, tuple[int, int]]:
-    """Also gives the shape that is stored, and the height and width that the picture had."""
+    """Return a picture's record, the shape that it stores, and the picture's original height and width."""
     path = under_root(args.root, name)
     contents, settings = read_bytes(path, limits.LIST_BYTES), Namespace(**vars(args))
     with located(path):
         with opened(io.BytesIO(contents)) as image:
             size, is_turned = upright_size(image), orientation(image) != 1
-        # A turned photo is written anew, or its boxes would fit only where the decoder heeds EXIF.
+        # A photo with an EXIF rotation is encoded again, so that its boxes fit with any decoder.
         if (new_size := stored_size(args, size)) != size or is_turned:
             settings.resize_height, settings.resize_width = new_size
         elif args.min_dim > 0 or args.max_dim > 0:
             settings.resize_height = settings.resize_width = 0
-        datum, shape = convert_imageset.converted(settings, contents, os.path.splitext(path)[1].lower()[1:])
+        datum, shape = convert_imageset.image_datum(settings, contents, os.path.splitext(path)[1].lower()[1:])
     datum.channels, datum.height, datum.width = shape
     datum.label = label
     return AnnotatedDatum(datum=datum), shape, size
 
 
 def stored_size(args: Namespace, size: tuple[int, int]) -> tuple[int, int]:
+    """Return the height and width to store. `-min_dim` and `-max_dim` overrule the resize flags."""
     if args.min_dim <= 0 and args.max_dim <= 0:
         asked = args.resize_height, args.resize_width
         return asked if min(asked) > 0 else size

@@ -29,13 +29,14 @@ from .database_output import add_backend_flag, write_database
 from .flags import Parser
 
 L = TypeVar("L", Listed, Annotated)
-Outcome = tuple[bytes, Shape] | CaffeError  # a record's value and its image's shape, or why it is skipped
+# A record's value and its image's shape, or the reason why the image is skipped.
+RecordOrError = tuple[bytes, Shape] | CaffeError
 
 AT_ONCE = 32  # images that are converted in parallel
 
 
 def add_arguments(parser: Parser) -> None:
-    parser.add_argument("root", metavar="ROOT", help="what goes in front of each name")
+    parser.add_argument("root", metavar="ROOT", help="the prefix of each name, such as its folder")
     parser.add_argument("list", metavar="LIST")
     parser.add_argument("database", metavar="DB", help="a folder that does not exist yet")
     add_backend_flag(parser)
@@ -54,10 +55,10 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    convert(args, read_image_list(args.list), partial(converted_or_error, args))
+    convert(args, read_image_list(args.list), partial(image_record, args))
 
 
-def convert(args: argparse.Namespace, listed: list[L], value_of: Callable[[L], Outcome]) -> None:
+def convert(args: argparse.Namespace, listed: list[L], value_of: Callable[[L], RecordOrError]) -> None:
     if args.encode_type:
         encoder_for(args.encode_type)
     size = max(args.resize_height, 0), max(args.resize_width, 0)
@@ -71,7 +72,9 @@ def convert(args: argparse.Namespace, listed: list[L], value_of: Callable[[L], O
     write_database(args.database, args.backend, records(args, listed, value_of), len(listed))
 
 
-def records(args: argparse.Namespace, listed: list[L], value_of: Callable[[L], Outcome]) -> Iterator[Record]:
+def records(
+    args: argparse.Namespace, listed: list[L], value_of: Callable[[L], RecordOrError]
+) -> Iterator[Record]:
     first: tuple[str, Shape] | None = None
     skipped = 0
     for start in range(0, len(listed), AT_ONCE):
@@ -96,27 +99,28 @@ def records(args: argparse.Namespace, listed: list[L], value_of: Callable[[L], O
         logger.warning("Skipped %d of the %d images in %s.", skipped, len(listed), args.list)
 
 
-def converted_or_error(args: argparse.Namespace, image: Listed) -> Outcome:
+def image_record(args: argparse.Namespace, image: Listed) -> RecordOrError:
     try:
         path = under_root(args.root, image.name)
         contents = read_bytes(path, limits.LIST_BYTES)
         with located(path):
-            datum, shape = converted(args, contents, os.path.splitext(path)[1].lower().lstrip("."))
+            datum, shape = image_datum(args, contents, os.path.splitext(path)[1].lower().lstrip("."))
     except CaffeError as error:
         return error
     datum.label = image.label
     return datum.SerializeToString(), shape
 
 
-def converted(args: argparse.Namespace, contents: bytes, extension: str) -> tuple[Datum, Shape]:
-    """Also gives the image's channels, height and width, which an encoded Datum does not hold."""
+def image_datum(args: argparse.Namespace, contents: bytes, extension: str) -> tuple[Datum, Shape]:
+    """Return the Datum for an image file, and its shape, which an encoded Datum does not hold."""
     pixels = decode_image(contents, "gray" if args.gray else "color")
     if resizes := args.resize_height > 0 and args.resize_width > 0:
         pixels = resize(pixels, args.resize_height, args.resize_width)
     planes = pixels.transpose(2, 0, 1)
     if not (args.encoded or args.encode_type):
         return raw_datum(planes, encoded=False), planes.shape
-    is_target = not args.encode_type or encoder_for(args.encode_type) == ENCODERS.get(extension)
-    if resizes or not is_target or (args.gray and decode_image(contents, "stored").shape[2] > 1):
+    has_format = not args.encode_type or encoder_for(args.encode_type) == ENCODERS.get(extension)
+    # Encoding again may lose quality, so a file is stored as it is wherever it can be.
+    if resizes or not has_format or (args.gray and decode_image(contents, "stored").shape[2] > 1):
         contents = encode_image(pixels, args.encode_type or extension)
     return Datum(data=contents, encoded=True), planes.shape

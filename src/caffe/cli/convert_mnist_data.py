@@ -6,6 +6,8 @@ Example:
 
 import argparse
 
+from numpy.typing import NDArray
+
 from ..core.log import logger
 from ..data.benchmark_sets import read_mnist
 from .database_output import add_backend_flag, write_images
@@ -20,7 +22,12 @@ def add_arguments(parser: Parser, backend: str = "lmdb") -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    images, labels = read_and_log(args)
+    write_images(args.database, args.backend, images, labels, key_digits=8)
+
+
+def read_and_log(args: argparse.Namespace) -> tuple[NDArray, NDArray]:
     images, labels = read_mnist(args.images, args.labels)
     logger.info("A total of %d items.", len(images))
     logger.info("Rows: %d Cols: %d", *images.shape[2:])
-    write_images(args.database, args.backend, images, labels, key_digits=8)
+    return images, labels

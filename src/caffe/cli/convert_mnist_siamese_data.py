@@ -6,9 +6,7 @@ Example:
 
 import argparse
 
-from ..core.log import logger
 from ..core.random import draw_seed, generator
-from ..data.benchmark_sets import read_mnist
 from . import convert_mnist_data
 from .database_output import write_images
 from .flags import Parser
@@ -19,9 +17,7 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    images, labels = read_mnist(args.images, args.labels)
-    logger.info("A total of %d items.", len(images))
-    logger.info("Rows: %d Cols: %d", *images.shape[2:])
+    images, labels = convert_mnist_data.read_and_log(args)
     pairs = generator(draw_seed()).integers(len(images), size=(len(images), 2))
     matches = labels[pairs[:, 0]] == labels[pairs[:, 1]]
     write_images(args.database, args.backend, images[pairs, 0], matches, key_digits=8)

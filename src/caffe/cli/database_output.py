@@ -1,4 +1,4 @@
-"""What the tools that go through many records share."""
+"""Writing a database with a report of progress, for the tools that convert data sets."""
 
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
@@ -28,8 +28,8 @@ def add_backend_flag(parser: Parser, default: str = "lmdb") -> None:
     )
 
 
-def reported(items: Iterable[T], total: int | None) -> Iterator[T]:
-    """Shows a bar on a terminal, and elsewhere logs a line now and then."""
+def with_progress(items: Iterable[T], total: int | None) -> Iterator[T]:
+    """Yield the items, while showing a bar on a terminal, or elsewhere logging a line now and then."""
     count = 0
     with progress_bar(total, "image") as bar:
         for count, item in enumerate(items, 1):
@@ -44,14 +44,14 @@ def reported(items: Iterable[T], total: int | None) -> Iterator[T]:
 
 def write_database(path: str, backend: str, records: Iterable[Record], total: int) -> None:
     with create_database(path, backend) as put:
-        for key, value in reported(records, total):
+        for key, value in with_progress(records, total):
             put(key, value)
 
 
 def write_images(
     path: str, backend: str, images: NDArray[np.uint8], labels: NDArray, key_digits: int
 ) -> None:
-    """Their keys are their numbers."""
+    """Write images of bytes with their labels. Each key is the image's number, padded with zeros."""
     digits = max(key_digits, len(str(len(images) - 1)))
     records = (
         (b"%0*d" % (digits, number), raw_record(image, int(label)))

@@ -27,7 +27,7 @@ from .flags import Parser
 
 FILES = Path(__file__).with_name("demo_files")
 SCALE = 1 / 256  # as in the net's transform_param
-WARM_UP = 5
+WARM_UP = 5  # forwards, by the end of which a net is tuned
 
 
 def add_arguments(parser: Parser) -> None:
@@ -44,14 +44,13 @@ def run(args: argparse.Namespace) -> None:
     print(
         f"  accuracy {accuracy:.1%}, {len(labels) / seconds:,.0f} pictures/s on {get_num_threads()} threads"
     )
-    if not find_spec("lmdb"):  # which writes its databases
+    if not find_spec("lmdb"):  # training reads its pictures from databases
         print('To see it train too, install the [data] extra: pip install ".[data]"')
         return
     print(f"Training the same net from nothing, on {len(sample['train_labels']):,} other pictures.")
     with working_folder(args.output):
         for part in "train", "test":
-            images = sample[f"{part}_pictures"][:, None]
-            write_images(f"{part}_lmdb", "lmdb", images, sample[f"{part}_labels"], key_digits=8)
+            write_database(f"{part}_lmdb", sample[f"{part}_pictures"], sample[f"{part}_labels"])
         snapshot = train()
         print(f"  accuracy of {snapshot}: {classify(snapshot, pictures, labels)[0]:.1%}")
     if args.output:
@@ -59,7 +58,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def classify(weights: Path, pictures: NDArray, labels: NDArray) -> tuple[float, float]:
-    """Returns the share that is right, and the seconds that it took."""
+    """Return the accuracy, and the seconds that classifying took."""
     net = Net(FILES / "net.prototxt", TEST, stages=["deploy"], weights=weights)
     inputs = pictures[:, None, None] * np.float32(SCALE)
     for picture in inputs[:WARM_UP]:
@@ -71,7 +70,7 @@ def classify(weights: Path, pictures: NDArray, labels: NDArray) -> tuple[float, 
 
 @contextlib.contextmanager
 def working_folder(keep: str | None) -> Iterator[None]:
-    """A prototxt's paths start at the working directory, so this moves there."""
+    """Work in a new folder with the demo's prototxts, whose paths start at the working directory."""
     # Windows will not remove a database that a net still has open.
     with tempfile.TemporaryDirectory(prefix="caffe-", ignore_cleanup_errors=True) as temporary:
         try:
@@ -85,8 +84,13 @@ def working_folder(keep: str | None) -> Iterator[None]:
             yield
 
 
+def write_database(path: str, pictures: NDArray, labels: NDArray) -> None:
+    """Write grey pictures, which have no axis for their channel, to an LMDB."""
+    write_images(path, "lmdb", pictures[:, None], labels, key_digits=8)
+
+
 def train() -> Path:
-    """Returns the last snapshot's weights."""
+    """Train the net in the working folder, and return the path of the final weights."""
     from ..solvers import get_solver
     from .watchers import watching
 

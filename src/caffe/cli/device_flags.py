@@ -13,11 +13,15 @@ def gpu_list(text: str) -> list[int] | str:
 
 def add_device_flags(parser: Parser) -> None:
     parser.flag("gpu", "the GPUs to use, or all", type=gpu_list, default=[], metavar="0,1")
-    parser.flag("precision", "of convolutions and products on torch (default: fp32)", choices=mode.PRECISIONS)
+    parser.flag(
+        "precision",
+        "the precision of convolutions and products on torch (default: fp32)",
+        choices=mode.PRECISIONS,
+    )
 
 
 def accept_other_flags(parser: Parser) -> None:
-    """Caffe's commands all take the same flags, and scripts pass some that have no effect."""
+    """Accept and ignore the flags of Caffe's other commands, since Caffe does and scripts pass them."""
     others = "solver model weights snapshot iterations phase level stage sigint_effect sighup_effect"
     for name in others.split():
         if not parser.has_flag(name):
@@ -26,6 +30,11 @@ def accept_other_flags(parser: Parser) -> None:
 
 def gpus_asked_for(args: argparse.Namespace) -> list[int]:
     return list(range(mode.gpu_count())) if args.gpu == "all" else args.gpu
+
+
+def use_first_device(args: argparse.Namespace) -> None:
+    """Use the first GPU that `-gpu` names, or else the CPU."""
+    use_device(next(iter(gpus_asked_for(args)), None), args.precision)
 
 
 def use_device(gpu: int | None, precision: str | None) -> None:

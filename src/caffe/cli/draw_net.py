@@ -20,7 +20,7 @@ def add_arguments(parser: Parser) -> None:
     parser.add_argument("net", metavar="NET", help="a prototxt, or a caffemodel")
     parser.add_argument("picture", metavar="PICTURE", help="the file to write")
     parser.flag("rankdir", "the direction (default: TB, top to bottom)", default="TB", choices=DIRECTIONS)
-    parser.flag("phase", "whose layers to draw (default: ALL)", default="ALL", choices=PHASES)
+    parser.flag("phase", "draw only this phase's layers (default: ALL)", default="ALL", choices=PHASES)
     parser.switch("display_lrm", "show each layer's lr_mult")
 
 

@@ -1,4 +1,4 @@
-"""Ending the process although a Python layer has left threads or processes running, as Caffe's does."""
+"""Ends the process even if a Python layer has left threads or processes running, as Caffe does."""
 
 import multiprocessing
 import os
@@ -11,7 +11,7 @@ from typing import NoReturn
 
 
 def without_lingering(work: Callable[[], int]) -> int:
-    """Returns the work's status if Python can exit by itself, and otherwise exits with it."""
+    """Do the work and return its status. If Python would then hang at exit, exit at once instead."""
     try:
         status = work()
     except Exception:
@@ -28,7 +28,7 @@ def without_lingering(work: Callable[[], int]) -> int:
 
 
 def would_linger() -> bool:
-    """At exit Python waits for all that is not a daemon, such as a layer's endless prefetcher."""
+    """Whether Python would wait at exit for a thread or a process, such as a layer's prefetcher."""
     threads = [thread for thread in threading.enumerate() if thread is not threading.current_thread()]
     return not all(x.daemon for x in threads) or not all(x.daemon for x in multiprocessing.active_children())
 

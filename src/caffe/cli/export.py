@@ -2,7 +2,7 @@
 
 A training prototxt loses its data and loss layers. The extension of -output chooses what is written:
   .onnx        an ONNX file
-  .caffemodel  that and a prototxt, with BatchNorm folded, and for Caffe 1.0 where that can be
+  .caffemodel  weights and a prototxt, with BatchNorm folded, in the layers of Caffe 1.0 where possible
   .prototxt    only a deploy prototxt, for the weights as they are
 
 Examples:
@@ -26,10 +26,10 @@ from ..interop.stock.pair import EXTENSION, prototxt_beside, refuse_overwriting
 from ..interop.stock.vocabulary import allowed_forks
 from ..net import Net
 from ..proto.caffe_pb2 import NetParameter
-from .export_check import check
+from .export_check import check_onnx_file
 from .flags import Parser
 from .model_flags import add_model_flags
-from .model_loading import load_model, settle_files
+from .model_loading import load_model, resolve_model_files
 from .pair_output import add_conversion_flags, report_pair
 
 
@@ -44,7 +44,7 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    settle_files(args)
+    resolve_model_files(args)
     extension = os.path.splitext(args.output)[1].lower()
     targets = [args.output, prototxt_beside(args.output)] if extension == EXTENSION else [args.output]
     refuse_overwriting(targets, [args.model, *listed_files(args.weights or "")])
@@ -97,4 +97,4 @@ def write_onnx(net: Net, args: argparse.Namespace) -> None:
     if args.check:
         own = [net.blobs[name].shape for name in exported.inputs]
         for shapes in own, *exported.other_shapes:
-            check(net, exported, shapes, args.output, args.tolerance)
+            check_onnx_file(net, exported, shapes, args.output, args.tolerance)

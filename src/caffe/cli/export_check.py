@@ -8,7 +8,8 @@ from ..interop.onnx_export import Exported, run_file
 from ..net import Net
 
 
-def check(net: Net, exported: Exported, shapes: list[Shape], path: str, tolerance: float) -> None:
+def check_onnx_file(net: Net, exported: Exported, shapes: list[Shape], path: str, tolerance: float) -> None:
+    """Print how far the file's outputs are from the net's, and raise if that is beyond the tolerance."""
     inputs = sample_inputs(net, dict(zip(exported.inputs, shapes, strict=True)))
     wanted = first_forward(net, inputs, list(exported.outputs))
     feeds = {exported.inputs[name].name: values for name, values in inputs.items()}

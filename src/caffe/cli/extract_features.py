@@ -18,13 +18,14 @@ from ..proto.caffe_pb2 import TEST
 from .device_flags import use_device
 from .flags import Parser, comma_list, positive
 from .model_flags import add_net_flags
+from .model_loading import build_net
 from .progress import progress_bar
 
 
 def add_arguments(parser: Parser) -> None:
-    parser.add_argument("weights", metavar="WEIGHTS", help="one file, or several parted by commas")
+    parser.add_argument("weights", metavar="WEIGHTS", help="one file, or several separated by commas")
     parser.add_argument("model", metavar="NET")
-    parser.add_argument("blobs", metavar="BLOBS", type=comma_list, help="their names, parted by commas")
+    parser.add_argument("blobs", metavar="BLOBS", type=comma_list, help="their names, separated by commas")
     parser.add_argument("databases", metavar="DBS", type=comma_list, help="a new folder for each blob")
     parser.add_argument("batches", metavar="BATCHES", type=positive)
     parser.add_argument("backend", metavar="BACKEND", choices=list(WRITERS), help=" or ".join(WRITERS))
@@ -39,7 +40,7 @@ def run(args: argparse.Namespace) -> None:
     if not len(args.blobs) == len(args.databases) == len(set(args.databases)) > 0:
         raise SettingError(f"each blob needs a database of its own, but {args.blobs} has {args.databases}")
     use_device(args.device if args.mode == "GPU" else None, None)
-    net = Net(args.model, TEST, args.level or 0, args.stage, allow_python_layers=args.allow_python_layers)
+    net = build_net(args, TEST)
     net.copy_from_all(listed_files(args.weights) or [""])
     for name in args.blobs:
         if name not in net.blobs:
@@ -53,7 +54,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def extract(net: Net, args: argparse.Namespace) -> list[int]:
-    """Returns how many records each database got."""
+    """Run the batches and write the blobs. Return how many records each database got."""
     written = [0] * len(args.blobs)
     with ExitStack() as stack, progress_bar(args.batches, "batch") as bar:
         puts = [stack.enter_context(create_database(path, args.backend)) for path in args.databases]

@@ -12,7 +12,7 @@ NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 
 @contextmanager
 def explaining_shortages() -> Iterator[None]:
-    """A lack of memory or of disk space becomes a CaffeError, wherever it is met."""
+    """Turn a lack of memory or of disk space, wherever it occurs, into a CaffeError."""
     try:
         yield
     except Exception as error:

@@ -17,7 +17,7 @@ from .flags import Parser
 
 
 def add_arguments(parser: Parser) -> None:
-    parser.add_argument("root", metavar="ROOT", help="what goes in front of each name")
+    parser.add_argument("root", metavar="ROOT", help="the prefix of each name, such as its folder")
     parser.add_argument("list", metavar="LIST")
     parser.add_argument("output", metavar="OUTFILE")
     parser.flag("name_id_file", 'lines "NAME ID": write the id in place of the name', metavar="FILE")

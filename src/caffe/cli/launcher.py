@@ -1,4 +1,8 @@
-"""Local workers: processes that run this same command, meet in a private folder, and end together."""
+"""Runs the workers of `caffe train` on one machine.
+
+Each is a process that runs the same command. They find each other through a private folder, and if one fails
+the launcher stops the rest.
+"""
 
 import os
 import signal
@@ -24,7 +28,7 @@ GRACE = 2.0  # seconds, for a worker to end by itself
 
 
 def launch(words: list[str], count: int) -> int:
-    """Returns the job's status, or raises the error that ended it."""
+    """Run `count` workers to their end. Return the job's status, or raise the error that ended it."""
     if os.name != "posix":  # signals must be passed on, and gloo kept to the loopback interface
         raise SettingError("several workers need Linux or macOS", hint="On Windows, use WSL.")
     processes: list[subprocess.Popen[bytes]] = []
@@ -53,7 +57,10 @@ def launch(words: list[str], count: int) -> int:
 
 
 def wait(processes: list[subprocess.Popen[bytes]]) -> list[int | None]:
-    """Until all have ended well, or one has failed."""
+    """Wait until all workers have ended or one has failed, and return their statuses.
+
+    A worker that lost contact is not the cause, so the one that is gets a moment to end too.
+    """
     deadline = float("inf")
     while True:
         statuses = [process.poll() for process in processes]
@@ -66,6 +73,7 @@ def wait(processes: list[subprocess.Popen[bytes]]) -> list[int | None]:
 
 
 def outcome(statuses: list[int | None], folder: Path) -> int:
+    """Return the job's status, or raise the error of the worker that caused its failure."""
     failed = [(status, rank) for rank, status in enumerate(statuses) if status and status != TERMINATED]
     if not failed:
         return max(status or 0 for status in statuses)
@@ -77,7 +85,7 @@ def outcome(statuses: list[int | None], folder: Path) -> int:
 
 
 def as_worker(work: Callable[[], int], folder: str, rank: int) -> int:
-    """An error is left for the launcher to show, once, however many workers meet it."""
+    """Do a worker's work. An error goes to a file, so that the launcher shows it once for all workers."""
     threading.Thread(target=end_with_launcher, daemon=True).start()
     try:
         with explaining_shortages():
@@ -88,6 +96,6 @@ def as_worker(work: Callable[[], int], folder: str, rank: int) -> int:
 
 
 def end_with_launcher() -> None:
-    """It holds the other end of this pipe, which closes however it dies."""
+    """End this worker when its stdin closes, which happens however the launcher dies."""
     os.read(sys.stdin.fileno(), 1)
     end_now(1)

@@ -45,7 +45,7 @@ def run(args: Namespace) -> None:
 
 
 def programs() -> Iterator[tuple[str, list[str]]]:
-    """Each one's place in a build, and the subcommand that it stands for."""
+    """Yield each program's path within `build`, and the subcommand that it runs."""
     tools = [*COMMANDS["Data"], *(name for name in NAMES if name.startswith("upgrade_"))]
     for suffix in "", ".bin":
         yield f"tools/caffe{suffix}", []

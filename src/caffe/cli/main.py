@@ -16,7 +16,7 @@ from ..core import log
 from ..core.errors import CaffeError, SettingError, suggestion
 from ..core.threads import set_num_threads
 from ..old_projects.settings import Settings
-from ..old_projects.starting.processes import for_layers
+from ..old_projects.starting.processes import set_up_for_layers
 from .ending import without_lingering
 from .failures import explaining_shortages
 from .flags import HELP, Parser, positive
@@ -70,24 +70,28 @@ def usage() -> str:
 
 
 def main(argv: list[str] | None = None) -> int:
-    """Without `argv` this is the program, and may end the process."""
-    return program(sys.argv[1:]) if argv is None else status_of(list(argv))
+    """Run a command and return its status.
+
+    Without `argv` it also handles signals, and may end the process.
+    """
+    return run_as_process(sys.argv[1:]) if argv is None else status_of(list(argv))
 
 
 def tool() -> int:
     """The entry point of each tool that has a command of its own, such as `convert_imageset`."""
-    return program([os.path.basename(sys.argv[0]).split(".")[0], *sys.argv[1:]])
+    return run_as_process([os.path.basename(sys.argv[0]).split(".")[0], *sys.argv[1:]])
 
 
-def program(words: list[str]) -> int:
+def run_as_process(words: list[str]) -> int:
     if (place := find_command(words)) is not None and words[place] == "run":
-        return status_of(words)  # the process is the script's
+        return status_of(words)  # the script handles its own signals and threads
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # as stderr is, for names that the locale lacks
     return without_lingering(lambda: cleanly_stoppable(lambda: status_of(words)))
 
 
 def status_of(words: list[str]) -> int:
+    """Run a command, and report a CaffeError as one line of the log."""
     try:
         with explaining_shortages():
             status = dispatch(words)
@@ -119,7 +123,8 @@ def dispatch(words: list[str]) -> int:
         print(usage())
         return 0 if flags & set(HELP) else 1
     name = words.pop(place)
-    command = importlib.import_module(f"{__package__}.{name}" + "_" * keyword.iskeyword(name))
+    module = f"{name}_" if keyword.iskeyword(name) else name
+    command = importlib.import_module(f"{__package__}.{module}")
     parser = Parser(name, command.__doc__ or "")
     command.add_arguments(parser)
     add_common_flags(parser)
@@ -129,21 +134,24 @@ def dispatch(words: list[str]) -> int:
         return dispatch(["--version"])
     apply_common_flags(args.threads, args.minloglevel, args.log_dir, args.verbose)
     args.inherited = Settings.inherited().with_flags(args.python, args.layer_module)
-    with nullcontext() if name == "run" else for_layers(args.inherited):
+    with nullcontext() if name == "run" else set_up_for_layers(args.inherited):
         return command.run(args) or 0
 
 
 def find_command(words: list[str]) -> int | None:
-    """It may come after flags, whose values may look like commands."""
+    """Return the index of the subcommand. It may follow flags, whose values may look like subcommands."""
+    if not words or not (words[0] in NAMES or words[0].startswith("-")):
+        return None
     places = [index for index, word in enumerate(words) if word in NAMES]
-    certain = [i for i in places if i == 0 or not words[i - 1].startswith("-") or "=" in words[i - 1]]
-    return (
-        next(iter(certain + places), None) if words and (words[0] in NAMES or words[0][:1] == "-") else None
-    )
+    for place in places:
+        may_be_a_value = place > 0 and words[place - 1].startswith("-") and "=" not in words[place - 1]
+        if not may_be_a_value:
+            return place
+    return places[0] if places else None
 
 
 def add_common_flags(parser: Parser) -> None:
-    parser.flag("threads", "how many to use (default: every usable core)", type=positive, metavar="N")
+    parser.flag("threads", "how many threads to use (default: every usable core)", type=positive, metavar="N")
     parser.switch("verbose", "on a terminal, also show the lines that describe a net")
     parser.flag(
         "layer_module",
@@ -152,7 +160,9 @@ def add_common_flags(parser: Parser) -> None:
         default=[],
         metavar="MODULE",
     )
-    parser.flag("python", "which Python old code is read as (default: judged)", type=int, choices=[2, 3])
+    parser.flag(
+        "python", "the Python that old code was written for (default: detected)", type=int, choices=[2, 3]
+    )
     parser.flag("minloglevel", None, type=int)
     parser.flag("log_dir", None)
     # The rest of glog's flags change nothing here: the log always goes to stderr.

@@ -8,7 +8,7 @@ from .flags import Parser, comma_list
 
 
 def input_shape(text: str) -> tuple[str, Shape]:
-    """ "data=1,3,224,224". Without a name, it is for the first input."""
+    """Parse a shape such as data=1,3,224,224. One without a name is for the first input."""
     if not (match := re.fullmatch(r"(?:(.+)[=:])?([1-9]\d*(?:[,x][1-9]\d*)*)", text)):
         raise argparse.ArgumentTypeError(f'"{text}" is not a shape, such as 1,3,224,224 or data=1,3,224,224')
     return match[1] or "", tuple(map(int, re.split("[,x]", match[2])))
@@ -18,7 +18,7 @@ def add_model_flags(parser: Parser) -> None:
     parser.flag(
         "model", "the prototxt, for deployment or for training, or a caffemodel alone", metavar="FILE"
     )
-    parser.flag("weights", "the caffemodel or HDF5 weights, or several parted by commas", metavar="FILE")
+    parser.flag("weights", "the caffemodel or HDF5 weights, or several separated by commas", metavar="FILE")
     add_shape_flag(parser)
     parser.flag(
         "outputs", "the blobs to compute (default: the net's outputs)", type=comma_list, metavar="A,B"
@@ -38,7 +38,7 @@ def add_shape_flag(parser: Parser) -> None:
 
 
 def add_net_flags(parser: Parser) -> None:
-    """Those of every command that builds a net."""
+    """Add the flags of every command that builds a net."""
     parser.flag("stage", "the net's stages", type=comma_list, default=[], metavar="A,B")
     parser.flag("level", "the net's level", type=int, metavar="N")
     parser.switch("allow_python_layers", "=false refuses a net that would import a module", True)

@@ -1,4 +1,4 @@
-"""The net that the model flags describe, in its deploy form."""
+"""Builds the net that a command's flags describe."""
 
 import argparse
 from collections.abc import Callable
@@ -14,8 +14,8 @@ from ..model.recovery import recovered_net
 from ..net import Net
 
 
-def settle_files(args: argparse.Namespace) -> None:
-    """A caffemodel that is given alone, with either flag, becomes both the model and the weights."""
+def resolve_model_files(args: argparse.Namespace) -> None:
+    """If a caffemodel is given alone, with either flag, make it both the model and the weights."""
     if not args.model and not args.weights:
         raise SettingError("it needs a model", hint="Give -model, with a prototxt or a caffemodel.")
     if not args.model:
@@ -32,9 +32,17 @@ def given_shapes(args: argparse.Namespace) -> dict[str, Shape]:
     return shapes
 
 
+def build_net(args: argparse.Namespace, phase: int) -> Net:
+    """Build one phase of the net as its prototxt has it, without loading weights."""
+    return Net(args.model, phase, args.level or 0, args.stage, allow_python_layers=args.allow_python_layers)
+
+
 def load_model(args: argparse.Namespace, picture_size: Callable[[], Shape] | None = None) -> Net:
-    """Blobs named in `-outputs` may also be read by later layers."""
-    settle_files(args)
+    """Build the net in its deploy form, without data and loss layers, and load its weights.
+
+    `picture_size` is called only if nothing else tells the size of the input.
+    """
+    resolve_model_files(args)
     shapes, paths, python = given_shapes(args), listed_files(args.weights or ""), args.allow_python_layers
     spec = None if args.model in paths else prototxt.read_net(args.model)
     files = [(path, read_weight_file(path)) for path in paths]

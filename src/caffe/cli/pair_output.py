@@ -1,4 +1,4 @@
-"""What the two commands that write a deploy pair have in common."""
+"""The flags and the report of `export` and `import`, which write a *pair*: a prototxt and its caffemodel."""
 
 from collections import Counter
 
@@ -11,7 +11,7 @@ from .flags import Parser, comma_list
 def add_conversion_flags(parser: Parser) -> None:
     parser.flag(
         "fork_layers",
-        f"those that the reader of the pair knows, of: {', '.join(FORK_LAYERS)}",
+        f"the forks' layers that the result may use, of: {', '.join(FORK_LAYERS)}",
         type=comma_list,
         default=[],
         metavar="A,B",
@@ -26,7 +26,7 @@ def add_conversion_flags(parser: Parser) -> None:
 
 
 def report_pair(pair: DeployPair, path: str, difference: str | None) -> None:
-    """The types are listed since a chip's converter has its own list of those that it takes."""
+    """Print what was written. It lists the layer types, since a chip's converter accepts only some."""
     types = Counter(spec.type for spec in pair.spec.layer)
     lines = [f"Wrote {prototxt_beside(path)} and {path}"]
     for role, names in ("input", pair.inputs), ("output", pair.outputs.values()):
@@ -34,5 +34,6 @@ def report_pair(pair: DeployPair, path: str, difference: str | None) -> None:
     lines.append(f"  layers {', '.join(f'{count} {name}' for name, count in types.most_common())}")
     if foreign := beyond_stock(pair.spec.layer):
         lines.append(f"Caffe 1.0 lacks these: {', '.join(foreign)}")
-    lines += [f"Largest difference from {difference}"] * bool(difference)
+    if difference:
+        lines.append(f"Largest difference from {difference}")
     print(*map(log.printable, lines), sep="\n")

@@ -21,11 +21,17 @@ def character(text: str) -> str:
 
 
 def add_arguments(parser: Parser) -> None:
-    parser.add_argument("log", metavar="LOG", help="ours or Caffe's")
+    parser.add_argument("log", metavar="LOG", help="a log of caffe train, or of the original Caffe")
     parser.add_argument(
-        "folder", metavar="DIR", nargs="?", default=".", help="for the tables (default: here)"
+        "folder", metavar="DIR", nargs="?", default=".", help="where to write the tables (default: here)"
     )
-    parser.flag("delimiter", "between columns (default: a comma)", type=character, default=",", metavar="C")
+    parser.flag(
+        "delimiter",
+        "the character between columns (default: a comma)",
+        type=character,
+        default=",",
+        metavar="C",
+    )
 
 
 def run(args: Namespace) -> None:
@@ -40,7 +46,8 @@ def run(args: Namespace) -> None:
 
 def table(rows: list[Row], rates: list[float], delimiter: str) -> str:
     names = list(dict.fromkeys(name for row in rows for name in row.values))
-    writer = csv.writer(text := io.StringIO(), delimiter=delimiter)
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter=delimiter)
     writer.writerow(["NumIters", "Seconds", "LearningRate", *names])
     for row, rate in zip(rows, rates, strict=True):
         writer.writerow([float(row.iteration), row.seconds, rate, *map(row.values.get, names)])

@@ -55,7 +55,7 @@ def run(args: Namespace) -> None:
 
 def curves(found: TrainingLog) -> Iterator[Curve]:
     outputs = list(output_curves(found))
-    # The total would lie under a lone loss. The last line of a run gives the total alone.
+    # A net's only loss would hide the total, which has at most one point more: the last of the run.
     if found.losses and not any(curve.points in (found.losses, found.losses[:-1]) for curve in outputs):
         yield Curve("Loss", "train (total)", found.losses)
     yield from outputs
@@ -84,7 +84,7 @@ def figure(runs: dict[str, list[Curve]]) -> Any:
     grid = picture.subplots(len(heights), sharex=True, squeeze=False, height_ratios=[*heights.values()])
     panels = dict(zip(heights, grid.flat, strict=True))
     for number, (path, found) in enumerate(runs.items()):
-        styles = {panel: looks(number if len(runs) > 1 else None) for panel in panels}
+        styles = {panel: line_styles(number if len(runs) > 1 else None) for panel in panels}
         for curve in found:
             label = f"{curve.name}, {path}" if len(runs) > 1 else curve.name
             draw(panels[curve.panel], curve, label, next(styles[curve.panel]))
@@ -98,14 +98,14 @@ def figure(runs: dict[str, list[Curve]]) -> Any:
 
 
 def add_legend(axes: Any) -> None:
-    """Beside the panel, where it hides no curve."""
+    """Put the legend beside the panel, where it hides no curve."""
     title = f"{LEGEND_ENTRIES} of {len(axes.lines)} curves" if len(axes.lines) > LEGEND_ENTRIES else None
     place = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
     axes.legend(handles=axes.lines[:LEGEND_ENTRIES], title=title, fontsize="small", handlelength=3, **place)
 
 
-def looks(run: int | None) -> Iterator[dict[str, object]]:
-    """A run that is drawn alone has a colour for each curve, and one of several has a kind of line."""
+def line_styles(run: int | None) -> Iterator[dict[str, object]]:
+    """Yield a style for each curve. A lone run varies the colour; of several, each varies the dashes."""
     for index in count():
         color, kind = (index, index // COLORS) if run is None else (run, index)
         dashes = ["-", "--", ":"][kind] if kind < 3 else (0, (6, 1.5, *(1, 1.5) * (kind - 2)))

@@ -9,7 +9,6 @@ Examples:
 """
 
 import argparse
-import json
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
@@ -20,14 +19,17 @@ from ..core.errors import CaffeError, SettingError, ShapeError
 from ..core.shapes import Shape
 from ..net import Net
 from .flags import Parser, boolean, positive
+from .input_arrays import named_input
 from .model_flags import add_model_flags
-from .model_loading import load_model, settle_files
+from .model_loading import load_model, resolve_model_files
+from .prediction.advice import advice
 from .prediction.feeding import OWN_SIZE, numbers, picture_size
-from .prediction.findings import Finding, Findings, OutputReader, UnreadableOutputError
-from .prediction.inputs import Inputs, named_input
+from .prediction.findings import Findings
+from .prediction.inputs import Inputs
 from .prediction.labels import Labels
 from .prediction.paths import picture_paths
-from .prediction.preparation import advice
+from .prediction.reading import OutputReader, UnreadableOutputError
+from .prediction.report import PredictionReport
 from .prediction.samples import ARRAYS, Sample, samples_in
 from .prediction.saving import Saver
 
@@ -51,7 +53,11 @@ def add_arguments(parser: Parser) -> None:
         "size", f"such as 320x240, or {OWN_SIZE} (default: the net's)", type=picture_size, metavar="WxH"
     )
     parser.flag(
-        "channels", "the order that the net takes", type=str.lower, choices=["bgr", "rgb"], default="bgr"
+        "channels",
+        "the order of channels that the net takes",
+        type=str.lower,
+        choices=["bgr", "rgb"],
+        default="bgr",
     )
     parser.flag("labels", "a name on each line, or an SSD label map (.prototxt)", metavar="FILE")
     parser.flag("top", "how many classes to list (default: 5)", type=positive, default=5, metavar="N")
@@ -65,8 +71,8 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    """A bad file is reported and passed over, and makes the status 1."""
-    settle_files(args)
+    """A file that cannot be read is reported and skipped, and makes the status 1."""
+    resolve_model_files(args)
     if not args.weights:
         raise SettingError("it needs the net's weights", hint="Give the caffemodel with -weights.")
     if not args.images and not args.input:
@@ -79,7 +85,7 @@ def run(args: argparse.Namespace) -> int:
         net, args.model, args.outputs, labels, args.top, args.threshold, args.picture, args.blank
     )
     saver = Saver(net, paths or [FLAGS_ALONE], args.output, args.raw, args.outputs)
-    records: list[dict[str, object]] = []
+    report = PredictionReport(args.json)
     failed: list[str] = []
     for sample in readable(paths, args.every, failed) if paths else [Sample(FLAGS_ALONE)]:
         try:
@@ -99,23 +105,16 @@ def run(args: argparse.Namespace) -> int:
             except UnreadableOutputError:
                 if not folder:
                     raise
-                findings = Findings("outputs", [])
-            drawing = saver.draw(sample, item, findings, inputs)
-            places = {"frame": sample.frame, "item": item, "raw": folder}
-            known = {key: value for key, value in places.items() if value is not None}
-            records.append({"image": sample.path, **known, **as_records(findings)})
-            if not args.json:
-                title = ", ".join([sample.path, *(f"{x} {known[x]}" for x in known if x != "raw")])
-                lines = described(title, findings, ", ".join(filter(None, [drawing, folder])))
-                print(*map(log.printable, lines), sep="\n", flush=True)
-            if findings.noun == "outputs":
+                findings = Findings("raw", [])
+            report.add(sample, item, findings, saver.draw(sample, item, findings, inputs), folder)
+            if findings.kind == "raw":  # the folder has the whole batch
                 break
-    if args.json:
-        print(json.dumps(records))
+    report.finish()
     return int(bool(failed))
 
 
 def read(net: Net, reader: OutputReader, inputs: Inputs, sample: Sample, item: int) -> Findings:
+    """Return one item's findings, and warn if a picture's scores suggest a missing mean or scale."""
     if sample.picture is None:
         height, width = (1, 1, *net.input_blobs[inputs.main].shape)[-2:]
         return reader.read(height, width, item)
@@ -127,7 +126,10 @@ def read(net: Net, reader: OutputReader, inputs: Inputs, sample: Sample, item: i
 
 
 def picture_sizer(paths: list[str], size: tuple[int, int] | str | None) -> Callable[[], Shape] | None:
-    """For a prototxt that does not say: that of `-size`, or else of the first picture that can be read."""
+    """Return a function that sizes an input which the prototxt leaves open.
+
+    It gives `-size`, or else the size of the first picture that can be read.
+    """
     if isinstance(size, tuple):
         return lambda: size
     pictures = [path for path in paths if not path.lower().endswith(ARRAYS)]
@@ -145,43 +147,10 @@ def picture_sizer(paths: list[str], size: tuple[int, int] | str | None) -> Calla
 
 
 def readable(paths: list[str], every: int, failed: list[str]) -> Iterator[Sample]:
+    """Yield the samples of these files. One that cannot be read is logged, and added to `failed`."""
     for path in paths:
         try:
             yield from samples_in(path, every)
         except CaffeError as error:
             log.logger.error("%s", str(error).replace("\n", " "))
             failed.append(path)
-
-
-def as_records(findings: Findings) -> dict[str, object]:
-    if findings.noun == "outputs":
-        return {}
-    if findings.noun == "text":
-        return {"text": findings.items[0].label, "score": as_record(findings.items[0])["score"]}
-    if findings.planes is not None:
-        return {findings.noun: {"width": findings.planes.shape[2], "height": findings.planes.shape[1]}}
-    return {findings.noun: list(map(as_record, findings.items))}
-
-
-def as_record(item: Finding) -> dict[str, object]:
-    box = {"box": [round(x, 2) for x in item.box]} if item.box else {}
-    return {"id": item.id, "label": item.label, "score": float(f"{item.score:.7g}"), **box}
-
-
-def described(path: str, findings: Findings, saved: str) -> Iterator[str]:
-    yield f"{path} -> {saved}" if saved else path
-    for item in findings.items:
-        name = (
-            item.label
-            if item.label == str(item.id) or findings.noun == "text"
-            else f"{item.label} ({item.id})"
-        )
-        if item.box:
-            yield "  {:.4f}  {}  from {:.0f},{:.0f} to {:.0f},{:.0f}".format(item.score, name, *item.box)
-        else:
-            yield f"  {item.score:.4f}  {name}" if findings.mask is None else f"  {item.score:6.1%}  {name}"
-    if findings.planes is not None:
-        _, height, width = findings.planes.shape
-        yield f"  a picture of {width}x{height}" + ", which -output DIR would save" * (not saved)
-    elif not findings.items and findings.noun != "outputs":
-        yield "  nothing scores as high as the threshold"

@@ -12,7 +12,7 @@ from ..core import log
 
 @contextmanager
 def progress_bar(total: int | None, unit: str, start: int = 0) -> Iterator[tqdm]:
-    """While it shows, the log's lines scroll by above it."""
+    """Show a bar, and print the log's lines above it so that they do not break it."""
     with tqdm(total=total, initial=start, unit=unit, disable=None, dynamic_ncols=True, leave=False) as bar:
         if bar.disable:
             yield bar

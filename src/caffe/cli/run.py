@@ -36,19 +36,17 @@ def run(args: Namespace) -> int:
     sys.argv = ["-c" if args.c else args.script, *args.arguments]
     if is_file:
         with reading(args.script) as stream:
-            interpreter = shell.interpreter_of(
-                args.script, stream.readline(256) if stream.seekable() else b""
-            )
-        if interpreter:
+            first_line = stream.readline(256) if stream.seekable() else b""  # a pipe can be read only once
+        if interpreter := shell.interpreter_of(args.script, first_line):
             args.inherited.pass_on()
             return shell.run_shell_script([*interpreter, *sys.argv])
     sys.path.insert(0, os.path.dirname(os.path.realpath(args.script)) if is_file else os.getcwd())
-    processes.for_script(args.inherited)
+    processes.set_up_for_script(args.inherited)
     try:
         import_layer_modules(args.inherited)
         start(args)
     except Exception as error:
-        failures.without_our_frames(error)
+        failures.remove_our_frames(error)
         if isinstance(error, CaffeError) and not error.__traceback__:
             raise  # none of the script has run
         sys.stdout.flush()

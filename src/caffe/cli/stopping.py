@@ -9,7 +9,7 @@ SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if 
 
 
 def cleanly_stoppable(work: Callable[[], int]) -> int:
-    """Each signal unwinds the work as Ctrl-C does. One that is ignored, as under nohup, stays so."""
+    """Do the work, with each signal unwinding it as Ctrl-C does. One that nohup ignores stays ignored."""
     owner, received = os.getpid(), []
     defaults = signal.SIG_DFL, signal.default_int_handler
     before = {number: handler for number in SIGNALS if (handler := signal.getsignal(number)) in defaults}

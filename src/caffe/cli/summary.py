@@ -12,13 +12,14 @@ from dataclasses import asdict, dataclass
 from ..analysis.flops import count_flops
 from ..core import log
 from ..core.shapes import Shape
-from ..layer_types import detection, forks, registry
+from ..layer_types import LayerType, detection, forks, registry
 from ..model.wired import WiredLayer
 from ..model.wiring import Wiring
 from ..net import Net
 from .flags import Parser
 from .model_flags import add_model_flags
 from .model_loading import load_model
+from .tables import aligned, shape_text
 
 FORK_PACKAGES = f"{forks.__name__}.", f"{detection.__name__}."
 HEADINGS = "Layer", "Type", "Output shape", "Parameters", "FLOPs", "Notes"
@@ -61,7 +62,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def layer_rows(net: Net, has_weights: bool) -> list[LayerRow]:
-    """The Split layers that Caffe inserts are left out."""
+    """Return a row for each layer of the prototxt, and none for the Split layers that Caffe inserts."""
     wiring, written = net.wiring, {spec.name for spec in net.spec.layer}
     sharers = sharing_layers(wiring)
     return [
@@ -73,8 +74,7 @@ def layer_rows(net: Net, has_weights: bool) -> list[LayerRow]:
             parameters=sum(p.blob.count for p in set(wiring.parameters.of(wired)) if p.wired is wired),
             flops=count_flops(wired),
             shared_with=list(dict.fromkeys(other.name for other in sharers[wired])),
-            fork=wired.planned.kind in registry.built_in
-            and wired.planned.kind.__module__.startswith(FORK_PACKAGES),
+            fork=is_from_a_fork(wired.planned.kind),
             weights_missing=has_weights and not all(p.loaded for p in wiring.parameters.of(wired)),
         )
         for wired in wiring.layers
@@ -82,8 +82,12 @@ def layer_rows(net: Net, has_weights: bool) -> list[LayerRow]:
     ]
 
 
+def is_from_a_fork(kind: type[LayerType]) -> bool:
+    return kind in registry.built_in and kind.__module__.startswith(FORK_PACKAGES)
+
+
 def sharing_layers(wiring: Wiring) -> dict[WiredLayer, list[WiredLayer]]:
-    """For each layer: the owners of the parameters that it borrows, and those that borrow from it."""
+    """Map each layer to the owners of the parameters that it borrows, and to those that borrow from it."""
     sharers: dict[WiredLayer, list[WiredLayer]] = {wired: [] for wired in wiring.layers}
     for wired in wiring.layers:
         for parameter in wiring.parameters.of(wired):
@@ -95,36 +99,33 @@ def sharing_layers(wiring: Wiring) -> dict[WiredLayer, list[WiredLayer]]:
 
 def table(rows: list[LayerRow]) -> list[str]:
     body = [[log.printable(cell) for cell in cells(row)] for row in rows]
-    headings = HEADINGS if any(line[-1] for line in body) else HEADINGS[:-1]
-    widths = [max(map(len, column)) for column in zip(headings, *body, strict=False)]
-    return [
-        "  ".join(
-            f"{c:{side}{width}}" for c, side, width in zip(line, ALIGNMENTS, widths, strict=False)
-        ).rstrip()
-        for line in [headings, ["-" * width for width in widths], *body]
-    ]
+    has_notes = any(line[-1] for line in body)
+    columns = slice(None if has_notes else -1)
+    return aligned([line[columns] for line in [HEADINGS, *body]], ALIGNMENTS[columns], underline=True)
 
 
 def cells(row: LayerRow) -> list[str]:
-    notes = [
-        "fork" * row.fork,
-        f"shared with {few(row.shared_with)}" * bool(row.shared_with),
-        "no weights in the file" * row.weights_missing,
-    ]
+    notes = []
+    if row.fork:
+        notes.append("fork")
+    if row.shared_with:
+        notes.append(f"shared with {abridged(row.shared_with)}")
+    if row.weights_missing:
+        notes.append("no weights in the file")
     counts = (f"{count:,}" if count else "" for count in (row.parameters, row.flops))
-    return [row.name, row.type, few(list(map(spelled, row.shapes))), *counts, "; ".join(filter(None, notes))]
+    return [row.name, row.type, abridged(list(map(shape_text, row.shapes))), *counts, "; ".join(notes)]
 
 
 def totals(
     layers: int, name: str, inputs: dict[str, Shape], outputs: dict[str, Shape], parameters: int, flops: int
 ) -> list[str]:
     def blobs(shapes: dict[str, Shape]) -> str:
-        return ", ".join(f"{blob} {spelled(shape)}" for blob, shape in shapes.items()) or "none"
+        return ", ".join(f"{blob} {shape_text(shape)}" for blob, shape in shapes.items()) or "none"
 
     batch = next((shape[0] for shape in inputs.values() if len(shape) > 1), 1)
     each = f", or {with_prefix(flops // batch)}FLOP for each of {batch} items" if batch > 1 else ""
     lines = [
-        f"Layers:      {layers:,}" + f", in {name}" * bool(name),
+        f"Layers:      {layers:,}" + (f", in {name}" if name else ""),
         f"Inputs:      {blobs(inputs)}",
         f"Outputs:     {blobs(outputs)}",
         f"Parameters:  {parameters:,} ({with_prefix(4 * parameters)}B)",
@@ -133,15 +134,11 @@ def totals(
     return list(map(log.printable, lines))
 
 
-def spelled(shape: Shape) -> str:
-    return "x".join(map(str, shape)) or "scalar"
-
-
-def few(items: list[str]) -> str:
+def abridged(items: list[str]) -> str:
     return ", ".join(items) if len(items) <= 2 else f"{items[0]} and {len(items) - 1} more"
 
 
 def with_prefix(count: int) -> str:
-    """1724320 gives "1.7 M"."""
+    """Shorten a count with an SI prefix: 1724320 gives "1.7 M"."""
     power = min((len(str(count)) - 1) // 3, 4)
     return f"{count / 1000**power:.1f} {' kMGT'[power]}" if power else f"{count} "

@@ -7,13 +7,13 @@ Example:
 import argparse
 
 from ..core import log
-from ..net import Net
 from ..proto.caffe_pb2 import TEST, SolverParameter
 from ..solvers.detection_scores import AP_VERSIONS
 from ..solvers.scores import outputs_of, scores_of, test_scores
-from .device_flags import accept_other_flags, add_device_flags, gpus_asked_for, use_device
+from .device_flags import accept_other_flags, add_device_flags, use_first_device
 from .flags import Parser, comma_list, positive
 from .model_flags import add_net_flags
+from .model_loading import build_net
 from .progress import progress_bar
 
 
@@ -28,8 +28,8 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    use_device(next(iter(gpus_asked_for(args)), None), args.precision)
-    net = Net(args.model, TEST, args.level or 0, args.stage, allow_python_layers=args.allow_python_layers)
+    use_first_device(args)
+    net = build_net(args, TEST)
     net.copy_from_all(args.weights or [""])
     scoring = SolverParameter(eval_type="detection", ap_version=args.ap_version) if args.ap_version else None
     log.logger.info("Running for %d iterations.", args.iterations)
@@ -39,9 +39,10 @@ def run(args: argparse.Namespace) -> None:
         def after_batch() -> bool:
             batch = next(batches)
             bar.update()
-            for score in () if scoring else scores_of(net, outputs_of(net)):
-                log.setup.info("Batch %d, %s = %g", batch, score.name, score.value)
-            return False
+            if not scoring:
+                for score in scores_of(net, outputs_of(net)):
+                    log.setup.info("Batch %d, %s = %g", batch, score.name, score.value)
+            return False  # do not stop early
 
         result = test_scores(net, scoring or SolverParameter(), args.iterations, after_batch)
     assert result

@@ -9,14 +9,17 @@ from collections import defaultdict
 from collections.abc import Callable
 from statistics import median
 
+import numpy as np
+
 from ..core import log
 from ..core.errors import CaffeError
 from ..net import Net
 from ..proto.caffe_pb2 import TEST, Phase
 from ..runtime.timer import now
-from .device_flags import accept_other_flags, add_device_flags, gpus_asked_for, use_device
+from .device_flags import accept_other_flags, add_device_flags, use_first_device
 from .flags import Parser, comma_list, positive
 from .model_flags import add_net_flags
+from .model_loading import build_net
 
 WARM_UP = 5  # forwards, by the end of which a net is tuned
 
@@ -27,7 +30,7 @@ def add_arguments(parser: Parser) -> None:
     parser.flag("iterations", "how many passes (default: 50)", type=positive, default=50, metavar="N")
     parser.flag(
         "phase",
-        "of the table of layers (default: TRAIN)",
+        "the phase in which to time the layers (default: TRAIN)",
         type=lambda text: text or "TRAIN",
         choices=Phase.keys(),
         default="TRAIN",
@@ -38,19 +41,19 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    use_device(next(iter(gpus_asked_for(args)), None), args.precision)
-    time_layers(build(args, Phase.Value(args.phase)), args.iterations)
+    use_first_device(args)
+    time_layers(loaded_net(args, Phase.Value(args.phase)), args.iterations)
     try:
         with log.quiet():  # readers of the log expect one net
-            net = build(args, TEST)
+            net = loaded_net(args, TEST)
         time_inference(net, args.iterations)
     except CaffeError as error:  # a prototxt need not have a TEST phase that works
         log.logger.warning("The tuned forward is not timed: %s", str(error))
     log.logger.info("*** Benchmark ends ***")
 
 
-def build(args: argparse.Namespace, phase: int) -> Net:
-    net = Net(args.model, phase, args.level or 0, args.stage, allow_python_layers=args.allow_python_layers)
+def loaded_net(args: argparse.Namespace, phase: int) -> Net:
+    net = build_net(args, phase)
     if args.weights:
         net.copy_from_all(args.weights)
     return net
@@ -79,14 +82,12 @@ def time_layers(net: Net, iterations: int) -> None:
     for iteration in range(1, iterations + 1):
         passes.append(one_pass())
         log.setup.info("Iteration: %d forward-backward time: %g ms.", iteration, sum(map(sum, passes[-1])))
-    means = [
-        [sum(side) / iterations for side in zip(*layer, strict=True)] for layer in zip(*passes, strict=True)
-    ]
+    means = np.reshape(passes, (iterations, len(layers), 2)).mean(axis=0)  # by layer: forward, backward
     log.logger.info("Average time per layer: ")
     for name, (forward_ms, backward_ms) in zip([wired.name for wired in runner.layers], means, strict=True):
         log.logger.info("%10s\tforward: %g ms.", name, forward_ms)
         log.logger.info("%10s\tbackward: %g ms.", name, backward_ms)
-    forward_ms, backward_ms = (sum(layer[side] for layer in means) for side in (0, 1))
+    forward_ms, backward_ms = means.sum(axis=0)
     log.logger.info("Average Forward pass: %g ms.", forward_ms)
     log.logger.info("Average Backward pass: %g ms.", backward_ms)
     log.logger.info("Average Forward-Backward: %g ms.", forward_ms + backward_ms)

@@ -29,14 +29,14 @@ EFFECTS = {"stop": Request.STOP, "snapshot": Request.SNAPSHOT, "none": Request.N
 
 
 @dataclass(frozen=True)
-class Place:
-    """A worker's, in the job and on its machine."""
+class WorkerPlace:
+    """A worker's number and the count of workers, in the whole job and on its own machine."""
 
     rank: int = 0
     count: int = 1
     local_rank: int = 0
     local_count: int = 1
-    store: str | None = None
+    store: str | None = None  # the file through which local workers find each other
 
 
 def add_arguments(parser: Parser) -> None:
@@ -53,8 +53,10 @@ def add_arguments(parser: Parser) -> None:
         metavar="SECONDS",
     )
     parser.flag("tensorboard", "also write what is logged to this folder", metavar="DIR")
-    parser.flag("sigint_effect", "default: stop", choices=list(EFFECTS), default="stop")
-    parser.flag("sighup_effect", "default: snapshot", choices=list(EFFECTS), default="snapshot")
+    parser.flag("sigint_effect", "what Ctrl-C does (default: stop)", choices=list(EFFECTS), default="stop")
+    parser.flag(
+        "sighup_effect", "what SIGHUP does (default: snapshot)", choices=list(EFFECTS), default="snapshot"
+    )
     add_net_flags(parser)
     parser.flag("meet", None)  # the launcher gives these two to its workers
     parser.flag("rank", None, type=int)
@@ -69,16 +71,16 @@ def run(args: argparse.Namespace) -> int:
     if len(set(gpus)) < len(gpus) or (gpus and count != len(gpus)):
         raise SettingError(f"each of the {count} workers needs a GPU of its own, but -gpu names {gpus}")
     if args.meet:
-        place = Place(args.rank, count, args.rank, count, os.path.join(args.meet, "store"))
+        place = WorkerPlace(args.rank, count, args.rank, count, os.path.join(args.meet, "store"))
         return launcher.as_worker(lambda: train(args, gpus, place), args.meet, args.rank)
     if "TORCHELASTIC_RUN_ID" in os.environ:
         names = "RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE"
         rank, size, local_rank, local_size = (int(os.environ[name]) for name in names)
-        return train(args, gpus, Place(rank, size, local_rank, local_size))
-    return launcher.launch(args.command_line, count) if count > 1 else train(args, gpus, Place())
+        return train(args, gpus, WorkerPlace(rank, size, local_rank, local_size))
+    return launcher.launch(args.command_line, count) if count > 1 else train(args, gpus, WorkerPlace())
 
 
-def train(args: argparse.Namespace, gpus: list[int], place: Place) -> int:
+def train(args: argparse.Namespace, gpus: list[int], place: WorkerPlace) -> int:
     workers.rank, workers.count = place.rank, place.count
     if place.rank:
         log.set_level(2)
@@ -96,7 +98,7 @@ def train(args: argparse.Namespace, gpus: list[int], place: Place) -> int:
     use_device(gpu_for(place, gpus, param), args.precision)
     solver = get_solver(solver_file, allow_python_layers=args.allow_python_layers)
     check_folder(solver)
-    team = start(solver, args, place)
+    team = resume_and_join(solver, args, place)
     effects = {signal.SIGINT: EFFECTS[args.sigint_effect], signal.SIGTERM: ON_SIGTERM}
     if hasattr(signal, "SIGHUP"):
         effects[signal.SIGHUP] = EFFECTS[args.sighup_effect]
@@ -109,7 +111,7 @@ def train(args: argparse.Namespace, gpus: list[int], place: Place) -> int:
 
 
 def check_folder(solver: Solver) -> None:
-    """A signal may ask for a snapshot even if the solver does not, but that is no reason to refuse it."""
+    """Check that snapshots can be written. If only a signal could ask for one, warn and go on."""
     try:
         solver.keeper.check_folder()
     except FileError as error:
@@ -118,8 +120,11 @@ def check_folder(solver: Solver) -> None:
         log.logger.warning("%s. So a signal cannot save this run.", error.fact)
 
 
-def gpu_for(place: Place, gpus: list[int], param: SolverParameter) -> int | None:
-    """Without -gpu the solver decides. If it says nothing, a GPU is used only if there is one."""
+def gpu_for(place: WorkerPlace, gpus: list[int], param: SolverParameter) -> int | None:
+    """Return this worker's GPU, or None.
+
+    Without -gpu the solver's `solver_mode` decides. If that is not set, a GPU is used only if there is one.
+    """
     if place.local_count > len(gpus) > 0:
         raise SettingError(f"there are {place.local_count} workers here, but -gpu names only {gpus}")
     if gpus:
@@ -129,8 +134,11 @@ def gpu_for(place: Place, gpus: list[int], param: SolverParameter) -> int | None
     return None
 
 
-def start(solver: Solver, args: argparse.Namespace, place: Place) -> parallel.NCCL | None:
-    """Rank 0 alone reads the snapshot, so machines need not share a disk."""
+def resume_and_join(solver: Solver, args: argparse.Namespace, place: WorkerPlace) -> parallel.NCCL | None:
+    """Resume from the snapshot, if one is given, and join the other workers.
+
+    Only rank 0 reads the snapshot, so that machines need not share a disk.
+    """
     team = parallel.NCCL(solver, place.store, timeout=args.timeout) if place.count > 1 else None
     snapshot = None
     if args.snapshot and not place.rank:

@@ -1,4 +1,4 @@
-"""What follows a training run beside the log: a progress bar, and TensorBoard's files."""
+"""The watchers that follow a training run besides the log: a progress bar, and TensorBoard's files."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -47,7 +47,6 @@ def watching(solver: Solver, tensorboard: str | None = None) -> Iterator[None]:
         if not workers.rank:
             if tensorboard:
                 watchers.append(stack.enter_context(closing(TensorBoard(tensorboard))))
-            watchers.append(
-                Bar(stack.enter_context(progress_bar(solver.param.max_iter, "iter", solver.iter)))
-            )
+            bar = stack.enter_context(progress_bar(solver.param.max_iter, "iter", solver.iter))
+            watchers.append(Bar(bar))
         yield

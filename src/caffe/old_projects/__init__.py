@@ -1,7 +1,11 @@
-"""Runs users' programs of Caffe's time as they are. Only the command line imports this package.
+"""Runs users' programs of Caffe's time without changing their files. Only the commands import this package.
 
-`projects` decides which Python a file was written for, and `translation` compiles it in memory, with calls
-into `python2` and `libraries` wherever the meaning has changed. `importing` does that for each module of the
-project, `built` stands in for what the project would have compiled, and `starting` runs scripts, notebooks
-and their workers. docs/old-projects.md is the user's view.
+- `projects` decides a file's *era*: which Python, and which versions of libraries, it was written for.
+- `translation` compiles the file in memory. Wherever the meaning has changed since its era, it inserts a call
+  of a function in `helpers`. Those are written in `python2` and `libraries`.
+- `importing` does this for each of the project's own modules.
+- `built` stands in for what the project would have compiled.
+- `starting` runs scripts, notebooks and their workers.
+
+docs/old-projects.md is the user's view.
 """

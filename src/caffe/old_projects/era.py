@@ -1,4 +1,4 @@
-"""When a file was written."""
+"""The periods that old code is sorted into. An earlier one needs everything that a later one needs."""
 
 from enum import IntEnum
 

@@ -1,4 +1,4 @@
-"""What cannot be bridged."""
+"""The error for old code that cannot be made to run."""
 
 from ..core.errors import CaffeError
 

@@ -1,4 +1,4 @@
-"""What translated code calls, as `__old__`."""
+"""The functions that translated code calls. It sees this module under the name `__old__`."""
 
 # ruff: noqa: F401
 

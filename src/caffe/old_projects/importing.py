@@ -19,7 +19,7 @@ from .settings import Settings
 
 
 class ProjectLoader(SourceFileLoader):
-    """Translated code is never cached, so no other Python can come across it."""
+    """Translates a module as it loads it. The result is never cached, so no other Python can load it."""
 
     projects: ClassVar[Projects]
 
@@ -38,7 +38,7 @@ class ProjectLoader(SourceFileLoader):
 
 
 class ProjectFinder:
-    """Goes just before Python's own finder of files."""
+    """Finds modules as Python does, but gives a project's own to the `ProjectLoader`."""
 
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: object = None
@@ -51,13 +51,14 @@ class ProjectFinder:
             return spec
         if spec and origin and type(spec.loader) is SourceFileLoader:
             spec.loader = ProjectLoader(name, origin)
-        elif not origin or os.path.basename(origin) == f"{name.rpartition('.')[2]}.so":  # one for Python 2
-            return expected(name, sys.path if path is None else path) or spec
+        # Only Python 2 built extensions with no tag for its version in their names.
+        elif not origin or os.path.basename(origin) == f"{name.rpartition('.')[2]}.so":
+            return unbuilt_module(name, sys.path if path is None else path) or spec
         return spec
 
 
-def expected(name: str, folders: Sequence[str]) -> ModuleSpec | None:
-    """What building the project would have made."""
+def unbuilt_module(name: str, folders: Sequence[str]) -> ModuleSpec | None:
+    """Return a stand-in for a module that building the project would have made, if there is one."""
     from .built.extensions import find_stand_in
 
     if name.rpartition(".")[2] == "caffe_pb2":
@@ -66,12 +67,14 @@ def expected(name: str, folders: Sequence[str]) -> ModuleSpec | None:
 
 
 class OurSchemaLoader(Loader):
+    """Gives recaffe's schema to a project that never generated its `caffe_pb2`."""
+
     def exec_module(self, module: ModuleType) -> None:
         vars(module).update((name, x) for name, x in vars(caffe_pb2).items() if not name.startswith("__"))
 
 
 def fork_packages() -> Iterator[str]:
-    """Where a fork's own modules may be, such as SSD's `caffe.model_libs`."""
+    """Yield the folders that may hold a fork's own modules, such as SSD's `caffe.model_libs`."""
     yield from (os.path.join(folder, "caffe") for folder in sys.path)
     for start in Path.cwd(), Path(sys.path[0]).absolute():
         root = next(filter(is_root, (start, *start.parents)), start)
@@ -79,15 +82,17 @@ def fork_packages() -> Iterator[str]:
 
 
 def install(projects: Projects) -> ProjectFinder:
+    """Put a finder just before Python's own finder of files, and return it."""
     ProjectLoader.projects = projects
     sys.meta_path.insert(sys.meta_path.index(PathFinder), finder := ProjectFinder())
     return finder
 
 
 def import_layer_modules(settings: Settings) -> None:
+    """Import the files and modules that `-layer_module` names."""
     for name in settings.layer_modules:
         if name.endswith(".py"):
-            with reading(name):
+            with reading(name):  # for its error, if the file cannot be opened
                 sys.path.append(os.path.dirname(name))
             stem = Path(name).stem
             load_source(f"{stem}_layers" if stem in sys.modules else stem, name)

@@ -17,8 +17,8 @@ from .translation.evidence import certain_era, may_divide_integers, suggests_pyt
 from .translation.syntax import futures_in, parse_python_2, parse_python_3
 
 ROOT_MARKS = ".git", ".hg", "LICENSE", "LICENSE.md", "LICENSE.txt", "pyproject.toml"
-FILES_READ, FOLDERS_READ = 200, 500  # at most, to judge a project
-CLEAR_LEAD = 5  # files
+FILES_READ, FOLDERS_READ = 200, 500  # at most, to decide a project's era
+CLEAR_LEAD = 5  # once one Python is this many files ahead, no more are read
 
 
 def source_of(path: str | Path) -> str:
@@ -33,7 +33,7 @@ def source_of(path: str | Path) -> str:
 
 
 def is_own(path: str) -> bool:
-    """False for the standard library, installed packages and recaffe."""
+    """Whether a file is the user's, and not part of the standard library, an installed package or recaffe."""
     return not is_library(Path(os.path.abspath(path)).parent)
 
 
@@ -43,7 +43,8 @@ def is_library(folder: Path) -> bool:
         return True
     if folder.parent == folder:
         return False
-    is_package = (folder / "__init__.py").exists()  # beside records of installs, after `pip install --target`
+    # `pip install --target` puts a package in any folder, with a record of the install beside it.
+    is_package = (folder / "__init__.py").exists()
     return is_library(folder.parent) or (is_package and folder.name in installed_in(folder.parent))
 
 
@@ -58,44 +59,50 @@ def installed_in(folder: Path) -> set[str]:
     return {line.partition("/")[0] for record in records for line in record.splitlines()}
 
 
-def is_common(folder: Path) -> bool:
-    """Whether unrelated files gather there."""
+def is_shared_folder(folder: Path) -> bool:
+    """Whether unrelated files gather here: the temporary folder, the home folder or one above it."""
     return folder == Path(tempfile.gettempdir()) or Path(os.path.expanduser("~")).is_relative_to(folder)
 
 
 def is_root(folder: Path) -> bool:
-    return not is_common(folder) and any(os.path.exists(folder / mark) for mark in ROOT_MARKS)
+    """Whether a folder is the top of a project."""
+    return not is_shared_folder(folder) and any(os.path.exists(folder / mark) for mark in ROOT_MARKS)
 
 
 def own_sources(root: Path) -> Iterator[Path]:
-    """The nearest first. A checkout within the project, such as its Caffe, is a project of its own."""
+    """Yield a project's Python files, nearest first. A checkout within it, such as its Caffe, is skipped."""
     waiting = deque([root])
     for _ in range(FOLDERS_READ):
         if not waiting:
             return
-        _, folders, files = next(os.walk(folder := waiting.popleft()), ("", [], []))
+        folder = waiting.popleft()
+        _, folders, files = next(os.walk(folder), ("", [], []))
         yield from (folder / name for name in sorted(files) if name.endswith(".py"))
-        inner = (folder / name for name in sorted(folders) if not name.startswith("."))
-        waiting += (
-            x for x in inner if not is_root(x) and not os.path.exists(x / "pyvenv.cfg") and not is_library(x)
-        )
+        waiting += (folder / name for name in sorted(folders) if belongs_to_project(folder / name))
+
+
+def belongs_to_project(folder: Path) -> bool:
+    if folder.name.startswith(".") or os.path.exists(folder / "pyvenv.cfg"):
+        return False
+    return not is_root(folder) and not is_library(folder)
 
 
 class Projects:
-    """Judges each project once. `python` is the user's word, which overrules that."""
+    """Decides the era of each file, and logs why. `python` is the `-python` flag, which overrules that."""
 
     def __init__(self, python: int | None) -> None:
         self._python, self._start = python, Path.cwd()
-        self._eras: dict[Path, Era | None] = {}
+        self._eras: dict[Path, Era | None] = {}  # by root; None where no file shows its age
         self._announced: set[Path] = set()
-        self._first: Era | None = None
+        self._first: Era | None = None  # of the first file, which is the script
 
     def era_of(self, path: str, text: str) -> Era:
-        """A file that only one Python can run speaks for itself. Any other goes with its project."""
+        """Return a file's era: its own if only one Python can run it, and otherwise its project's."""
         root = self.root_of(path)
         if (era := certain_era(text)) is None:
             era = Era.PYTHON_2 if self._python == 2 else self._era_of_project(root)
-            if era is Era.EARLY_3 and not self._python and self._is_open(root) and may_divide_integers(text):
+            is_a_guess = era is Era.EARLY_3 and not self._python and self._is_undecided(root)
+            if is_a_guess and may_divide_integers(text):
                 self._announce(root, "nothing shows which Python this is for, so 1 / 2 is 0.5, as in 3", 2)
         elif era is Era.PYTHON_2 and self._python == 3 and parses_today(text):
             era = Era.EARLY_3
@@ -108,20 +115,21 @@ class Projects:
         return era
 
     def root_of(self, path: str) -> Path:
+        """Return the top of a file's project. A lone file in a shared folder is a project by itself."""
         file = Path(os.path.abspath(path))
         if root := next(filter(is_root, file.parents), None):
             return root
-        if file.is_relative_to(self._start) and not is_common(self._start):
+        if file.is_relative_to(self._start) and not is_shared_folder(self._start):
             return self._start
         top = next((x for x in file.parents if not (x / "__init__.py").exists()), file.parent)
-        return file if is_common(top) else top
+        return file if is_shared_folder(top) else top
 
-    def _is_open(self, root: Path) -> bool:
+    def _is_undecided(self, root: Path) -> bool:
         return self._eras[root] is None and root not in self._announced
 
     def _era_of_project(self, root: Path) -> Era:
         if root not in self._eras:
-            self._eras[root] = self._judge(root)
+            self._eras[root] = self._vote(root)
         era = self._eras[root]
         if era is None and not is_root(root):  # such as a lib folder beside the one where the script is
             era = self._first
@@ -129,7 +137,8 @@ class Projects:
             return Era.EARLY_3
         return era
 
-    def _judge(self, root: Path) -> Era | None:
+    def _vote(self, root: Path) -> Era | None:
+        """Return the era that most of a project's files show, or None if none shows any."""
         votes, example = Counter[Era](), None
         for file in islice(own_sources(root), FILES_READ):
             try:
@@ -140,14 +149,16 @@ class Projects:
             if era is not None or suggests_python_3(text):
                 votes[Era.EARLY_3 if era is None else era] += 1
             example = example or (file.relative_to(root) if era is Era.PYTHON_2 else None)
-            if abs(2 * votes[Era.PYTHON_2] - votes.total()) >= CLEAR_LEAD:
+            old, new = votes[Era.PYTHON_2], votes.total() - votes[Era.PYTHON_2]
+            if abs(old - new) >= CLEAR_LEAD:
                 break
-        old, new = votes[Era.PYTHON_2], votes.total() - votes[Era.PYTHON_2]
+        if not votes:
+            return None
         if old and not self._python:
-            version = 2 if old > new else 3
+            version, other = (2, 3) if old > new else (3, 2)
             counts = f"Files for Python 2: {old}, such as {example}. For Python 3: {new}"
-            self._announce(root, f"this project runs as Python {version}. {counts}", 5 - version)
-        return None if not votes else Era.PYTHON_2 if old > new else max(votes)
+            self._announce(root, f"this project runs as Python {version}. {counts}", other)
+        return Era.PYTHON_2 if old > new else max(votes)
 
     def _announce(self, root: Path, decision: str, other: int) -> None:
         self._announced.add(root)
@@ -155,7 +166,7 @@ class Projects:
 
 
 def refuse_broken_python_2(text: str, path: str) -> None:
-    """Python 3 would blame the first print statement, when the mistake is further down."""
+    """Report a syntax error in Python 2 code at its own line. Python 3 would blame the first print."""
     lines = []
     for parse in partial(parse_python_3, text, path), partial(parse_python_2, text, path, futures_in(text)):
         try:

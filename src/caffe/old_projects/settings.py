@@ -21,6 +21,7 @@ class Settings:
         return Settings(python or self.python, list(dict.fromkeys(self.layer_modules + modules)))
 
     def pass_on(self) -> None:
+        """Put these settings in the environment, for the processes that this one starts."""
         if self == Settings():
             os.environ.pop(VARIABLE, None)
         else:

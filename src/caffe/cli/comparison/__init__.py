@@ -1,1 +1,1 @@
-"""The parts of `caffe compare`."""
+"""The parts of `caffe compare`. A *side* is one of the two things that it compares."""

@@ -1,4 +1,4 @@
-"""Which blob of one side is which of the other, and how far apart the two are."""
+"""Pairs the blobs of one side with those of the other, and measures how far apart they are."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from .sides import CaffeSide, Compared, OnnxSide
 
 
 def by_name(own: list[str], others: list[str]) -> dict[str, str]:
-    """Equal names, or failing that names that differ only in their punctuation, if no others do."""
+    """Pair equal names, and also names that differ only in punctuation if that is not ambiguous."""
     stems = {file_stem(name): name for name in others}
     counts = Counter(map(file_stem, own)) + Counter(map(file_stem, others))
     loose = {name: stems[stem] for name in own if (stem := file_stem(name)) in stems and counts[stem] == 2}
@@ -21,7 +21,10 @@ def by_name(own: list[str], others: list[str]) -> dict[str, str]:
 
 
 def as_exported(net: Compared, model: Compared) -> dict[str, str]:
-    """`caffe export` calls a tensor LAYER.OPERATOR, and a layer's last tensor is its top."""
+    """Pair a net's blobs with the tensors of its ONNX export.
+
+    `caffe export` calls a tensor LAYER.OPERATOR, and a layer's last tensor is its top.
+    """
     if not (isinstance(net, CaffeSide) and isinstance(model, OnnxSide)):
         return {}
     last = {name.rpartition(".")[0]: name for name in model.names if name.rpartition(".")[2][:1].isupper()}
@@ -29,8 +32,8 @@ def as_exported(net: Compared, model: Compared) -> dict[str, str]:
     return {blob: last[layer] for blob, layer in net.makers.items() if layer in last and tops[layer] == 1}
 
 
-def matched(first: Compared, second: Compared) -> dict[str, str]:
-    """In the first's order. Outputs that have no name in common pair up in order."""
+def matching_blobs(first: Compared, second: Compared) -> dict[str, str]:
+    """Map the first side's blobs to the second's. Outputs with no name in common pair up in order."""
     pairs = as_exported(first, second) | {own: other for other, own in as_exported(second, first).items()}
     pairs |= by_name(first.names, second.names)
     own = [name for name in first.outputs if name not in pairs]
@@ -41,22 +44,34 @@ def matched(first: Compared, second: Compared) -> dict[str, str]:
 
 
 def laid_out(values: NDArray, shape: Shape, channels_last: bool) -> NDArray:
-    """In that shape if it is flat, differs only in axes of size 1, or has its channels at the other end."""
+    """Rearrange the values into this shape if it is clear how, and otherwise return them as they are.
+
+    They may be flat, differ in axes of size 1, or have their channels at the other end. Where both orders of
+    the axes would fit, `channels_last` says which they have.
+    """
     if values.size != np.prod(shape):
         return values
-    last = (*shape[:1], *shape[2:], *shape[1:2])
-    own, wanted, turned = ([size for size in x if size > 1] for x in (values.shape, shape, last))
-    if values.ndim == len(shape) > 3 and own != wanted and np.moveaxis(values, 1, -1).shape == shape:
-        return np.moveaxis(values, 1, -1)
-    may_be = [x for x in (wanted, turned) if values.ndim <= 1 or own == x]
-    if len(shape) > 2 and turned in may_be and (channels_last or wanted not in may_be):
-        return np.moveaxis(values.reshape(last), -1, 1)
-    return values.reshape(shape) if may_be else values
+    same_sizes = long_axes(values.shape) == long_axes(shape)
+    if values.ndim == len(shape) > 3 and not same_sizes and np.moveaxis(values, 1, -1).shape == shape:
+        return np.moveaxis(values, 1, -1)  # it is the shape that has its channels last
+    turned = (*shape[:1], *shape[2:], *shape[1:2])
+    fits_as_is = values.ndim <= 1 or same_sizes
+    fits_turned = values.ndim <= 1 or long_axes(values.shape) == long_axes(turned)
+    if len(shape) > 2 and fits_turned and (channels_last or not fits_as_is):
+        return np.moveaxis(values.reshape(turned), -1, 1)
+    return values.reshape(shape) if fits_as_is or fits_turned else values
+
+
+def long_axes(shape: Shape) -> list[int]:
+    return [size for size in shape if size > 1]
 
 
 @dataclass(frozen=True)
 class BlobDifference:
-    """The numbers are None if the shapes differ, or if a value is not finite on one side only."""
+    """How one blob differs between the sides.
+
+    The numbers are None if the shapes differ, or if a value is not finite on one side only.
+    """
 
     name: str
     other: str
@@ -67,7 +82,7 @@ class BlobDifference:
     cosine: float | None = None
 
 
-def measured(name: str, other: str, wanted: NDArray, found: NDArray) -> BlobDifference:
+def difference_of(name: str, other: str, wanted: NDArray, found: NDArray) -> BlobDifference:
     if wanted.shape != found.shape:
         return BlobDifference(name, other, wanted.shape, found.shape)
     x, y = wanted.astype(np.float64).ravel(), found.astype(np.float64).ravel()
@@ -77,6 +92,5 @@ def measured(name: str, other: str, wanted: NDArray, found: NDArray) -> BlobDiff
     x, y = x[finite], y[finite]
     error, lengths = float(np.abs(x - y).max(initial=0)), np.linalg.norm(x) * np.linalg.norm(y)
     cosine = float(x @ y / lengths) if lengths else float(not error)
-    return BlobDifference(
-        name, other, wanted.shape, found.shape, error, error / float(np.abs(x).max(initial=0) or 1), cosine
-    )
+    relative_error = error / float(np.abs(x).max(initial=0) or 1)
+    return BlobDifference(name, other, wanted.shape, found.shape, error, relative_error, cosine)

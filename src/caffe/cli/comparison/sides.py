@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 
 from ...conversion.checks import first_forward, noise_for, sample_inputs
 from ...core import log
-from ...core.errors import DataError, FileError, SettingError
+from ...core.errors import DataError, SettingError
 from ...core.shapes import Shape
 from ...formats.arrays import DUMP_EXTENSIONS, read_dump
-from ...formats.files import reason
 from ...formats.stored_net import holds_weights
 from ...interop.onnx_import.source import OnnxSource
+from ..folders import visible_names
 from ..model_loading import load_model
 
 ArraysByBlob = Mapping[str, NDArray]
@@ -25,7 +25,7 @@ class Compared(Protocol):
     title: str
     inputs: dict[str, Shape]
     outputs: list[str]
-    names: list[str]  # of what it computes, in that order
+    names: list[str]  # of the blobs that it computes, in the order that it does
 
     def values(self, inputs: ArraysByBlob, names: Sequence[str]) -> ArraysByBlob: ...
 
@@ -47,7 +47,7 @@ class CaffeSide:
             raise SettingError("it has no weights", hint="Name its caffemodel right after it.", place=model)
         self.title, self.outputs = model, net.outputs
         self.inputs = {name: blob.shape for name, blob in net.input_blobs.items()}
-        # A blob that is overwritten in place has only its last values.
+        # Each blob's last layer, since a blob that is overwritten in place keeps only its last values.
         self.makers: dict[str, str] = {}
         for spec in net.spec.layer:
             for top in spec.top if spec.bottom else ():
@@ -69,7 +69,7 @@ class OnnxSide:
         self._source = source = OnnxSource(path, shapes)
         self.title, self.outputs = path, source.outputs
         self.inputs = {name: port.shape for name, port in source.inputs.items()}
-        varying = dict.fromkeys(source.inputs)
+        varying = dict.fromkeys(source.inputs)  # the tensors that depend on the inputs' values
         for node in source.nodes:
             if node.op_type not in ("Shape", "Size") and any(name in varying for name in node.input):
                 varying |= dict.fromkeys(filter(None, node.output))
@@ -83,13 +83,10 @@ class OnnxSide:
 
 
 class DumpSide:
-    """Each file is named after a blob."""
+    """A folder of arrays that another program has written, each named after its blob."""
 
     def __init__(self, folder: str) -> None:
-        try:
-            files = sorted(name for name in os.listdir(folder) if not name.startswith("."))
-        except OSError as error:
-            raise FileError(f"Could not open folder {folder}: {reason(error)}") from error
+        files = visible_names(folder)
         self._paths = {
             os.path.splitext(name)[0]: os.path.join(folder, name)
             for extension in reversed(DUMP_EXTENSIONS)  # of two files for one blob, the .npy counts
@@ -108,8 +105,11 @@ class DumpSide:
         return {name: read_dump(self._paths[name]) for name in names}
 
 
-def grouped(files: Sequence[str]) -> list[list[str]]:
-    """A prototxt takes the weights that follow it, or else the caffemodel of its own name."""
+def files_by_side(files: Sequence[str]) -> list[list[str]]:
+    """Group the arguments.
+
+    A prototxt takes the weights that follow it, or else the caffemodel of its name.
+    """
     groups: list[list[str]] = []
     for path in files:
         if groups and len(groups[-1]) == 1 and is_prototxt(groups[-1][0]) and is_weights(path):

@@ -1,4 +1,4 @@
-"""Findings, drawn on a copy of their picture."""
+"""Draws findings on a copy of their picture."""
 
 from colorsys import hsv_to_rgb
 
@@ -19,7 +19,7 @@ LONGEST_LABEL = 40
 
 
 def color_of(number: int) -> Color:
-    """Light enough for black text."""
+    """Return a class's colour, which is light enough for black text."""
     return tuple(round(255 * part) for part in hsv_to_rgb((number * GOLDEN_RATIO - 0.3) % 1, 0.65, 1))
 
 
@@ -28,11 +28,11 @@ def save_drawing(picture: Pixels, findings: Findings, path: str) -> None:
     if findings.mask is not None:
         canvas.tint(findings.mask)
         canvas.legend([(caption(x, ".1%"), color_of(x.id)) for x in findings.items if x.id != BACKGROUND])
-    elif findings.noun == "text":
+    elif findings.kind == "text":
         canvas.subtitle(caption(findings.items[0]))
-    elif findings.noun == "classes":
+    elif findings.kind == "classes":
         canvas.legend([(caption(x), WHITE) for x in findings.items[:1]])
-    elif findings.noun == "boxes":
+    elif findings.kind == "boxes":
         canvas.boxes(findings.items[::-1])  # the best ends up on top
     with writing(path) as stream:
         canvas.image.save(stream, "PNG")
@@ -40,13 +40,13 @@ def save_drawing(picture: Pixels, findings: Findings, path: str) -> None:
 
 def caption(item: Finding, form: str = ".2f") -> str:
     label = printable(item.label)
-    return (
-        f"{label if len(label) <= LONGEST_LABEL else label[: LONGEST_LABEL - 3] + '...'}: {item.score:{form}}"
-    )
+    if len(label) > LONGEST_LABEL:
+        label = label[: LONGEST_LABEL - 3] + "..."
+    return f"{label}: {item.score:{form}}"
 
 
 class Canvas:
-    """Lines and letters grow with the picture."""
+    """A picture to draw on. Its lines and letters grow with its size."""
 
     def __init__(self, picture: Pixels) -> None:
         self.image = Image.fromarray(picture[..., ::-1])
@@ -54,19 +54,19 @@ class Canvas:
         self._font, self._margin, self._line = ImageFont.load_default(size), size // 4, size * 3 // 2
 
     def tint(self, mask: NDArray[np.intp]) -> None:
-        """The mask is stretched over the picture. The background stays as it is."""
+        """Stretch the mask over the picture, and colour every class but the background."""
         palette = np.array([(*color_of(number), 140) for number in range(mask.max() + 1)], np.uint8)
         palette[BACKGROUND] = 0
         colors = Image.fromarray(palette[mask]).resize(self.image.size, Image.Resampling.NEAREST)
         self.image.paste(colors, mask=colors)
 
     def legend(self, entries: list[tuple[str, Color]]) -> None:
-        """As many as fit in the upper half."""
+        """List as many entries as fit in the upper half."""
         for row, (text, color) in enumerate(entries[: self.image.height // 2 // self._line]):
             self._tag(text, color, 0, row * self._line)
 
     def subtitle(self, text: str) -> None:
-        """Below the picture, since a line of text has no room to spare."""
+        """Add the text in a strip below, since a picture of a line of text has no room to spare."""
         picture, width = self.image, round(self._font.getlength(text)) + 2 * self._margin
         self.image = Image.new("RGB", (max(picture.width, width), picture.height + self._line), WHITE)
         self.image.paste(picture)
@@ -81,7 +81,7 @@ class Canvas:
             self._tag(caption(item), color_of(item.id), round(item.box[0]), round(item.box[1]) - self._line)
 
     def _tag(self, text: str, color: Color, left: int, top: int) -> None:
-        """It is moved as far as it must be to lie within the picture."""
+        """Draw text on a coloured patch, which is moved if it would leave the picture."""
         width = round(self._font.getlength(text)) + 2 * self._margin
         left, top = max(0, min(left, self.image.width - width)), max(0, top)
         draw = ImageDraw.Draw(self.image)

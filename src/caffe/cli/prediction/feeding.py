@@ -19,7 +19,7 @@ OWN_SIZE = "own"
 
 
 def picture_size(text: str) -> tuple[int, int] | str:
-    """The height and the width, from "WIDTHxHEIGHT" or from the side of a square."""
+    """Parse `-size`, which is WIDTHxHEIGHT or the side of a square, into a height and a width."""
     if text == OWN_SIZE:
         return text
     if not (match := re.fullmatch(r"([1-9]\d*)(?:[x,]([1-9]\d*))?", text)):
@@ -28,7 +28,7 @@ def picture_size(text: str) -> tuple[int, int] | str:
 
 
 def numbers(text: str) -> list[float]:
-    """Separated by commas. Each may be a fraction."""
+    """Parse numbers that are separated by commas. Each may be a fraction."""
     fractions = [item.partition("/") for item in comma_list(text)]
     try:
         values = [float(above) / float(below if slash else 1) for above, slash, below in fractions]
@@ -40,7 +40,10 @@ def numbers(text: str) -> list[float]:
 
 
 class Feeder:
-    """Whatever the flags leave open comes from the `transform_param` of the net's data layer."""
+    """Prepares pictures for one input, and writes them to it.
+
+    A mean or a scale that the flags do not give comes from the `transform_param` of the net's data layer.
+    """
 
     def __init__(
         self,
@@ -87,7 +90,7 @@ class Feeder:
         self._blob.write(np.broadcast_to(values, (self._batch, *planes.shape)))
 
     def restored(self, planes: Floats) -> Pixels:
-        """The picture that would be fed as these values."""
+        """Undo `feed`: return the picture that would be fed as these values."""
         values = planes / self._scale + self._mean_at(*planes.shape[1:])
         colors = np.broadcast_to(values, (3, *planes.shape[1:]))[:: -1 if self._rgb else 1]
         return np.rint(colors).clip(0, 255).astype(np.uint8).transpose(1, 2, 0)
@@ -99,7 +102,7 @@ class Feeder:
 
 
 def smallest_batch(net: Net, name: str) -> int:
-    """1, unless the net has its batch size written into a later layer or another input."""
+    """Return 1, or the declared batch size if a later layer or another input depends on that."""
     blob = net.input_blobs[name]
     declared, *item = blob.shape
     blob.reshape(1, *item)
@@ -127,7 +130,7 @@ def data_layers_mean(path: str) -> np.ndarray:
 
 
 def mean_picture(path: str) -> np.ndarray:
-    """Channels x height x width."""
+    """Read a mean as channels x height x width."""
     mean = read_npy(path) if path.lower().endswith(".npy") else read_blob_file(path).data
     if not mean.size or mean.size != np.prod(mean.shape[-3:]):
         raise DataError(f"a mean of shape {mean.shape} is not that of one image", place=path)

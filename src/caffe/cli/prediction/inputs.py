@@ -1,40 +1,23 @@
 """Filling all of a net's inputs from one sample and the `-input` flags."""
 
 import argparse
-import os
-from math import prod
 
 import numpy as np
 
 from ...core import log
 from ...core.errors import SettingError, ShapeError, suggestion
-from ...core.shapes import Floats, Shape
+from ...core.shapes import Floats
 from ...data.images import Pixels, read_image
 from ...formats.arrays import DUMP_EXTENSIONS, read_dump
 from ...layer_types.detection.proposal import Proposals
-from ...model.inputs import FIRST
 from ...net import Net
+from ..input_arrays import with_input_axes
 from .feeding import Feeder, numbers
 from .samples import Sample
 
 
-def named_input(text: str) -> tuple[str, str]:
-    """ "NAME=VALUE". A file without a name is for the first input."""
-    name, equals, value = text.partition("=")
-    return (name, value) if equals and not os.path.exists(text) else (FIRST, text)
-
-
-def fitted(values: Floats, shape: Shape) -> Floats:
-    """An array may lack the batch axis, or be flat. Otherwise the input takes the array's shape."""
-    if values.ndim <= 1 and values.size == prod(shape):
-        return values.reshape(shape)
-    if values.ndim == 1 and len(shape) > 1 and values.size % max(prod(shape[1:]), 1) == 0:
-        return values.reshape(-1, *shape[1:])
-    return values[None] if values.ndim == len(shape) - 1 else values
-
-
 def given_value(text: str) -> tuple[Floats | Pixels, bool]:
-    """An array's file, numbers, or a picture, and whether it is a picture."""
+    """Read an `-input` value: an array's file, numbers or a picture. Also return whether it is a picture."""
     if text.lower().endswith(DUMP_EXTENSIONS):
         return read_dump(text), False
     try:
@@ -44,7 +27,7 @@ def given_value(text: str) -> tuple[Floats | Pixels, bool]:
 
 
 class Inputs:
-    """A sample goes to the `main` input: the first that no flag fills."""
+    """Fills a net's inputs. A sample goes to the `main` one, which is the first that no flag fills."""
 
     def __init__(self, net: Net, args: argparse.Namespace) -> None:
         self._net, self._args = net, args
@@ -53,6 +36,7 @@ class Inputs:
             raise SettingError("the net has no inputs", place=net.plan.source)
         self._given = {self._known(name or net.inputs[0]): given_value(text) for name, text in args.input}
         readers = {wired.name for wired in net.wiring.layers if isinstance(wired.layer, Proposals)}
+        # The inputs that are Faster R-CNN's `im_info`, which is filled in unless it is given.
         self._infos = {spec.bottom[-1] for spec in net.spec.layer if spec.name in readers}
         self._infos &= set(self._shapes)
         free = [name for name in net.inputs if name not in self._given and name not in self._infos]
@@ -77,7 +61,9 @@ class Inputs:
         return self._feeders[name]
 
     def fill(self, sample: Sample) -> None:
-        values = self._given | {self._known(x or self.main): (y, False) for x, y in sample.arrays.items()}
+        values = dict(self._given)
+        for name, array in sample.arrays.items():
+            values[self._known(name or self.main)] = array, False
         if sample.picture is not None:
             values[self.main] = sample.picture, True
         if missing := [name for name in self._shapes if name not in values and name not in self._infos]:
@@ -90,14 +76,14 @@ class Inputs:
             if is_picture:
                 self.feeder(name).feed(value)  # type: ignore[arg-type]
             else:
-                self._net.blobs[name].write(fitted(value, self._shapes[name]))  # type: ignore[arg-type]
+                self._net.blobs[name].write(with_input_axes(value, self._shapes[name]))  # type: ignore[arg-type]
         if not any(is_picture for _, is_picture in values.values()) and (self._args.mean or self._args.scale):
             log.warn_once("Arrays are fed as they are, so -mean and -scale are not applied to them")
         for name in self._infos - set(values):
             self._describe_picture(name, sample.picture)
 
     def _describe_picture(self, name: str, picture: Pixels | None) -> None:
-        """Faster R-CNN's `im_info`: the input's height and width, and how much the picture was enlarged."""
+        """Fill `im_info` with the input's height and width, and how much the picture was enlarged."""
         if len(shape := self._net.blobs[self.main].shape) != 4:
             raise ShapeError(f'"{name}" describes a picture, but "{self.main}" has the shape {shape}')
         zoom = 1 if picture is None else shape[2] / picture.shape[0]

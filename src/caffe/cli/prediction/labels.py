@@ -9,7 +9,10 @@ from ...proto.caffe_pb2 import LabelMap
 
 
 class Labels:
-    """From a file whose first line names class 0, or from SSD's label map. Without one, the numbers serve."""
+    """Class names, from a file whose first line names class 0 or from SSD's label map.
+
+    A class without a name is shown by its number.
+    """
 
     def __init__(self, path: str | None) -> None:
         self.path = path
@@ -24,7 +27,7 @@ class Labels:
         return self._names.get(number, str(number))
 
     def name(self, number: int, missing: str) -> str:
-        """`missing` stands in for a class that the file skips."""
+        """Return a class's name, or `missing` if there is a file and it skips that class."""
         return self._names.get(number, missing if self.path else str(number))
 
     @property
@@ -32,7 +35,10 @@ class Labels:
         return max(self._names, default=-1) + 1
 
     def leaving_out(self, unnamed: int, classes: int) -> "Labels":
-        """For a net whose lists often lack one class: YOLO's background, or CTC's blank."""
+        """If the file is one name short, return labels that skip the class `unnamed`.
+
+        Lists often leave out YOLO's background and CTC's blank.
+        """
         if self.path is None or self._count != classes - 1:
             self.check_count(classes)
             return self
@@ -41,7 +47,7 @@ class Labels:
         return moved
 
     def check_count(self, classes: int) -> None:
-        """A list that lacks the background would give every class its neighbour's name."""
+        """Warn if the count is wrong, since a missing background gives each class its neighbour's name."""
         if self.path is not None and self._count != classes:
             log.warn_once(
                 log.printable(f"{self.path} names {self._count} classes, but the net has {classes}")

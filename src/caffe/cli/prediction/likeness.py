@@ -13,7 +13,10 @@ LIKENESS = 0.8  # the least correlation
 
 
 def is_filtered_input(item: Floats, net: Net) -> bool:
-    """As from a net that enlarges, sharpens or denoises. One that sees single pixels is sorting colours."""
+    """Whether the output resembles the input, as in a net that enlarges, sharpens or denoises.
+
+    A net whose kernels are all 1x1 does not count: it classifies pixels by their colour.
+    """
     given = net.blobs[net.inputs[0]].read()[0]
     sees_neighbours = any(prod(blobs[0].shape[2:]) > 1 for blobs in net.params.values())
     is_alike = item.ndim == given.ndim == 3 and len(item) == len(given)
@@ -24,6 +27,6 @@ def is_filtered_input(item: Floats, net: Net) -> bool:
 
 
 def thumbnail(planes: Floats) -> Floats:
-    """Each channel less its mean."""
+    """Shrink each channel, and subtract its mean."""
     small = np.array([Image.fromarray(x).resize((THUMBNAIL,) * 2, Image.Resampling.BOX) for x in planes])
     return small - small.mean((1, 2), keepdims=True)

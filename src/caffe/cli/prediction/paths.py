@@ -4,40 +4,35 @@ import os
 from itertools import count
 from pathlib import Path
 
-from ...core.errors import DataError, FileError
+from ...core.errors import DataError
 from ...data.images import ENCODERS
-from ...formats.files import reason
+from ..folders import make_folder, visible_names
 from .samples import ARRAYS
 
 EXTENSIONS = tuple(f".{name}" for name in [*ENCODERS, "gif"])
 
 
 def picture_paths(arguments: list[str]) -> list[str]:
-    """A folder stands for the pictures directly in it, or else its arrays, in the order of their names."""
-    return [path for given in arguments for path in (pictures_in(given) if os.path.isdir(given) else [given])]
+    """Replace each folder by the pictures directly in it, or else by its arrays, sorted by name."""
+    paths = []
+    for given in arguments:
+        paths += pictures_in(given) if os.path.isdir(given) else [given]
+    return paths
 
 
 def pictures_in(folder: str) -> list[str]:
-    try:
-        names = sorted(os.listdir(folder))
-    except OSError as error:
-        raise FileError(f"Could not open folder {folder}: {reason(error)}") from error
-    paths = [os.path.join(folder, name) for name in names if not name.startswith(".")]
+    paths = [os.path.join(folder, name) for name in visible_names(folder)]
     for extensions in EXTENSIONS, ARRAYS:
         if files := [x for x in paths if x.lower().endswith(extensions) and not os.path.isdir(x)]:
             return files
     raise DataError(f"no file in this folder ends in any of {', '.join(EXTENSIONS + ARRAYS)}", place=folder)
 
 
-def make_folder(folder: str) -> None:
-    try:
-        os.makedirs(folder, exist_ok=True)
-    except (OSError, ValueError) as error:
-        raise FileError(f"Could not create folder {folder}: {reason(error)}") from error
-
-
 def result_paths(pictures: list[str], folder: str, extension: str) -> dict[str, str]:
-    """NAME and the extension, or NAME-2 and so on where that would replace another result or an input."""
+    """Choose a path in the folder for each picture's result.
+
+    It has the picture's name, or NAME-2 and so on if that would replace another result or an input.
+    """
     make_folder(folder)
     taken = set(map(identity, pictures)) | {os.path.dirname(identity(path)) for path in pictures}
 
@@ -60,5 +55,5 @@ def result_paths(pictures: list[str], folder: str, extension: str) -> dict[str, 
 
 
 def identity(path: str) -> str:
-    """Some file systems ignore case."""
+    """Return a key that is the same for all paths to one file, even where the file system ignores case."""
     return os.path.realpath(path).casefold()

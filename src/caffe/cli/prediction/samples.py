@@ -26,16 +26,16 @@ class Sample:
 def samples_in(path: str, every: int = 1) -> Iterator[Sample]:
     if path.lower().endswith(VIDEOS):
         yield from frames_of(path, every)
-    elif path.lower().endswith(ARRAYS):
-        yield Sample(
-            path, arrays=read_npz(path) if path.lower().endswith(".npz") else {FIRST: read_npy(path)}
-        )
+    elif path.lower().endswith(".npz"):
+        yield Sample(path, arrays=read_npz(path))
+    elif path.lower().endswith(".npy"):
+        yield Sample(path, arrays={FIRST: read_npy(path)})
     else:
         yield Sample(path, read_image(path))
 
 
 def frames_of(path: str, every: int) -> Iterator[Sample]:
-    if not os.path.isfile(path):  # OpenCV would also take an address
+    if not os.path.isfile(path):  # OpenCV would also open a URL
         raise FileError(f"Could not open file {path}: there is no such file")
     try:
         import cv2

@@ -6,15 +6,16 @@ from collections.abc import Sequence
 from ...core.names import Names
 from ...formats.arrays import file_stem, write_npy
 from ...net import Net
+from ..folders import make_folder
 from .drawing import save_drawing
 from .findings import Findings
 from .inputs import Inputs
-from .paths import make_folder, result_paths
+from .paths import result_paths
 from .samples import Sample
 
 
 class Saver:
-    """A video's frames and an array's items are numbered, in a folder that has the file's name."""
+    """Saves drawings and raw arrays. Frames and items are numbered, in a folder named after their file."""
 
     def __init__(
         self, net: Net, paths: list[str], drawings: str | None, raw: str | None, outputs: Sequence[str] | None
@@ -25,11 +26,13 @@ class Saver:
         self.outputs = list(outputs or net.outputs) if raw else []
 
     def save_raw(self, sample: Sample) -> str | None:
-        """An input that a layer has overwritten is left out."""
+        """Save the outputs, and the inputs that no layer has overwritten. Return their folder."""
         if not self._folders:
             return None
         folder = self._folders[sample.path]
-        make_folder(folder := folder if sample.frame is None else os.path.join(folder, f"{sample.frame:06d}"))
+        if sample.frame is not None:
+            folder = os.path.join(folder, f"{sample.frame:06d}")
+        make_folder(folder)
         overwritten = {top for x in self._net.spec.layer if x.bottom for top in x.top}
         blobs = list(dict.fromkeys([*self.outputs, *(x for x in self._net.inputs if x not in overwritten)]))
         for name, stem in zip(blobs, Names().claim_all(list(map(file_stem, blobs))), strict=True):
@@ -37,8 +40,8 @@ class Saver:
         return folder
 
     def draw(self, sample: Sample, item: int | None, findings: Findings, inputs: Inputs) -> str | None:
-        """An array is drawn as the picture that would be fed as those values."""
-        if not self._drawings or findings.noun == "outputs":
+        """Save a drawing, and return its path. An array is drawn as the picture that it stands for."""
+        if not self._drawings or findings.kind == "raw":
             return None
         path, number = self._drawings[sample.path], item if sample.frame is None else sample.frame
         if number is not None:

@@ -1,4 +1,4 @@
-"""Scores that were trained with CTC, read as a line of text."""
+"""Reads the scores of a net that was trained with CTC (connectionist temporal classification) as text."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -19,7 +19,7 @@ class TextReader(NamedTuple):
     item_axis: int | None = None  # None: whichever of the first two has the batch's size
 
     def read(self, values: Floats, batch: int, index: int, labels: Labels) -> tuple[str, float]:
-        """One item's text, and the mean probability of its steps' best classes."""
+        """Return one item's text, and the mean probability of the best class at each step."""
         axes = [axis for axis in (1, 0) if values.shape[axis : axis + 1] == (batch,)]
         axis = next(iter(axes), None) if self.item_axis is None else self.item_axis
         if axis is None or (scores := np.squeeze(values.take(index, axis))).ndim != 2:
@@ -29,7 +29,7 @@ class TextReader(NamedTuple):
             )
         blank, classes = self.alphabet.blank_of(scores.shape[1]), scores.shape[1]
         names = labels.leaving_out(blank, classes)
-        # A list cannot show a space, since its blank lines are skipped.
+        # A labels file cannot name a space, since its blank lines are skipped. So a missing name is one.
         characters = [names.name(number, " ") for number in self.alphabet.spell(scores)]
         are_chances = scores.min() >= 0 and np.allclose(scores.sum(1), 1, atol=1e-3)
         chances = scores if are_chances else softmax(scores.T).T
@@ -37,7 +37,7 @@ class TextReader(NamedTuple):
 
 
 def text_reader(readers: Iterable[LayerParameter]) -> TextReader | None:
-    """For scores that these layers read, if one of them is about CTC."""
+    """Return a reader if one of the layers that take the scores is a CTC layer, and otherwise None."""
     for spec in readers:
         if issubclass(kind := registry.kind_of(spec), CTCGreedyDecoder | CtcLosses | TextScore):
             layer = kind(spec)

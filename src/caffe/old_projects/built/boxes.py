@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 
 def intersections(boxes: NDArray, others: NDArray, edge: int) -> NDArray:
-    """For boxes as x1, y1, x2, y2. `edge` is 1 if a box includes its last row and column."""
+    """Return the areas that boxes of x1, y1, x2, y2 share. `edge` is 1 if x2 and y2 lie inside the box."""
     sides = np.minimum(boxes[..., 2:4], others[..., 2:4]) - np.maximum(boxes[..., :2], others[..., :2]) + edge
     return sides.clip(0).prod(-1)
 
@@ -21,7 +21,7 @@ def areas(boxes: NDArray, edge: int) -> NDArray:
 def suppress(
     dets: NDArray, thresh: float, device_id: int = 0, *, edge: int, on_tie: bool, precision: type
 ) -> list[int]:
-    """The rows to keep, from the best score down."""
+    """Return the rows to keep, best first. With `on_tie`, an overlap equal to `thresh` suppresses too."""
     boxes = np.asarray(dets, np.float32)
     sizes, waiting, kept = areas(boxes, edge), boxes[:, 4].argsort()[::-1], []
     limit = precision(thresh)
@@ -42,10 +42,16 @@ def bbox_overlaps(boxes: NDArray, query_boxes: NDArray, *, edge: int) -> NDArray
 
 
 def stand_in(name: str, source: str) -> Callable | None:
-    """For a function of this Cython source. Forks differ in two details, which are read from it."""
+    """Return a NumPy version of a function in this Cython source, or None if there is none.
+
+    Forks differ in two details, which are read from the source: whether a box's width has a `+ 1`, and
+    whether an overlap that equals the threshold suppresses.
+    """
     found = re.search(rf"^(?:cp)?def {name}\(.*?(?=^\w|\Z)", source, re.M | re.S)
     body = re.sub("#.*", "", found[0]) if found else ""
-    edge = int(not re.search(r"\bmax\(", body) or bool(re.search(r"\+\s*1\b(?!\s*,\s*n)", body)))
+    computes_widths = re.search(r"\bmax\(", body)
+    adds_one = re.search(r"\+\s*1\b(?!\s*,\s*n)", body)  # but not in `range(i + 1, ndets)`
+    edge = 1 if adds_one or not computes_widths else 0
     if name == "gpu_nms":
         return partial(suppress, edge=1, on_tie=False, precision=np.float32)
     if name in ("cpu_nms", "nms"):

@@ -14,7 +14,7 @@ from typing import Any, NoReturn
 from ..errors import OldCodeError
 from .boxes import stand_in
 
-# For each module's own name: its source, and the function that it has in any fork.
+# By the last part of a module's name: its source file, and the function that it has in every fork.
 KNOWN = {
     "bbox": ("bbox.pyx", "bbox_overlaps"),
     "cpu_nms": ("cpu_nms.pyx", "cpu_nms"),
@@ -27,6 +27,7 @@ KNOWN = {
 
 
 def find_stand_in(name: str, folders: Sequence[str]) -> ModuleSpec | None:
+    """Return a module to use in place of a known extension, if one of the folders has its source."""
     if (last := name.rpartition(".")[2]) not in KNOWN:
         return None
     source = next(filter(Path.exists, (Path(folder, KNOWN[last][0]) for folder in folders)), None)

@@ -20,16 +20,14 @@ def is_old_schema(text: str) -> bool:
 
 
 def fill(module: ModuleType, text: str) -> None:
-    """Makes the classes from the schema that the file holds."""
+    """Make the module's classes from the serialized schema in its text, without running that text."""
     if not (found := SCHEMA.search(text)):
         raise OldCodeError("its schema cannot be read", hint="Run protoc again.", place=module.__file__ or "")
     schema = descriptor_pb2.FileDescriptorProto.FromString(ast.literal_eval(f"b{found[1]}"))
-    needed = [
-        importlib.import_module(
-            f"{package}.{name}" if package.strip(".") else package + name, module.__package__
-        )
-        for package, name in IMPORT.findall(text)
-    ]
+    needed = []
+    for package, name in IMPORT.findall(text):
+        full_name = f"{package}.{name}" if package.strip(".") else package + name
+        needed.append(importlib.import_module(full_name, module.__package__))
     files = [x.DESCRIPTOR for x in needed if x.DESCRIPTOR.name in schema.dependency]
     # A pool of its own, since a project may hold two forks' schemas, with the same names in both.
     pool = next((x.pool for x in files if x.pool is not descriptor_pool.Default()), None)

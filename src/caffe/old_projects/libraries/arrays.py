@@ -10,30 +10,27 @@ from ..python2.strings import as_bytes
 
 
 def scalar(value: Any) -> Any:
+    """Return an array of one value as that value, and anything else as it is."""
     return value.flat[0] if isinstance(value, np.ndarray) and value.size == 1 else value
 
 
 def whole(value: Any) -> Any:
-    """A float, or an array of one value, as an integer."""
+    """Return a float, or an array of one value, as an integer, and anything else as it is."""
     number = scalar(value)
     return int(number) if isinstance(number, float | np.floating | np.integer) else value
 
 
 def integers(value: Any) -> Any:
-    """Also within a shape."""
-    if isinstance(value, np.ndarray) and value.dtype.kind == "f":
-        return value.astype(np.intp)
-    return (
-        type(value)(map(whole, value))
-        if type(value) in (list, tuple)
-        else value
-        if isinstance(value, np.ndarray)
-        else whole(value)
-    )
+    """Cut floats to integers: one number, an array, or the items of a list or a tuple such as a shape."""
+    if isinstance(value, np.ndarray):
+        return value.astype(np.intp) if value.dtype.kind == "f" else value
+    if type(value) in (list, tuple):
+        return type(value)(map(whole, value))
+    return whole(value)
 
 
 def index(key: Any) -> Any:
-    """For an array. A list that held slices or sequences was read as a tuple."""
+    """Convert an old index of an array. A list that held slices or sequences was read as a tuple."""
     if isinstance(key, list) and any(x is None or isinstance(x, slice | list | np.ndarray) for x in key):
         key = tuple(key)
     if isinstance(key, tuple):
@@ -44,18 +41,14 @@ def index(key: Any) -> Any:
 
 
 def index_of(container: Any, key: Any) -> Any:
-    """Python's own sequences took NumPy's floats, but not Python's."""
-    if isinstance(container, np.ndarray):
+    """Convert an old index. Python's own sequences took NumPy's floats, but not Python's."""
+    if isinstance(container, np.ndarray) or isinstance(key, slice):
         return index(key)
-    is_numpy = isinstance(key, slice | np.floating | np.ndarray)
-    return (
-        (index if isinstance(key, slice) else whole)(key)
-        if is_numpy and isinstance(container, list | tuple | str)
-        else key
-    )
+    return whole(key) if isinstance(key, np.floating | np.ndarray) else key
 
 
 def item(container: Any, key: Any) -> Any:
+    """`container[key]`. The key is converted only if today's rules refuse it."""
     try:
         return container[key]
     except (IndexError, TypeError):
@@ -65,6 +58,8 @@ def item(container: Any, key: Any) -> Any:
 
 
 class AssignableArray:
+    """Stands for an array in `array[key] = value`, and converts what today's NumPy refuses."""
+
     def __init__(self, array: np.ndarray) -> None:
         self._array = array
 
@@ -77,7 +72,7 @@ class AssignableArray:
             return
         except (IndexError, TypeError, ValueError):
             pass
-        except OverflowError:  # it wrapped round
+        except OverflowError:  # an integer that was too large wrapped round
             value = np.asarray(value)
         self._array[index(key)] = scalar(value)
 
@@ -91,11 +86,12 @@ def converted(kind: type, *args: Any, **keywords: Any) -> Any:
 
 
 def taking_arrays(function: Any) -> Any:
+    """Make `int` or `float` accept an array of one value. Any other function is returned as it is."""
     return partial(converted, function) if function is int or function is float else function
 
 
 def with_integers(places: tuple[int | str, ...], function: Callable, /, *args: Any, **keywords: Any) -> Any:
-    """For a function whose arguments at these positions, or of these names, are sizes or indices."""
+    """Call a function, with its arguments at these positions or of these names cut to integers."""
     given = [integers(x) if place in places else x for place, x in enumerate(args)]
     return function(*given, **{name: integers(x) if name in places else x for name, x in keywords.items()})
 
@@ -118,7 +114,7 @@ def make_array(function: Callable, values: Any, *args: Any, **keywords: Any) -> 
 
 
 def stack(function: Callable, arrays: Any, *args: Any, **keywords: Any) -> Any:
-    """It took any iterable."""
+    """Call `np.vstack` or one of its kin, which took any iterable."""
     return function(arrays if hasattr(arrays, "__getitem__") else list(arrays), *args, **keywords)
 
 

@@ -22,7 +22,7 @@ def resolved(value: str) -> Any:
 
 
 class GoneModule(ModuleType):
-    """Its names are in the tables."""
+    """A module that no longer exists. Its attributes are looked up in the tables."""
 
     def __init__(self, era: int, name: str) -> None:
         super().__init__(name)
@@ -37,7 +37,7 @@ class GoneModule(ModuleType):
 
 
 def module(era: int, name: str) -> ModuleType:
-    """A module that has the old name today, such as the project's own `commands`, goes first."""
+    """`import name`. A module that exists under the old name, such as a project's `commands`, comes first."""
     table = names.tables(era).modules
     if name not in table or ("." not in name and find_spec(name)):
         return importlib.import_module(name)
@@ -49,6 +49,7 @@ def module(era: int, name: str) -> ModuleType:
 
 
 def attribute(era: int, owner: Any, name: str) -> Any:
+    """`owner.name`, as code of this era knew it."""
     if not isinstance(owner, ModuleType):
         return member(era, owner, name)
     tables, full_name = names.tables(era), f"{owner.__name__}.{name}"
@@ -61,9 +62,9 @@ def attribute(era: int, owner: Any, name: str) -> Any:
         found = getattr(owner, name)
     if full_name in tables.changed:
         return partial(resolved(tables.changed[full_name]), found)
-    return (
-        partial(arrays.with_integers, tables.sizes[full_name], found) if full_name in tables.sizes else found
-    )
+    if full_name in tables.sizes:
+        return partial(arrays.with_integers, tables.sizes[full_name], found)
+    return found
 
 
 def imported(era: int, source: str, name: str) -> Any:

@@ -10,17 +10,17 @@ from ..era import Era
 
 
 def each(module: str, names: str, value: str) -> dict[str, str]:
-    """Several names of a module. "{}" in the value stands for the name."""
+    """Return entries for several names of a module. "{}" in the value stands for the name."""
     return {f"{module}.{name}": value.format(name) for name in names.split()}
 
 
 def pairs(module: str, text: str, new_module: str = "") -> dict[str, str]:
-    """From "old=new" for several names of a module."""
+    """Return entries for renamed names of a module, which `text` lists as "old=new"."""
     split = (pair.split("=") for pair in text.split())
     return {f"{module}.{old}": f"{new_module or module}:{new}" for old, new in split}
 
 
-# None: nothing has taken the module's place, and its names are all in MOVED.
+# Renamed modules. None means that no module has taken its place, and its names are all in MOVED.
 MODULES: dict[Era, dict[str, str | None]] = {
     Era.PYTHON_2: {
         "BaseHTTPServer": "http.server",
@@ -58,7 +58,7 @@ MODULES: dict[Era, dict[str, str | None]] = {
     | dict.fromkeys(["cv2.cv", "imp", "scipy.misc"]),
 }
 
-# These serve only where today's module lacks the name.
+# Moved and removed names. An entry is used only if today's module lacks the name.
 MOVED: dict[Era, dict[str, str]] = {
     Era.PYTHON_2: {
         "StringIO.StringIO": ".python2.files:StringIO",
@@ -150,7 +150,7 @@ MOVED: dict[Era, dict[str, str]] = {
     },
 }
 
-# Each value is a function that is given today's function, and then the call's arguments.
+# Functions that behave differently today, each with its adapter.
 CHANGED: dict[Era, dict[str, str]] = {
     Era.PYTHON_2: {
         **each("base64", "b64decode b64encode decodestring encodestring", ".python2.strings:coding"),
@@ -219,7 +219,7 @@ class Tables(NamedTuple):
 
 @cache
 def tables(era: int) -> Tables:
-    """For code of this era. An earlier era's entry overrides a later one's."""
+    """Merge the tables for code of this era. An earlier era's entry overrides a later one's."""
     lasting = [last for last in reversed(Era) if last >= era]
     return Tables(
         {name: value for last in lasting for name, value in MODULES[last].items()},

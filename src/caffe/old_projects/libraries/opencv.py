@@ -19,7 +19,7 @@ IRREGULAR = {
 
 
 def old_name(name: str) -> Any:
-    """What `cv2.cv` had, and the constants that `cv2` itself has lost."""
+    """Return today's equivalent of a name in `cv2.cv`."""
     cv2 = sys.modules["cv2"]
     ending = name.removeprefix("CV_").replace("LOAD_IMAGE", "IMREAD").removeprefix("HAAR_")
     choices = [IRREGULAR.get(name, name), *(prefix + ending for prefix in PREFIXES if ending != name)]
@@ -47,5 +47,5 @@ def with_integer_points(function: Callable, *args: Any, **keywords: Any) -> Any:
 
 
 def with_picture(find_contours: Callable) -> Callable:
-    """For code that unpacks three results, of which OpenCV 3's first was the picture."""
+    """Make `findContours` return three results, the first of which was the picture in OpenCV 3."""
     return lambda picture, *args, **keywords: (picture, *find_contours(picture, *args, **keywords)[-2:])

@@ -67,7 +67,9 @@ def fromimage(im: Image.Image, flatten: bool = False, mode: str | None = None) -
     if mode is None and im.mode == "P":
         mode = "RGBA" if "transparency" in im.info else "RGB"
     image = im.convert(mode) if mode else im
-    return np.array(image.convert("F") if flatten else image.convert("L") if image.mode == "1" else image)
+    if flatten:
+        return np.array(image.convert("F"))
+    return np.array(image.convert("L") if image.mode == "1" else image)
 
 
 def imread(name: Any, flatten: bool = False, mode: str | None = None) -> NDArray:
@@ -95,7 +97,7 @@ def imrotate(arr: ArrayLike, angle: float, interp: str = "bilinear") -> NDArray:
 
 
 def resize_by_nearest(method: Callable, size: Any, resample: int = 0, *args: Any, **keywords: Any) -> Any:
-    """Pillow's default until version 7."""
+    """Resize with the nearest pixel by default, as Pillow did until version 7."""
     return method(integers(size), resample, *args, **keywords)
 
 
@@ -107,7 +109,7 @@ RENAMED_KEYWORDS = {"as_grey": "as_gray", "selem": "footprint"}
 
 
 def with_new_keywords(function: Callable, *args: Any, **keywords: Any) -> Any:
-    """scikit-image's."""
+    """Call a function of scikit-image, with its old keywords renamed."""
     if "multichannel" in keywords:
         keywords["channel_axis"] = -1 if keywords.pop("multichannel") else None
     return function(*args, **{RENAMED_KEYWORDS.get(name, name): x for name, x in keywords.items()})

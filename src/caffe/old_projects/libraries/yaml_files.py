@@ -6,5 +6,5 @@ from typing import Any
 
 
 def load(function: Callable, stream: Any, Loader: Any = None) -> Any:  # noqa: N803
-    """The loader that version 5 chose: it knows Python's tuples, and runs no code."""
+    """Load with version 5's default loader, which knows Python's tuples and runs no code."""
     return function(stream, Loader or sys.modules["yaml"].FullLoader)

@@ -11,18 +11,21 @@ from .strings import are_mixed, as_bytes, old_string
 
 Operator = Callable[[Any, Any], Any]
 NUMBERS = frozenset([int, float])
-KINDS = {"b": 0, "i": 1, "u": 1, "f": 2}
+KINDS = {"b": 0, "i": 1, "u": 1, "f": 2}  # NumPy's kinds of numbers, from the narrowest
 
 
 def is_integral(value: Any) -> bool:
-    """Also for an array, or a column of pandas."""
+    """Whether a value is an integer, or a list, an array or a pandas column of them."""
     if isinstance(value, list | tuple):
         value = np.asarray(value)
     return isinstance(value, int) or getattr(getattr(value, "dtype", None), "kind", "") in ("b", "i", "u")
 
 
 def promoted(a: Any, b: Any) -> tuple[Any, Any]:
-    """NumPy 1 widened a scalar that met a Python number, and fitted an array to a scalar's value."""
+    """Convert two operands so that today's NumPy gives the result the type that NumPy 1 did.
+
+    NumPy 1 widened a NumPy scalar that met a Python number, and chose an array's type by a scalar's value.
+    """
     if isinstance(a, np.ndarray):
         return with_scalar(a, b)
     if isinstance(b, np.ndarray):
@@ -100,7 +103,7 @@ IN_PLACE: dict[str, tuple[Operator, Operator, np.ufunc]] = {
 
 
 def in_place(name: str, a: Any, b: Any) -> Any:
-    """Until NumPy 1.10 an array took any result, as in `picture -= mean`, and kept its own type."""
+    """`a += b` and its kin. Until NumPy 1.10 an array took a result of any type, and kept its own."""
     plain, changing, ufunc = IN_PLACE[name]
     if type(a) in NUMBERS or isinstance(a, str | bytes | np.generic):
         return plain(a, b)

@@ -36,30 +36,33 @@ def mapped(function: Callable | None, *iterables: Iterable) -> list:
 
 def filtered(function: Callable | None, items: Iterable) -> Any:
     kept = filter(function, items)
-    return (
-        "".join(kept) if isinstance(items, str) else tuple(kept) if isinstance(items, tuple) else list(kept)
-    )
+    if isinstance(items, str):
+        return "".join(kept)
+    return tuple(kept) if isinstance(items, tuple) else list(kept)
 
 
 def rounded(number: Any, ndigits: int = 0) -> float:
-    """Halves go away from zero, and the result is a float."""
+    """`round`. Halves went away from zero, and the result was a float."""
     if not math.isfinite(value := float(scalar(number))):
         return value
     return float(Decimal(value).quantize(Decimal(1).scaleb(-int(ndigits)), ROUND_HALF_UP, EVERY_DIGIT))
 
 
 def is_instance(value: Any, kinds: Any) -> bool:
-    stands_for = "" if isinstance(value, bytes) else 0 if isinstance(value, np.int64) else value
-    return isinstance(value, kinds) or isinstance(stands_for, kinds)
+    """`isinstance`. Bytes were a `str`, and NumPy's int64 was an `int`."""
+    if isinstance(value, kinds):
+        return True
+    if isinstance(value, bytes):
+        return isinstance("", kinds)
+    return isinstance(value, np.int64) and isinstance(0, kinds)
 
 
 def code_of(string: Any) -> int:
-    """`ord`. A loop over bytes gives numbers already."""
-    return (
-        string
-        if isinstance(string, int)
-        else ord(as_bytes(string) if "\udc80" <= str(string) <= "\udcff" else string)
-    )
+    """`ord`."""
+    if isinstance(string, int):  # a loop over bytes gives numbers already
+        return string
+    is_escaped_byte = "\udc80" <= str(string) <= "\udcff"
+    return ord(as_bytes(string) if is_escaped_byte else string)
 
 
 def iterate(source: Any, *sentinel: Any) -> Any:
@@ -109,7 +112,10 @@ NAMES = {
 
 @functools.cache
 def python_2_builtins() -> ModuleType:
-    """`__builtin__`. The first call also sets how the process prints: any byte, and NumPy's numbers bare."""
+    """Return the module `__builtin__`.
+
+    The first call also makes the process print as Python 2 did: any byte, and NumPy's numbers without types.
+    """
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="surrogateescape")
     if np.lib.NumpyVersion(np.__version__) >= "2.0.0":

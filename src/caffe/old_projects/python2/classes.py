@@ -15,12 +15,13 @@ RENAMED = {
 
 
 def with_todays_methods(cls: Any) -> Any:
+    """Give a class today's special methods for its old ones. Every Python 2 class gets this."""
     own = dict(vars(cls))
     for old, new in RENAMED.items():
         if callable(own.get(old)) and new not in own:
             setattr(cls, new, own[old])
-    for name in ("lt", "le", "gt", "ge", "eq", "ne") if "__cmp__" in own else ():
-        if f"__{name}__" not in own:
+    for name in "lt", "le", "gt", "ge", "eq", "ne":
+        if "__cmp__" in own and f"__{name}__" not in own:
             setattr(cls, f"__{name}__", by_cmp(getattr(operator, name)))
     if "__eq__" in own and own.get("__hash__") is None:  # defining equality did not make a class unhashable
         cls.__hash__ = cls.__mro__[1].__hash__
@@ -36,10 +37,13 @@ def by_cmp(holds: Callable[[int, int], bool]) -> Callable[[Any, Any], Any]:
 
 
 def exception(kind: Any, value: Any = None, traceback: TracebackType | None = None) -> BaseException:
+    """Return the exception for `raise kind, value, traceback`."""
     if isinstance(kind, BaseException):
         error = kind
     elif isinstance(value, kind):
         error = value
+    elif isinstance(value, tuple):
+        error = kind(*value)
     else:
-        error = kind(*(value if isinstance(value, tuple) else () if value is None else [value]))
+        error = kind() if value is None else kind(value)
     return error.with_traceback(traceback)

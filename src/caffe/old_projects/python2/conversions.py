@@ -1,4 +1,4 @@
-"""Calls of `str` and its like. The names stay today's classes, for `isinstance` and `dtype=str`."""
+"""Calls of `str` and its like. Only calls are replaced, since `isinstance` needs the real classes."""
 
 import io
 from functools import partial
@@ -52,7 +52,7 @@ def character(code: int) -> str | bytes:
 
 
 def get(method: Any, key: Any, *default: Any) -> Any:
-    """A dict's."""
+    """A dict's `get`, in which text finds the same bytes as a key, and bytes the same text."""
     if isinstance(key, str | bytes) and key not in method.__self__:
         key = as_text(key) if isinstance(key, bytes) else as_bytes(key)
     return method(key, *default)

@@ -25,6 +25,7 @@ def exec_statement(source: Any, *namespaces: Any) -> None:
 
 
 def refuse_new_locals(code: CodeType, frame: FrameType) -> None:
+    """Raise if `exec` would set a variable of a function, which Python 3 would silently not do."""
     function = frame.f_code
     for step in dis.get_instructions(code):
         if step.opname == "STORE_NAME" and step.argval in (*function.co_varnames, *function.co_names):
@@ -55,6 +56,7 @@ def read_value(prompt: Any = "") -> Any:
 def evaluated(code: CodeType, caller: FrameType, outer: Any = None, inner: Any = None) -> Any:
     if outer is None:
         outer, inner = caller.f_globals, caller.f_locals if inner is None else inner
+    # A caller that has taken the builtins away must not get Python 2's.
     restricted = outer.get("__builtins__", False) in (None, {})
     prepare(outer, Era.EARLY_3 if restricted else Era.PYTHON_2)
     return eval(code, outer, inner)

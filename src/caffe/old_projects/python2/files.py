@@ -9,7 +9,10 @@ from .strings import CONTROL, as_bytes, as_text, old_string
 
 
 class Untyped:
-    """Takes text or bytes. Its lines are text if they can be, but `read` gives bytes, as libraries need."""
+    """A binary file that takes text or bytes.
+
+    Its lines are text if they can be, but `read` gives bytes, because libraries that get the file need them.
+    """
 
     flushes = False
 
@@ -51,7 +54,7 @@ class StringIO(Untyped, io.BytesIO):
 
 
 def open_file(name: Any, mode: str = "r", buffering: int = -1, **keywords: Any) -> Any:
-    if keywords:  # code for both Pythons
+    if keywords:  # such as `encoding`, so the code was written for Python 3 too
         return open(name, mode, buffering, **keywords)
     raw = io.FileIO(name, (mode.strip("Ubt+") or "r")[0] + "+" * ("+" in mode))
     if raw.writable():
@@ -77,7 +80,7 @@ class File(metaclass=FileType):
 
 
 def read(method: Any, *size: Any) -> Any:
-    """A counted piece stays bytes, so that its length is right."""
+    """A file's `read`. With a size the result stays bytes, so that its length is right."""
     data = method(*size)
     return data if size and size[0] is not None and size[0] >= 0 else old_string(data)
 

@@ -33,8 +33,11 @@ def communicate(method: Callable, input: Any = None) -> Any:
     return strings.old_string(method(input if is_text else strings.as_bytes(input)))
 
 
-# The last era that needs it, the classes, the methods, and a function that is given today's method first.
-CHANGED: list[tuple[Era, tuple[str, ...], str, Callable]] = [
+# Each row has the last era that needs it, the names of the classes, those of the methods, and a function.
+MethodTable = list[tuple[Era, tuple[str, ...], str, Callable]]
+
+# Methods that behave differently today. The function is their adapter.
+CHANGED: MethodTable = [
     (Era.PYTHON_2, ("Mapping",), "keys values items", listed),
     (Era.PYTHON_2, ("builtins.dict",), "get", conversions.get),
     (Era.PYTHON_2, ("builtins.list",), "sort", ordering.sort),
@@ -55,7 +58,7 @@ CHANGED: list[tuple[Era, tuple[str, ...], str, Callable]] = [
     ),
     (
         Era.PYTHON_2,
-        ("builtins.Transaction", "builtins.Cursor"),
+        ("builtins.Transaction", "builtins.Cursor"),  # lmdb's
         "delete get put set_key set_range",
         strings.taking_bytes,
     ),
@@ -65,8 +68,8 @@ CHANGED: list[tuple[Era, tuple[str, ...], str, Callable]] = [
     (Era.EARLY_3, PICTURE, "resize", partial(arrays.with_integers, (0, "size"))),
     (Era.EARLY_3, ("numpy.ndarray", "caffe.core.blob.Blob"), "reshape resize repeat", arrays.with_sizes),
 ]
-# The same, with a function from the owner to the attribute, for where today's owner lacks it.
-GONE: list[tuple[Era, tuple[str, ...], str, Callable]] = [
+# Attributes that today's objects lack. The function takes the object, and returns the attribute.
+GONE: MethodTable = [
     (Era.PYTHON_2, ("Mapping",), "has_key", lambda x: lambda key: ordering.is_in(key, x)),
     (Era.PYTHON_2, ("Mapping",), "iterkeys", lambda x: lambda: iter(x.keys())),
     (Era.PYTHON_2, ("Mapping",), "itervalues", lambda x: lambda: iter(x.values())),
@@ -107,24 +110,23 @@ METHOD_NAMES = {
 
 @cache
 def entries(era: int, kind: type, name: str) -> tuple[Callable | None, Callable | None]:
-    """From each of the two tables. Classes go by name, so that no library is imported to look for them."""
+    """Return a method's function in CHANGED, and that in GONE."""
+    # Classes are matched by name, so that no library is imported only to look for them.
     classes = {f"{base.__module__}.{base.__name__}" for base in kind.__mro__}
-    classes |= {"Mapping"} if issubclass(kind, Mapping) else set()
-    changed, gone = (
-        next(
-            (
-                entry
-                for last, of, names, entry in table
-                if era <= last and name in names.split() and classes & {*of}
-            ),
-            None,
-        )
-        for table in (CHANGED, GONE)
-    )
-    return changed, gone
+    if issubclass(kind, Mapping):
+        classes.add("Mapping")
+
+    def first_in(table: MethodTable) -> Callable | None:
+        for last_era, owners, names, function in table:
+            if era <= last_era and name in names.split() and not classes.isdisjoint(owners):
+                return function
+        return None
+
+    return first_in(CHANGED), first_in(GONE)
 
 
 def member(era: int, owner: Any, name: str) -> Any:
+    """`owner.name` as code of this era knew it, for an owner that is not a module."""
     changed, gone = entries(era, type(owner), name)  # type: ignore[arg-type]
     try:
         found = getattr(owner, name)

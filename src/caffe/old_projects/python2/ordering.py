@@ -39,7 +39,9 @@ def rank(value: Any) -> tuple[int, str]:
     return 2, "str" if isinstance(value, bytes) else kind.__name__
 
 
-def total(today: Comparison) -> Comparison:
+def for_any_types(today: Comparison) -> Comparison:
+    """Return a comparison that falls back on Python 2's order where today's raises a TypeError."""
+
     def apply(a: Any, b: Any) -> Any:
         try:
             return today(a, b)
@@ -50,11 +52,11 @@ def total(today: Comparison) -> Comparison:
     return apply
 
 
-less, at_most, greater, at_least = map(total, (operator.lt, operator.le, operator.gt, operator.ge))
+less, at_most, greater, at_least = map(for_any_types, (operator.lt, operator.le, operator.gt, operator.ge))
 
 
 def equality(today: Comparison) -> Comparison:
-    """An array was simply unequal to None, and to anything of a shape that did not fit."""
+    """Return the old `==` or `!=`. An array was unequal to None, and to any shape that did not fit it."""
 
     def apply(a: Any, b: Any) -> Any:
         if type(a) is type(b) and type(a) is not np.ndarray:

@@ -44,14 +44,15 @@ def format_string(template: str | bytes, /, *args: Any, **keywords: Any) -> str:
 
 
 def print_items(ends_line: bool, stream: Any, *items: Any) -> None:
-    """The statement. As then, the stream remembers whether a blank is due."""
+    """The `print` statement. As in Python 2, a stream's `softspace` says whether a blank is due."""
     stream = sys.stdout if stream is None else stream
     for item in items:
         text = str(shown(item))
         if getattr(stream, "softspace", False):
             stream.write(" ")
         stream.write(text)
-        set_blank_due(stream, not (isinstance(item, str | bytes) and text[-1:].isspace() and text[-1] != " "))
+        ends_in_a_break = isinstance(item, str | bytes) and text[-1:].isspace() and text[-1] != " "
+        set_blank_due(stream, not ends_in_a_break)
     if ends_line:
         stream.write("\n")
         set_blank_due(stream, False)

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-CONTROL = re.compile(rb"[\x00-\x06\x0e-\x1a\x1c-\x1f]")
+CONTROL = re.compile(rb"[\x00-\x06\x0e-\x1a\x1c-\x1f]")  # bytes that show that data is not text
 BYTE_CODECS = {"base64", "bz2", "hex", "quopri", "uu", "zlib"}
 
 
@@ -29,7 +29,7 @@ def text_if_valid(data: bytes) -> str | bytes:
 
 
 def old_string(value: Any) -> Any:
-    """Text for bytes that read as text, also within a list or a tuple."""
+    """Turn bytes into text if they read as text, also within a list or a tuple."""
     if type(value) in (list, tuple):
         return type(value)(map(old_string, value))
     return text_if_valid(value) if isinstance(value, bytes) and not CONTROL.search(value) else value
@@ -42,7 +42,7 @@ def are_mixed(a: Any, b: Any) -> bool:
 
 
 def taking_bytes(function: Callable, *args: Any, **keywords: Any) -> Any:
-    """For a function whose strings are all bytes today."""
+    """Call a function whose strings must all be bytes today."""
     return function(*map(as_bytes, args), **{name: as_bytes(x) for name, x in keywords.items()})
 
 
@@ -55,12 +55,12 @@ def giving_strings(function: Callable, *args: Any, **keywords: Any) -> Any:
 
 
 def coding(function: Callable, *args: Any, **keywords: Any) -> Any:
-    """For a function from bytes to bytes, such as base64's."""
+    """Call a function from bytes to bytes, such as base64's."""
     return old_string(taking_bytes(function, *args, **keywords))
 
 
 def string_method(method: Any, *args: Any, **keywords: Any) -> Any:
-    """Such as `split`, with text and bytes in any mixture."""
+    """Call a method such as `split`, with text and bytes in any mixture."""
     if method.__name__ == "join" and args:
         args = (list(args[0]), *args[1:])
     with suppress(TypeError):

@@ -1,4 +1,4 @@
-"""Shows a script's failure as the user's own lines, and says what to do where the cause is its age."""
+"""Shows a script's failure in the user's own lines, and says what to do if the cause is the script's age."""
 
 import re
 import sys
@@ -31,37 +31,45 @@ DISTRIBUTIONS = {
 }
 
 
-def without_our_frames(error: BaseException) -> BaseException:
-    seen, link = set(), error
+def remove_our_frames(error: BaseException) -> None:
+    """Remove the translator's frames from the traceback of an error, and of each error that led to it."""
+    seen: set[int] = set()
+    link: BaseException | None = error
     while link and id(link) not in seen:
         seen.add(id(link))
-        frames, entry = [], link.__traceback__
-        while entry:
-            frames += [] if OURS.match(str(entry.tb_frame.f_globals.get("__name__"))) else [entry]
-            entry = entry.tb_next
-        for kept in reversed(frames):
-            entry = TracebackType(entry, kept.tb_frame, kept.tb_lasti, kept.tb_lineno)
-        link.__traceback__ = entry
-        link = link.__cause__ or link.__context__  # type: ignore[assignment]
-    return error
+        link.__traceback__ = users_frames(link.__traceback__)
+        link = link.__cause__ or link.__context__
+
+
+def users_frames(entry: TracebackType | None) -> TracebackType | None:
+    kept = []
+    while entry:
+        if not OURS.match(str(entry.tb_frame.f_globals.get("__name__"))):
+            kept.append(entry)
+        entry = entry.tb_next
+    result = None
+    for entry in reversed(kept):
+        result = TracebackType(result, entry.tb_frame, entry.tb_lasti, entry.tb_lineno)
+    return result
 
 
 def explanation(error: BaseException) -> OldCodeError | None:
-    """The file, the cause and the cure."""
+    """Return an error that names the file, the cause and what to do, if the cause is a known one."""
     if isinstance(error, OldCodeError):
         return error
     own = [(x, line) for x, line in traceback.walk_tb(error.__traceback__) if is_own(x.f_code.co_filename)]
     if not own:
         return None
     frame, line = own[-1]
-    if found := diagnosis(
-        error, is_translated=HELPERS in frame.f_globals, folder=Path(frame.f_code.co_filename).parent
-    ):
-        return OldCodeError(found[0], hint=found[1], place=f"{frame.f_code.co_filename}, line {line}")
+    path = frame.f_code.co_filename
+    if found := diagnosis(error, is_translated=HELPERS in frame.f_globals, folder=Path(path).parent):
+        cause, hint = found
+        return OldCodeError(cause, hint=hint, place=f"{path}, line {line}")
     return None
 
 
 def diagnosis(error: BaseException, is_translated: bool, folder: Path) -> tuple[str, str] | None:
+    """Return the cause of an error and what to do about it, or None."""
     if isinstance(error, ModuleNotFoundError) and error.name:
         return missing_module(error.name, folder)
     if isinstance(error, ImportError) and (error.path or "").endswith(".so") and is_own(error.path or ""):
@@ -71,8 +79,11 @@ def diagnosis(error: BaseException, is_translated: bool, folder: Path) -> tuple[
         )
     if isinstance(error, TypeError | AttributeError) and (lazy := WAS_A_LIST.search(str(error))):
         return f"this uses a {lazy[1]} as the list that it was in Python 2", "Run it with: -python 2"
-    if not is_translated:
-        return None
+    return library_change(error) if is_translated else None
+
+
+def library_change(error: BaseException) -> tuple[str, str] | None:
+    """Diagnose an error in old code that is probably due to a change in a library or in Python."""
     if (
         isinstance(error, AttributeError)
         and isinstance(error.obj, ModuleType)

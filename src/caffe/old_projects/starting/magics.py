@@ -1,4 +1,7 @@
-"""What IPython adds to Python in a notebook: `!command`, `%magic` and `%%magic`."""
+"""What IPython adds to Python in a notebook: `!command`, `%magic` and `%%magic`.
+
+IPython is not used, because it is a heavy install and cannot run a cell of Python 2.
+"""
 
 import os
 import re
@@ -16,7 +19,8 @@ from ..projects import source_of
 from ..translation.compiling import compiled, prepare
 from ..translation.syntax import futures_in, without_futures
 
-KERNEL = "__kernel__"
+KERNEL = "__kernel__"  # the name under which a cell finds the NotebookShell
+# Its groups are the indentation, an optional "names =", the mark and the rest.
 MAGIC = re.compile(r"(\s*)((?:[\w.]+(?:\s*,\s*[\w.]+)*\s*=\s*)?)(!(?!=)|%)\s*(.*)", re.S)
 HELP = re.compile(r"\s*(\?+[\w.]+|[\w.]+\?+)\s*")
 BARE_COMMAND = re.compile(r"(cd|ls|cat|mkdir|pwd)( +[\w./~$\"'-][^=(]*)?")
@@ -42,13 +46,13 @@ def is_unfinished(code: str) -> bool:
 
 
 def as_python(cell: str) -> str:
-    """With calls of the kernel for the magics, each on its own line still."""
+    """Replace a cell's magics by calls of the NotebookShell, keeping the line numbers."""
     if whole := re.match(r"(\s*)%%(\w+)(.*)\n?", cell):
         blank, name, argument = whole.groups()
         if name in ("time", "timeit", "capture"):
             return blank + "\n" + as_python(cell[whole.end() :])
         return f"{blank}{KERNEL}.cell_magic({name!r}, {argument.strip()!r}, {cell[whole.end() :]!r})"
-    lines, statement = [], ""
+    lines, statement = [], ""  # the statement is the unfinished one that the next line would continue
     waiting = textwrap.dedent(cell).split("\n")[::-1]
     if len(waiting) == 1 and BARE_COMMAND.fullmatch(cell.strip()):
         waiting = [f"%{cell.strip()}"]
@@ -75,6 +79,8 @@ def as_call(indent: str, assignment: str, mark: str, rest: str) -> str:
 
 
 class NotebookShell:
+    """Runs a notebook's cells in one namespace, and carries out their magics."""
+
     def __init__(self, era: Era, namespace: dict[str, Any]) -> None:
         self._era, self._namespace, self._place = era, namespace, ""
         self._futures: frozenset[str] = frozenset()
@@ -82,13 +88,13 @@ class NotebookShell:
         namespace[KERNEL] = self
 
     def run(self, cell: str, name: str) -> None:
-        """An import from `__future__` holds for the later cells too."""
+        """Run a cell. An import from `__future__` holds for the later cells too."""
         self._place, text = name, as_python(cell)
         self._futures |= futures_in(text)
         exec(compiled(without_futures(text), name, self._era, futures=self._futures), self._namespace)
 
     def command(self, text: str, captures: bool) -> list[str] | None:
-        """As in IPython, a command that fails does not stop the notebook."""
+        """Run a shell command. As in IPython, one that fails does not stop the notebook."""
         sys.stdout.flush()
         output = subprocess.PIPE if captures else None
         done = subprocess.run(
@@ -129,7 +135,7 @@ class NotebookShell:
         )
 
     def _expanded(self, text: str) -> str:
-        """With the values of `$name` and `{expression}`. What Python does not know is left to the shell."""
+        """Fill in `$name` and `{expression}`. What Python does not know is left to the shell."""
         variables = sys._getframe(2).f_locals
 
         def value(match: re.Match[str]) -> str:

@@ -16,7 +16,7 @@ from .magics import NotebookShell, as_python
 
 
 def read_cells(path: str) -> tuple[list[str], str]:
-    """The code, and the version of the Python that last ran it, if the file says."""
+    """Return the code of the cells, and the version of the Python that last ran them, or ""."""
     with reading(path) as stream:
         try:
             notebook = json.load(stream)
@@ -33,10 +33,12 @@ def read_cells(path: str) -> tuple[list[str], str]:
 
 
 def run_notebook(path: str, figure_folder: str | None) -> None:
-    """In its own folder, as in Jupyter."""
+    """Run a notebook in its own folder, as Jupyter does."""
     cells, version = read_cells(path)
     path, figure_folder = os.path.abspath(path), figure_folder and os.path.abspath(figure_folder)
-    whole = "\n".join([mark := f"#!python{version}", *map(as_python, cells)])
+    # The era is decided once, from all the cells as one file whose first line names the notebook's Python.
+    mark = f"#!python{version}"
+    whole = "\n".join([mark, *map(as_python, cells)])
     if version.startswith("2") and not parses_today(whole):
         whole = mark  # as one file it may not be Python 2 either, if a later cell changes `print`
     kernel = NotebookShell(ProjectLoader.projects.era_of(path, whole), vars(scripts.new_main()))
@@ -51,7 +53,7 @@ def run_notebook(path: str, figure_folder: str | None) -> None:
 
 
 def finish_figures(folder: str | None, cell: int) -> None:
-    """Each cell draws on figures of its own. They are saved, or shown if Matplotlib has a screen."""
+    """Save a cell's figures, or show them if there is a screen, and then close them."""
     if not (pyplot := sys.modules.get("matplotlib.pyplot")) or not pyplot.get_fignums():
         return
     if folder:

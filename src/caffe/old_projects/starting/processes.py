@@ -14,8 +14,8 @@ from . import workers
 
 
 @contextmanager
-def for_layers(settings: Settings) -> Iterator[None]:
-    """For the length of any command, since a net's Python layers may be as old as the net."""
+def set_up_for_layers(settings: Settings) -> Iterator[None]:
+    """Translate imports while any command runs, since a net's Python layers may be as old as the net."""
     inherited, finder = Settings.inherited(), install(settings, prepare_worker_of_layer)
     try:
         importing.import_layer_modules(settings)
@@ -26,13 +26,13 @@ def for_layers(settings: Settings) -> Iterator[None]:
         inherited.pass_on()
 
 
-def for_script(settings: Settings) -> None:
-    """For good, since a script's threads and exit handlers outlive its last line."""
+def set_up_for_script(settings: Settings) -> None:
+    """Translate imports for good, since a script's threads and exit handlers outlive its last line."""
     from ... import dnn
 
     install(settings, prepare_worker_of_script)
     dnn.install()
-    # Scripts set the level just before their `import caffe`, which by then does nothing.
+    # Scripts set $GLOG_minloglevel just before `import caffe`, but here caffe is already imported.
     log.console.addFilter(lambda record: record.levelno >= log.LEVELS[log.level_in_environment()])
 
 
@@ -53,7 +53,7 @@ def prepare_worker_of_layer(data: dict[str, Any], projects: Projects) -> dict:
 def prepare_worker_of_script(data: dict[str, Any], projects: Projects) -> dict:
     from . import scripts
 
-    for_script(Settings.inherited())
+    set_up_for_script(Settings.inherited())
     importing.ProjectLoader.projects = projects
     path, name = data.pop("init_main_from_path", None), data.pop("init_main_from_name", None)
     spawn.prepare(data)

@@ -16,6 +16,7 @@ from . import shell
 
 
 def new_main(name: str = "__main__", path: str | None = None, spec: ModuleSpec | None = None) -> ModuleType:
+    """Make an empty module, and register it as the main one."""
     # A worker's main module has the second name, and so have the classes in the results that it sends.
     module = sys.modules["__main__"] = sys.modules["__mp_main__"] = ModuleType(name)
     module.__spec__, module.__package__ = spec, spec.parent if spec else None

@@ -22,7 +22,7 @@ exec {python} "$@"
 
 
 def interpreter_of(path: str, first_line: bytes) -> list[str] | None:
-    """None for a file that is not a shell script."""
+    """Return the command that runs a shell script, or None if the file is not one."""
     words = os.fsdecode(first_line[2:]).split() if first_line.startswith(b"#!") else []
     if any(os.path.basename(word) in ("sh", "bash", "dash", "ksh", "zsh") for word in words):
         return words
@@ -31,7 +31,7 @@ def interpreter_of(path: str, first_line: bytes) -> list[str] | None:
 
 @cache
 def offer_python() -> None:
-    """Puts programs on this process's PATH, so that `python old.py` is `caffe run old.py`."""
+    """Put a `python` on this process's PATH, so that `python old.py` runs `caffe run old.py`."""
     folder, owner = tempfile.mkdtemp(prefix="caffe-"), os.getpid()
     atexit.register(lambda: shutil.rmtree(folder, ignore_errors=True) if os.getpid() == owner else None)
     for name in "python", "python2", "python2.7":

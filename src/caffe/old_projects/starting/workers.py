@@ -1,4 +1,7 @@
-"""Workers that `multiprocessing` starts afresh, by "spawn" or "forkserver", begin with a call of ours."""
+"""Makes a worker that `multiprocessing` starts by "spawn" or "forkserver" call us before anything else.
+
+Such a worker is a new interpreter, which would otherwise import the main module without translating it.
+"""
 
 import pickle
 from collections.abc import Callable
@@ -13,11 +16,11 @@ plain_preparation = spawn.get_preparation_data
 
 
 class Preparation(dict):
-    """The first thing that a worker unpickles, and so the only hook that comes before its main module."""
+    """The data that a worker unpickles first. Unpickling it is our only hook before the main module."""
 
     def __init__(self, data: dict[str, Any], start: Start, state: Any) -> None:
         super().__init__(data)
-        # Unpickling these imports recaffe, which has to wait until `call` has cleared the way to it.
+        # Pickled apart, since unpickling these imports recaffe, and `call` must hide other Caffes first.
         self._pickled = pickle.dumps((start, state))
 
     def __reduce__(self) -> tuple:
@@ -30,7 +33,10 @@ def begin(data: dict[str, Any], pickled: bytes) -> dict:
 
 
 def begin_with(start: Start, state: Callable[[], Any]) -> None:
-    """`start` gets what `spawn.prepare` would and the parent's `state()`, and returns what is left to do."""
+    """Make each new worker call `start(data, state())`.
+
+    `data` is what `spawn.prepare` would get, and `start` returns the part of it that is left to do.
+    """
     spawn.get_preparation_data = lambda name: Preparation(plain_preparation(name), start, state())
     forkserver.set_forkserver_preload([])  # the server would import the main module untranslated
 

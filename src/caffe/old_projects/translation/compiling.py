@@ -1,4 +1,4 @@
-"""The passes in their order, and the namespace that their result needs."""
+"""Runs the passes of the translation in order, and prepares the namespace that their result needs."""
 
 import ast
 import re
@@ -20,16 +20,17 @@ def translated(
     as_expression: bool = False,
     futures: frozenset[str] = frozenset(),
 ) -> CodeType | None:
-    """None for Python 3 that can run as it is."""
+    """Return the translated code, or None for Python 3 that can run as it is."""
     if era is Era.PYTHON_2:
         futures |= futures_in(text)
         tree, patterns = parse_python_2(text, path, futures)
         Meaning(patterns, divides_truly="division" in futures).visit(tree)
-    elif re.search(r"^\s*(import|from) numba\b", text, re.M):  # it compiles bytecode, and knows no helpers
-        return None
+    elif re.search(r"^\s*(import|from) numba\b", text, re.M):
+        return None  # Numba could not compile the calls of our helpers
     else:
         tree = parse_python_3(text, path)
-    (uses := LibraryUses(era, tree, path, package)).visit(tree)
+    uses = LibraryUses(era, tree, path, package)
+    uses.visit(tree)
     if era is not Era.PYTHON_2 and not uses.changed:
         return None
     ast.fix_missing_locations(tree)
@@ -46,7 +47,7 @@ def compiled(text: str, path: str, era: Era, **settings: Any) -> CodeType:
 
 
 def prepare(namespace: dict[str, Any], era: Era) -> None:
-    """Before translated code runs in it."""
+    """Add the helpers to a namespace, and for Python 2 its builtins, before translated code runs there."""
     from .. import helpers
     from ..python2.builtins import python_2_builtins
 

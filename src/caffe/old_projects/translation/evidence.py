@@ -9,7 +9,7 @@ from ..era import Era
 from .syntax import futures_in, parse_python_2, parse_python_3
 
 OLD_NAMES = {"basestring", "execfile", "long", "raw_input", "reduce", "reload", "unichr", "unicode", "xrange"}
-OLD_METHODS = {"has_key", "iteritems", "iterkeys", "itervalues"}
+OLD_METHODS = {"has_key": 1, "iteritems": 0, "iterkeys": 0, "itervalues": 0}  # with their counts of arguments
 OLD_MODULES = {
     "ConfigParser",
     "Queue",
@@ -27,7 +27,7 @@ CODING = re.compile(r"\A(.*\n)?[ \t]*#.*coding[:=]")
 
 
 def certain_era(text: str) -> Era | None:
-    """None for a file that both Pythons could run."""
+    """Return the era that a file's text proves, or None if both Pythons could run it."""
     try:
         tree = parse_python_3(text, "")
     except SyntaxError:
@@ -59,7 +59,7 @@ def may_divide_integers(text: str) -> bool:
 
 
 def era_of_syntax(tree: ast.Module, prints_by_statement: bool) -> Era | None:
-    """Of syntax that Python 2 lacks."""
+    """Return the era that a tree's newest syntax needs, or None if Python 2 has all of it."""
     nodes = list(ast.walk(tree))
     if any(isinstance(node, SINCE_3_6) for node in nodes):
         return Era.MODERN
@@ -93,17 +93,17 @@ def is_old_print(node: ast.AST) -> bool:
 
 
 def uses_old_names(tree: ast.Module) -> bool:
-    nodes = list(unguarded(tree))
-    used = {node.id for node in nodes if isinstance(node, ast.Name)} & OLD_NAMES
-    methods = {
-        node.func.attr
-        for node in nodes
-        if isinstance(node, ast.Call)
-        and isinstance(node.func, ast.Attribute)
-        and len(node.args) == (node.func.attr == "has_key")
-    } & OLD_METHODS
-    own = {name for node in ast.walk(tree) if (name := bound_name(node))}
-    return bool((used | methods) - own or imported(iter(nodes)) & OLD_MODULES)
+    """Whether the code needs a builtin, a method or a module of Python 2 that it does not define itself."""
+    nodes, used = list(unguarded(tree)), set()
+    for node in nodes:
+        match node:
+            case ast.Name(name) if name in OLD_NAMES:
+                used.add(name)
+            # The count of arguments tells a dict's `iteritems()` from `six.iteritems(table)`.
+            case ast.Call(ast.Attribute(attr=name), arguments) if len(arguments) == OLD_METHODS.get(name):
+                used.add(name)
+    own = set(map(bound_name, ast.walk(tree)))
+    return bool(used - own or imported(iter(nodes)) & OLD_MODULES)
 
 
 def bound_name(node: ast.AST) -> str | None:
@@ -116,7 +116,7 @@ def bound_name(node: ast.AST) -> str | None:
 
 
 def unguarded(node: ast.AST) -> Iterator[ast.AST]:
-    """All but the places where code for both Pythons tells them apart."""
+    """Walk a tree, skipping each `try` and `if` with which code for both Pythons tells them apart."""
     match node:
         case ast.Try(handlers=handlers):
             caught = " ".join(

@@ -1,4 +1,4 @@
-"""Sends imports, attributes and indices that may have changed through `helpers`. The rest stays as it is."""
+"""Rewrites the imports, attributes and indices whose meaning may have changed as calls of `helpers`."""
 
 import ast
 import os
@@ -26,7 +26,7 @@ class LibraryUses(ast.NodeTransformer):
         return at(place, call(name, *arguments))
 
     def visit_Try(self, node: ast.Try) -> ast.AST:
-        """Python 3 that tries a name, and has a way to do without it, gets today's answer."""
+        """Note what a `try` catches: Python 3 code that can do without an old name must not be given it."""
         outer, body, node.body = self._probed, node.body, []
         if self._era is not Era.PYTHON_2:
             caught = (x for handler in node.handlers if handler.type for x in ast.walk(handler.type))
@@ -41,7 +41,7 @@ class LibraryUses(ast.NodeTransformer):
     # Imports
 
     def _absolute(self, module: str) -> str:
-        """In Python 2, a module of the same package came first."""
+        """Return a module's full name. In Python 2, a module of the same package came first."""
         sibling = os.path.join(self._folder, module.partition(".")[0])
         endings = ".py", ".pyx", ".so", "/__init__.py"
         if self._imports_siblings and any(os.path.exists(sibling + ending) for ending in endings):
@@ -87,22 +87,22 @@ class LibraryUses(ast.NodeTransformer):
         while isinstance(root, ast.Attribute):
             root = root.value
         of_a_module = self._era is Era.PYTHON_2 or (isinstance(root, ast.Name) and root.id in self._imported)
-        may_differ = (of_a_module and node.attr in names.last_names(self._era)) or (
-            node.attr in METHOD_NAMES[self._era]
-        )
+        may_have_moved = of_a_module and node.attr in names.last_names(self._era)
+        may_differ = may_have_moved or node.attr in METHOD_NAMES[self._era]
         self.generic_visit(node)
         if not may_differ or not isinstance(node.ctx, ast.Load) or "AttributeError" in self._probed:
             return node
         return self._call(node, "attribute", int(self._era), node.value, node.attr)
 
     def visit_match_case(self, node: ast.match_case) -> ast.AST:
-        """A pattern can hold a dotted name, but no call."""
+        """Leave the pattern alone, since it can hold a dotted name but no call."""
         pattern, node.pattern = node.pattern, ast.MatchAs()
         self.generic_visit(node)
         node.pattern = pattern
         return node
 
     def visit_Assign(self, node: ast.Assign) -> ast.AST:
+        """Give three results to code that unpacks three from OpenCV's `findContours`."""
         self.generic_visit(node)
         match node:
             case ast.Assign([ast.Tuple([_, _, _])], ast.Call(ast.Attribute(attr="findContours"), [_, *_])):
@@ -133,6 +133,7 @@ class LibraryUses(ast.NodeTransformer):
 
 
 def as_value(index: ast.expr) -> ast.expr:
+    """Rewrite an index, which may have slices, as an expression that can be passed to a function."""
     if isinstance(index, ast.Slice):
         return call("slice", *(x or ast.Constant(None) for x in (index.lower, index.upper, index.step)))
     if isinstance(index, ast.Tuple):

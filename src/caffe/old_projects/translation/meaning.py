@@ -1,6 +1,8 @@
 """Gives a tree of Python 2 its old meaning: operators, scopes, classes and exceptions."""
 
 import ast
+from collections import Counter
+from collections.abc import Iterable
 from copy import deepcopy
 from typing import Any
 
@@ -29,11 +31,14 @@ COMPARISONS: dict[type, str] = {
 
 
 class Meaning(ast.NodeTransformer):
+    """`patterns` comes from `parse_python_2`, and `divides_truly` from an import of `division`."""
+
     def __init__(self, patterns: dict[str, str], divides_truly: bool) -> None:
         self._arithmetic = ARITHMETIC | ({ast.Div: "divide_truly"} if divides_truly else {})
         self._patterns = patterns
 
     def visit_Constant(self, node: ast.Constant) -> ast.AST:
+        """Join the escaped bytes of a literal into text if they are UTF-8, and otherwise into bytes."""
         if isinstance(node.value, str) and any("\udc80" <= c <= "\udcff" for c in node.value):
             node.value = text_if_valid(as_bytes(node.value))
         return node
@@ -63,7 +68,7 @@ class Meaning(ast.NodeTransformer):
             return load(name)
 
         def reference(context: ast.expr_context) -> ast.expr:
-            """With parts of its own, since a later pass changes them in place."""
+            """Return a copy of the target, since a later pass edits each use in place."""
             place = deepcopy(node.target)
             place.ctx = context
             return place
@@ -107,19 +112,15 @@ class Meaning(ast.NodeTransformer):
                 statement.__class__ = ast.Pass  # type: ignore[assignment]
         opening += (ast.Assign([pattern], load(name)) for name, pattern in self._patterns_in(node.args))
         body = node.body[start:]
-        if any(
-            isinstance(part, ast.Yield) for part in in_scope(node)
-        ):  # StopIteration just ended a generator
-            body = [
-                at(
-                    node,
-                    ast.Try(body, [ast.ExceptHandler(load("StopIteration"), None, [ast.Return()])], [], []),
-                )
-            ]
+        if any(isinstance(part, ast.Yield) for part in in_scope(node)):
+            # A StopIteration simply ended a generator.
+            handler = ast.ExceptHandler(load("StopIteration"), None, [ast.Return()])
+            body = [at(node, ast.Try(body, [handler], [], []))]
         node.body[start:] = [*(at(node, statement) for statement in opening), *body]
         return node
 
     def visit_Lambda(self, node: ast.Lambda) -> ast.AST:
+        """Unpack tuple parameters in a comprehension of one item, since a lambda cannot assign."""
         self.generic_visit(node)
         loops = [
             ast.comprehension(pattern, ast.List([load(name)], ast.Load()), [], 0)
@@ -133,7 +134,7 @@ class Meaning(ast.NodeTransformer):
         return [(x.arg, target(self._patterns[x.arg])) for x in arguments.args if x.arg in self._patterns]
 
     def visit_ExceptHandler(self, node: ast.ExceptHandler) -> ast.AST:
-        """The error outlives the clause, and can be unpacked."""
+        """Assign the error to its name, so that it outlives the clause and can be unpacked."""
         self.generic_visit(node)
         if node.name:
             pattern, error = target(self._patterns[node.name]), load(node.name)
@@ -152,22 +153,32 @@ class Meaning(ast.NodeTransformer):
 
 
 def leak_loop_variables(scope: ast.Module | ast.FunctionDef) -> None:
-    """A list comprehension's variables were those of its scope. Here they are, wherever that is read."""
+    """Let a list comprehension set its variables in the enclosing scope, if that scope reads them.
+
+    `[f(x) for x in xs]` becomes `[f(x) for __old_x__ in xs if (x := __old_x__,)]`.
+    """
     parts = list(in_scope(scope))
     loops = [x for x in parts if isinstance(x, ast.ListComp)]
-    barred = [*(x.iter for x in parts if isinstance(x, ast.comprehension)), *loops]
-    nested = {id(part) for outer in barred for part in in_scope(outer)} | {
-        id(x) for x in barred[: -len(loops)]
-    }
-    read = {
-        x.id for x in parts if isinstance(x, ast.Name) and isinstance(x.ctx, ast.Load) and id(x) not in nested
-    }
+    iterables = [x.iter for x in parts if isinstance(x, ast.comprehension)]
+    # Only outermost comprehensions are changed. Python allows no `:=` within another's iterable.
+    nested: set[ast.AST] = set(iterables)
+    for outer in *iterables, *loops:
+        nested.update(in_scope(outer))
+    read = {x.id for x in names_among(parts, ast.Load) if x not in nested}
     for loop in loops:
-        variables = [x for x in ast.walk(loop) if isinstance(x, ast.Name) and isinstance(x.ctx, ast.Store)]
-        names = [x.id for x in variables]
-        for clause in loop.generators if id(loop) not in nested else []:
-            for variable in ast.walk(clause.target):
-                if isinstance(variable, ast.Name) and variable.id in read and names.count(variable.id) == 1:
-                    name, variable.id = variable.id, f"__old_{variable.id}__"
-                    assignment = ast.NamedExpr(store(name), load(variable.id))
-                    clause.ifs.insert(0, ast.Tuple([assignment], ast.Load()))  # a tuple of one is true
+        if loop not in nested:
+            leak(loop, read)
+
+
+def leak(loop: ast.ListComp, wanted: set[str]) -> None:
+    bindings = Counter(x.id for x in names_among(ast.walk(loop), ast.Store))
+    for clause in loop.generators:
+        for variable in names_among(ast.walk(clause.target), ast.Store):
+            if variable.id in wanted and bindings[variable.id] == 1:
+                name, variable.id = variable.id, f"__old_{variable.id}__"
+                assignment = ast.NamedExpr(store(name), load(variable.id))
+                clause.ifs.insert(0, ast.Tuple([assignment], ast.Load()))  # a tuple of one is true
+
+
+def names_among(nodes: Iterable[ast.AST], context: type[ast.expr_context]) -> list[ast.Name]:
+    return [x for x in nodes if isinstance(x, ast.Name) and isinstance(x.ctx, context)]

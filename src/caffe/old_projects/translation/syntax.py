@@ -1,4 +1,4 @@
-"""Python 2's syntax as Python 3's, with every statement on its own line still.
+"""Rewrites Python 2's syntax as Python 3's, keeping every statement on its line.
 
 fissix parses. Its fixers are not used, since they add lines, and guess where meaning depends on types.
 """
@@ -30,7 +30,10 @@ def parse_python_3(text: str, path: str) -> ast.Module:
 
 
 def parse_python_2(text: str, path: str, futures: frozenset[str]) -> tuple[ast.Module, dict[str, str]]:
-    """The tree, and for each name that stands for a pattern such as `(x, y)`, that pattern."""
+    """Return the tree, and the text of each pattern by the name that has replaced it.
+
+    A *pattern* is a tuple parameter such as `(x, y)`, or the target of an `except`. `Meaning` assigns to it.
+    """
     from fissix import pytree
     from fissix.pgen2 import driver, parse, tokenize
 
@@ -58,7 +61,7 @@ def parse_python_2(text: str, path: str, futures: frozenset[str]) -> tuple[ast.M
 
 @cache
 def grammar(print_statement: bool) -> Any:
-    """Made here, since fissix's own copy needs a cache folder that it can write to."""
+    """Build Python 2's grammar here, since fissix's own copy needs a cache folder that it can write to."""
     import fissix.pgen2.pgen
 
     rules = fissix.pgen2.pgen.generate_grammar(str(Path(fissix.__file__).with_name("Grammar.txt")))
@@ -73,7 +76,7 @@ def syntax_error(text: str, path: str, line: int) -> SyntaxError:
 
 
 def forget_columns(module: ast.Module, text: str, edited: str) -> None:
-    """On an edited line, a traceback's carets would point at the wrong words."""
+    """Drop the columns of edited lines, where a traceback's carets would point at the wrong words."""
     pairs = zip(text.split("\n"), edited.split("\n"), strict=False)
     changed = {number for number, (old, new) in enumerate(pairs, 1) if old != new}
     for node in ast.walk(module):
@@ -92,7 +95,7 @@ def is_word(node: Any, word: str) -> bool:
 
 
 class Editor:
-    """Each method edits the words of one kind of token, or of one rule of the grammar."""
+    """Edits a parse tree in place. Each method is named after the token or grammar rule that it edits."""
 
     def __init__(self, unicode_literals: bool) -> None:
         self._unicode_literals = unicode_literals
@@ -178,7 +181,7 @@ class Editor:
 
 
 def as_in_a_byte_string(escape: re.Match[str]) -> str:
-    """There `\\u` is no escape, and `\\xff` is a byte, which is written as "surrogateescape" has it."""
+    """Rewrite an escape for a `str` of Python 2, where `\\u` was no escape and `\\xff` was a byte."""
     code = escape[1]
     if len(code) == 3:
         return f"\\udc{code[1:] if code[0] == 'x' else format(int(code, 8), 'x')}"

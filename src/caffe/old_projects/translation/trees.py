@@ -1,4 +1,4 @@
-"""Small parts of syntax trees."""
+"""Makes and walks the nodes of syntax trees."""
 
 import ast
 from collections.abc import Iterator
@@ -23,16 +23,17 @@ def helper(name: str) -> ast.expr:
 
 
 def call(name: str, *arguments: ast.expr | str | int) -> ast.Call:
-    """Of a function in `helpers`."""
+    """Return a call of a function in `helpers`."""
     return ast.Call(helper(name), [x if isinstance(x, ast.expr) else ast.Constant(x) for x in arguments], [])
 
 
 def at(place: ast.AST, node: N) -> N:
-    """The node, put where `place` is in the user's file."""
+    """Give a node the position that `place` has in the user's file, and return it."""
     return ast.copy_location(node, place)
 
 
 def target(pattern: str) -> ast.expr:
+    """Parse the target of an assignment, without positions."""
     (assignment,) = ast.parse(f"{pattern} = 0").body
     assert isinstance(assignment, ast.Assign)
     for node in ast.walk(assignment):
@@ -42,7 +43,7 @@ def target(pattern: str) -> ast.expr:
 
 
 def in_scope(node: ast.AST) -> Iterator[ast.AST]:
-    """Its parts, without entering the scopes within it."""
+    """Yield a node's descendants, without entering the scopes within it."""
     for child in ast.iter_child_nodes(node):
         yield child
         if not isinstance(child, SCOPES):
