@@ -56,7 +56,7 @@ def add_arguments(parser: Parser) -> None:
     )
     parser.switch("channels_last", "the second side's maps are laid out as batch, height, width, channels")
     parser.switch("json", "print one object, for programs to read")
-    parser.switch("allow_python_layers", "=false refuses a net that would import a module", True)
+    parser.switch("allow_python_layers", "set it =false to refuse a net that would import a module", True)
 
 
 def run(args: argparse.Namespace) -> int:

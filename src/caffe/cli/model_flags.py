@@ -41,4 +41,4 @@ def add_net_flags(parser: Parser) -> None:
     """Add the flags of every command that builds a net."""
     parser.flag("stage", "the net's stages", type=comma_list, default=[], metavar="A,B")
     parser.flag("level", "the net's level", type=int, metavar="N")
-    parser.switch("allow_python_layers", "=false refuses a net that would import a module", True)
+    parser.switch("allow_python_layers", "set it =false to refuse a net that would import a module", True)
