@@ -13,12 +13,14 @@ from ..proto.caffe_pb2 import AnnotatedDatum, AnnotationGroup, NormalizedBBox
 
 BOX = slice(3, 7)  # of a row of ground truth: image, class, instance, x1, y1, x2, y2, difficult
 IMAGE, CLASS, DIFFICULT = 0, 1, 7
-PADDING = -1  # as an image's number
+PADDING = -1  # the image's number in a row that holds no box
 
 corners_of = attrgetter("xmin", "ymin", "xmax", "ymax")
 
 
 class Truth(NamedTuple):
+    """A ground-truth box, in fractions of its picture."""
+
     label: int
     box: list[float]
     difficult: bool
@@ -35,7 +37,7 @@ def parse_annotated(value: bytes) -> AnnotatedDatum:
 
 
 def truth_rows(record: AnnotatedDatum) -> Floats:
-    """With 0 as the image."""
+    """The record's boxes as rows of ground truth, with 0 as the image's number."""
     rows = [
         (0, group.group_label, x.instance_id, *corners_of(x.bbox), x.bbox.difficult)
         for group in record.annotation_group
@@ -47,7 +49,7 @@ def truth_rows(record: AnnotatedDatum) -> Floats:
 
 
 def grouped(truths: Iterable[Truth]) -> list[AnnotationGroup]:
-    """By class, in the order in which each first appears."""
+    """Groups the boxes by class, in the order in which the classes first appear."""
     groups: dict[int, AnnotationGroup] = {}
     for label, (x1, y1, x2, y2), difficult in truths:
         members = groups.setdefault(label, AnnotationGroup(group_label=label)).annotation

@@ -18,7 +18,7 @@ PixelBox = tuple[int, int, int, int]  # top, left, height and width in pixels. I
 
 
 class Augmentation:
-    """Pictures are height x width x channels, and `truths` are rows as `annotations` has them."""
+    """Pictures are height x width x channels. `truths` are rows as `annotations.truth_rows` gives them."""
 
     def __init__(self, settings: TransformationParameter, sampler: WindowSampler | Jitter | None) -> None:
         given = {field.name for field, _ in settings.ListFields()}
@@ -55,7 +55,7 @@ class Augmentation:
         return (image if self.noise is None else add_noise(self.noise, image, random)), truths
 
     def cropped(self, truths: Floats, size: tuple[int, int], crop: PixelBox, mirrored: bool) -> Floats:
-        """The truths after the last step, in which a picture of this size is cropped and mirrored."""
+        """Moves the truths as the final crop and mirror move a picture of this size."""
         truths = self._within(window_of(crop, size), truths)
         boxes, resize = truths[:, BOX], self.settings.resize_param
         if mirrored:
@@ -67,6 +67,7 @@ class Augmentation:
     def _expand(
         self, image: NDArray, truths: Floats, random: "np.random.Generator"
     ) -> tuple[PixelBox, Floats]:
+        """At random, a larger region around the picture, which makes its objects smaller."""
         height, width = image.shape[:2]
         region = 0, 0, height, width
         if self.expansion is None:
@@ -81,6 +82,7 @@ class Augmentation:
     def _sample(
         self, region: PixelBox, truths: Floats, random: "np.random.Generator"
     ) -> tuple[PixelBox, Floats]:
+        """The part of the region that the sampler chooses."""
         if self.sampler is None or (window := self.sampler.choose(truths[:, BOX], random)) is None:
             return region, truths
         top, left, height, width = region
@@ -89,6 +91,7 @@ class Augmentation:
         return (top, left, max(int(y2 - y1), 1), max(int(x2 - x1), 1)), self._within(window, truths)
 
     def _render(self, image: NDArray, region: PixelBox, random: "np.random.Generator") -> NDArray:
+        """The region's pixels, distorted. Whatever lies outside the picture gets the mean colour."""
         top, left, height, width = region
         seen = image[max(top, 0) : max(top + height, 0), max(left, 0) : max(left + width, 0)]
         if self.distortion is not None and seen.size:
@@ -99,7 +102,7 @@ class Augmentation:
         return on_canvas(seen, (height, width), (max(-top, 0), max(-left, 0)), fill)
 
     def _within(self, window: Floats, truths: Floats) -> Floats:
-        """Those that `emit_constraint` lets through and that have an area in the window, in its terms."""
+        """The truths that overlap the window and meet `emit_constraint`, in fractions of the window."""
         boxes, moved = truths[:, BOX], truths.copy()
         moved[:, BOX] = relative_to(window, boxes).clip(0, 1)
         kept = areas(moved[:, BOX]) > 0
@@ -113,5 +116,6 @@ class Augmentation:
 
 
 def window_of(region: PixelBox, size: tuple[int, int]) -> Floats:
+    """The region's corners, in fractions of a picture of this size."""
     top, left, height, width = region
     return np.divide([left, top, left + width, top + height], size[::-1] * 2, dtype=np.float32)

@@ -31,7 +31,8 @@ def read_idx(path: str, axes: int, content: str) -> NDArray[np.uint8]:
             raise ParseError(
                 f"this is not an IDX file of {content}", hint="Give the images, then the labels."
             )
-        if len(data) < header.size or len(data) < header.size + prod(shape := header.unpack_from(data)):
+        shape = header.unpack_from(data) if len(data) >= header.size else ()
+        if len(data) < header.size + prod(shape):
             raise ParseError(f"the file is truncated: it ends after {len(data)} bytes", hint="Get it again.")
         if not all(shape):
             raise DataError(f"it holds no {content}: its shape is {shape}")
@@ -39,10 +40,12 @@ def read_idx(path: str, axes: int, content: str) -> NDArray[np.uint8]:
 
 
 def read_cifar(folder: str, names: list[str]) -> Labelled:
-    """Each record is a label's byte and then an image's."""
+    """Joins the files' records. Each is one byte for the label and then the image."""
     size, parts = 1 + prod(CIFAR_IMAGE), []
     for name in names:
-        if len(data := read_unpacked(path := os.path.join(folder, name))) % size:
+        path = os.path.join(folder, name)
+        data = read_unpacked(path)
+        if len(data) % size:
             raise ParseError(
                 f"the file is truncated, or not CIFAR-10's: its {len(data)} bytes are not records of {size}",
                 place=path,

@@ -14,7 +14,7 @@ def sizes(boxes: Floats, pixel: int = 0) -> Floats:
 
 
 def areas(boxes: Floats, pixel: int = 0) -> Floats:
-    """A reversed box has none."""
+    """A box whose corners are reversed has the area 0."""
     width, height = boxes[..., 2] - boxes[..., 0], boxes[..., 3] - boxes[..., 1]
     return np.where(np.minimum(width, height) < 0, np.float32(0), (width + pixel) * (height + pixel))
 
@@ -41,5 +41,5 @@ def overlaps(a: Floats, b: Floats, pixel: int = 0) -> Floats:
 
 
 def relative_to(window: Floats, boxes: Floats) -> Floats:
-    """In fractions of that box."""
+    """The boxes in fractions of the window, which is a box too."""
     return ((boxes.reshape(-1, 2, 2) - window[:2]) / sizes(window)).reshape(-1, 4)

@@ -1,4 +1,4 @@
-"""TSN's crops, of a video's frames that are stacked along the channels."""
+"""The crops of Temporal Segment Networks (TSN). A clip is video frames stacked along the channels."""
 
 from itertools import product
 
@@ -9,13 +9,14 @@ from ..proto.caffe_pb2 import TransformationParameter, VideoDataParameter
 from .images import Pixels, resize
 
 RATIOS = 1, 0.875, 0.75, 0.66
-# In quarters of the room that a crop has on each axis
+# Where `fix_crop` may put a crop: its row and column, in quarters of the space that is left around it.
 CORNERS_AND_CENTRE = [*product((0, 4), repeat=2), (2, 2)]
 SIDES_AND_QUARTERS = [(0, 2), (4, 2), (2, 0), (2, 4), *product((1, 3), repeat=2)]
 
 
 def clip_channels(settings: VideoDataParameter) -> int:
-    per_frame = 2 if settings.modality == settings.FLOW else 1 if settings.grayscale else 3
+    colours = 1 if settings.grayscale else 3
+    per_frame = 2 if settings.modality == settings.FLOW else colours
     return per_frame * settings.new_length * settings.num_segments
 
 
@@ -25,8 +26,8 @@ class ClipCrop:
         ratios = np.array(settings.scale_ratios or RATIOS, np.float32)
         if not ((ratios > 0) & (ratios <= 1)).all():
             raise SettingError("its scale_ratios must be above 0 and at most 1")
-        places = product(range(len(ratios)), repeat=2)
-        self.ratios = [ratios[[i, j]] for i, j in places if abs(i - j) <= settings.max_distort]
+        pairs = product(range(len(ratios)), repeat=2)  # for the height and the width
+        self.ratios = [ratios[[i, j]] for i, j in pairs if abs(i - j) <= settings.max_distort]
         self.places = CORNERS_AND_CENTRE + SIDES_AND_QUARTERS * settings.more_fix_crop
 
     def apply(self, frames: Pixels, random: "np.random.Generator") -> Pixels:
@@ -35,7 +36,7 @@ class ClipCrop:
         if self.settings.mirror and random.random() < 0.5:
             frames = frames[:, ::-1].copy()
             if self.settings.is_flow:
-                frames[..., ::2] = 255 - frames[..., ::2]
+                frames[..., ::2] = 255 - frames[..., ::2]  # horizontal motion changes direction
         return frames
 
     def _cropped(self, frames: Pixels, random: "np.random.Generator") -> Pixels:

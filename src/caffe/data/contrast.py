@@ -7,18 +7,25 @@ TILES, LEVELS = 8, 256  # the tiles along each axis
 
 
 def locally_equalized(grey: NDArray[np.uint8], limit: float) -> NDArray[np.floating]:
-    """Each pixel blends the tables of the four nearest tiles. No level counts over `limit` times the mean."""
+    """Each tile gets a table that equalizes it, and each pixel blends the four nearest tiles' tables.
+
+    A tile's histogram is first clipped at `limit` times its mean, so that flat areas do not turn into noise.
+    """
     uneven = any(side % TILES for side in grey.shape)
     padded = np.pad(grey, [(0, (TILES - side % TILES) * uneven) for side in grey.shape], "reflect")
     height, width = (side // TILES for side in padded.shape)
     tiles = padded.reshape(TILES, height, TILES, width).swapaxes(1, 2).reshape(TILES**2, -1)
     tables = np.reshape([table_of(tile, limit) for tile in tiles], (TILES, TILES, LEVELS))
     down, across = neighbours(grey.shape[0], height), neighbours(grey.shape[1], width)
-    blends = [tables[row[:, None], column, grey] * np.outer(a, b) for row, a in down for column, b in across]
+    blends = []
+    for rows, row_shares in down:
+        for columns, column_shares in across:
+            blends.append(tables[rows[:, None], columns, grey] * np.outer(row_shares, column_shares))
     return np.rint(np.sum(blends, 0))
 
 
 def table_of(tile: NDArray[np.uint8], limit: float) -> NDArray[np.floating]:
+    """The new value of each grey level. What is clipped off the histogram is spread over all levels."""
     counts = np.bincount(tile, minlength=LEVELS).clip(max=max(int(limit * tile.size / LEVELS), 1))
     each, rest = divmod(tile.size - int(counts.sum()), LEVELS)
     counts += each

@@ -17,7 +17,7 @@ KEY_BYTES = 511  # LMDB's limit
 
 
 def open_database(path: FilePath, backend: str = "lmdb") -> Database:
-    """A database that has records. Its files tell its format, so `backend` matters only if they show both."""
+    """Opens a database, and refuses an empty one. `backend` matters only if the folder has both formats."""
     name = os.fsdecode(path)
     if not os.path.exists(name):
         raise FileError(f"Could not open database {name}: No such file or directory")
@@ -29,7 +29,8 @@ def open_database(path: FilePath, backend: str = "lmdb") -> Database:
     readers: list[Callable[[str], Database]] = [Lmdb] * is_lmdb + [LevelDb] * is_leveldb
     # Given the wrong backend, Caffe leaves an empty database of that format beside the real one.
     for reader in readers if backend.lower() == "lmdb" else reversed(readers):
-        if next((database := reader(name)).records(), None) is not None:
+        database = reader(name)
+        if next(database.records(), None) is not None:
             return database
     raise DataError(f"the database {name} is empty")
 
@@ -57,6 +58,7 @@ class Cursor:
 
 
 def endless(database: Database, start: int, step: int) -> Iterator[Record]:
+    """Every `step`th record from `start` on, wrapping around at the end."""
     while True:
         start = start % database.count if database.count else start
         yield from database.records(start, step)
@@ -72,7 +74,7 @@ def record_name(database: Database, key: bytes) -> str:
 
 @contextmanager
 def create_database(path: FilePath, backend: str) -> Iterator[Callable[[bytes, bytes], None]]:
-    """Gives `put(key, value)`, for rising keys. The new folder gets its name only once it is whole."""
+    """Yields `put(key, value)`, whose keys must rise. The new folder gets its name only once it is whole."""
     name = os.fsdecode(path)
     check_backend(backend)
     if os.path.lexists(name):
@@ -84,9 +86,11 @@ def create_database(path: FilePath, backend: str) -> Iterator[Callable[[bytes, b
 
     def put(key: bytes, value: bytes) -> None:
         nonlocal last_key
-        if (key := key[:KEY_BYTES]) <= last_key:
+        key = key[:KEY_BYTES]
+        if key <= last_key:
             raise DataError(f"keys must rise, but {key!r} follows {last_key!r}", place=name)
-        writer.put(last_key := key, value)
+        writer.put(key, value)
+        last_key = key
 
     try:
         os.mkdir(temporary)

@@ -26,7 +26,7 @@ def parse_datum(value: bytes) -> Datum:
 
 
 def all_labels(value: bytes) -> list[int]:
-    """Of a record. A Datum itself keeps only the last."""
+    """Every label of a record that has several. Parsed as a Datum, it would keep only the last."""
     try:
         return list(DatumLabels.FromString(value).label)
     except DecodeError:
@@ -38,16 +38,18 @@ def datum_image(datum: Datum, colors: Colors = "stored") -> NDArray:
     if datum.encoded:
         return decode_image(datum.data, colors).transpose(2, 0, 1)
     shape = datum.channels, datum.height, datum.width
-    values = np.frombuffer(data, np.uint8) if (data := datum.data) else np.array(datum.float_data, np.float32)
+    data = datum.data  # each access copies it
+    values = np.frombuffer(data, np.uint8) if data else np.array(datum.float_data, np.float32)
     if min(shape) < 1 or values.size != prod(shape):
         raise DataError(f"it declares the shape {shape}, but holds {values.size} values")
     return values.reshape(shape)
 
 
 def stack_plain(values: list[bytes]) -> tuple[NDArray, list[int]] | None:
-    """The images and labels of these records, if all hold raw bytes of one shape, laid out as Caffe does.
+    """The stacked images and the labels, or None unless all records are raw bytes of one shape.
 
-    With small images, parsing each record would cost more than all the rest of a batch.
+    It slices the pixels out of records that are laid out as Caffe writes them. With small images, parsing
+    each record would cost more than all the rest of a batch.
     """
     try:
         first = parse_datum(values[0])
@@ -70,7 +72,7 @@ def stack_plain(values: list[bytes]) -> tuple[NDArray, list[int]] | None:
 
 @lru_cache(maxsize=4096)
 def label_in(tail: bytes) -> int:
-    """What follows a record's pixels may hold its label, and say that they are not encoded."""
+    """The label in the bytes that follow a record's pixels. Any other field but `encoded: false` is an error."""
     datum = parse_datum(tail)
     if datum.encoded or {field.name for field, _ in datum.ListFields()} - {"label", "encoded"}:
         raise DataError("it holds more than a label after its pixels")
@@ -83,7 +85,7 @@ def shaped_datum(shape: Shape, **fields: Any) -> Datum:
 
 
 def raw_datum(image: NDArray[np.uint8], **fields: Any) -> Datum:
-    """From channels x height x width."""
+    """A Datum of bytes, from channels x height x width."""
     return shaped_datum(image.shape, data=image.tobytes(), **fields)
 
 
@@ -92,7 +94,10 @@ def raw_record(image: NDArray[np.uint8], label: int) -> bytes:
 
 
 def float_record(values: NDArray[np.float32]) -> bytes:
-    """From channels x height x width. Each float has its own tag, which every protobuf library reads."""
+    """A serialized Datum of floats, from channels x height x width.
+
+    The floats are not packed: each has its own tag, which every protobuf library reads.
+    """
     tagged = np.empty(values.size, [("tag", "u1"), ("value", "<f4")])
     tagged["tag"], tagged["value"] = 8 * FLOAT_DATA + wire.FIXED32, values.reshape(-1)
     return shaped_datum(values.shape).SerializeToString() + tagged.tobytes()

@@ -1,4 +1,7 @@
-"""SSD's `distort_param`: random changes of colour, on 8-bit BGR pictures."""
+"""SSD's `distort_param`: random changes of colour, on 8-bit BGR pictures.
+
+The conversions to and from HSV follow OpenCV's, which the base install does not have.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +12,7 @@ from .images import Pixels
 from .interpolation import to_bytes
 
 LEVELS = np.arange(256, dtype=np.float32)
-HUES = 180  # OpenCV counts in half degrees
+HUES = 180  # OpenCV counts in steps of two degrees
 SIXTH = HUES // 6
 PRIMARIES = np.array([[4], [2], [0]], np.float32)  # the hues of blue, green and red, in sixths
 # For each primary and each hue: how far below the value that channel lies, at full saturation.
@@ -17,7 +20,10 @@ SHORTFALLS = (np.abs((LEVELS / SIXTH - PRIMARIES + 3) % 6 - 3) - 1).clip(0, 1)
 
 
 class Distortion:
-    """Brightness, saturation and hue, with contrast after the first or the last. Then a channel shuffle."""
+    """Changes brightness, saturation and hue, and may then shuffle the channels.
+
+    Contrast changes either straight after brightness or after hue, at random.
+    """
 
     def __init__(self, settings: DistortionParameter) -> None:
         self.shuffle_chance = settings.random_order_prob
@@ -68,7 +74,7 @@ def to_hsv(image: Pixels) -> tuple[Pixels, Pixels, Pixels]:
     value = planes.max(0)
     spread = value - planes.min(0)
     saturation = spread * np.float32(255) / np.maximum(value, 1)
-    # In sixths of the circle times the spread. Products stand in for a choice, which NumPy is slow at.
+    # `turn` is the hue in sixths of the circle, times the spread. Multiplying by masks beats np.where.
     is_red = red == value
     is_green = (green == value) & ~is_red
     blue, green, red, twice = (*planes.astype(np.int16), 2 * spread.astype(np.int16))

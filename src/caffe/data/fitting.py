@@ -27,7 +27,7 @@ def scaled_size(settings: ResizeParameter, height: int, width: int) -> Floats:
 
 
 def content_window(settings: ResizeParameter, height: int, width: int) -> Floats:
-    """The box that a picture of this size fills once it is resized. The rest is padding."""
+    """The part of the resized result that a picture of this size fills, as a box. The rest is padding."""
     margin: NDArray = np.zeros(2, np.float32)
     if settings.resize_mode == settings.FIT_LARGE_SIZE_AND_PAD and settings.height and settings.width:
         size = np.array([settings.width, settings.height], np.float32)
@@ -62,6 +62,7 @@ def fill_colour(values: list[float], field: str, channels: int) -> Pixels:
 
 
 def on_canvas(image: Pixels, size: tuple[int, int], corner: tuple[int, int], fill: Pixels) -> Pixels:
+    """Puts the image at `corner` (row, column) of a canvas of one colour."""
     check_size(*size)
     canvas = np.empty((*size, len(fill)), np.uint8)
     canvas[:] = np.tile(fill, (size[1], 1))  # whole rows copy much faster than pixels

@@ -13,41 +13,46 @@ from ..core.errors import DataError
 from ..core.shapes import Floats, Shape, checked_shape
 from ..formats import hdf5
 from ..formats.files import read_lines
+from .lists import as_path
 from .share import Share, shuffled
 
 PIECE_VALUES = 2 << 20
 
 
 class Piece(NamedTuple):
-    """Rows that are in memory."""
+    """A run of one file's rows that has been read into memory, with an array for each dataset."""
 
     file: int
     first: int
     arrays: list[Floats]
 
+    def holds(self, file: int, row: int) -> bool:
+        return file == self.file and 0 <= row - self.first < len(self.arrays[0])
+
 
 class Hdf5Rows:
-    """Files are open only while a piece is read. With `shuffle` a piece is a whole file, as in Caffe."""
+    """Reads batches from the datasets `names` of the files that `source` lists.
+
+    A file is open only while a piece of it is read. With `shuffle` a piece is a whole file, as in Caffe.
+    """
 
     def __init__(self, source: str, names: list[str], shuffle: bool) -> None:
         self.names, self.shuffle = names, shuffle
         if os.path.isfile(source) and hdf5.is_hdf5(source):
             raise DataError(f"{source} is an HDF5 file, where a text file that lists such files was expected")
-        # Caffe parts the names at any white space.
-        listed = (
-            name
-            for _, line in read_lines(source)
-            for name in ([line] if os.path.exists(line) else line.split())
-        )
-        self.files = [os.path.abspath(name) for name in listed]
+        self.files: list[str] = []
+        for _, text in read_lines(source):
+            line = as_path(text)
+            # Caffe splits at any white space, so a line may hold several names.
+            self.files += map(os.path.abspath, [line] if os.path.exists(line) else line.split())
         self.item_shapes: list[Shape] = []
         self.counts = []
         for path in self.files:
             with hdf5.open_file(path) as file:
                 self.counts.append(self._count_rows(file))
-        if not (total := sum(self.counts)):
+        self.total = sum(self.counts)
+        if not self.total:
             raise DataError(f"the list {source} is empty, or its files have no rows")
-        self.total = total
         self.piece: Piece | None = None
         self.file_order = lru_cache(maxsize=1)(partial(file_order, tuple(self.counts), shuffle))
         self.row_order = lru_cache(maxsize=1)(shuffled)
@@ -84,11 +89,7 @@ class Hdf5Rows:
         return batch
 
     def _piece_with(self, index: int, row: int) -> Piece:
-        if (
-            self.piece
-            and self.piece.file == index
-            and 0 <= row - self.piece.first < len(self.piece.arrays[0])
-        ):
+        if self.piece and self.piece.holds(index, row):
             return self.piece
         self.piece = None  # so that two are never held at once
         with hdf5.open_file(self.files[index]) as file, np.errstate(all="ignore"):

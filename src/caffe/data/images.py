@@ -1,4 +1,8 @@
-"""Pictures as OpenCV sees them: height x width x channels, in BGR order, one byte a value."""
+"""Pictures as OpenCV sees them: height x width x channels, in BGR order, one byte a value.
+
+Pillow decodes and encodes them. Its resize gives other values than OpenCV's, on which Caffe's models were
+trained, and OpenCV is too large for the base install. So `resize` is written here.
+"""
 
 import io
 import struct
@@ -22,7 +26,7 @@ if TYPE_CHECKING:
 Pixels = NDArray[np.uint8]
 Colors = Literal["color", "gray", "stored"]  # 3 channels, 1, or the file's own 1, 3 or 4
 
-# Pillow knows more, but runs other programs for some of them.
+# Pillow knows more formats, but it starts other programs to read some of them.
 FORMATS = ("JPEG", "PNG", "BMP", "PPM", "GIF", "TIFF", "WEBP", "JPEG2000", "SUN")
 ENCODERS = {
     **dict.fromkeys(["jpg", "jpeg", "jpe"], "JPEG"),
@@ -44,7 +48,7 @@ TURNS = {
 ORIENTATION, TIFF_HEIGHT, TIFF_WIDTH = 274, 257, 256  # tags
 JPEG_START, JPEG_END = b"\xff\xd8", b"\xff\xd9"
 WEIGHT_BITS = 11  # of OpenCV's fixed-point interpolation
-BAND_VALUES = 24_000  # resized at a time. Three times as fast as all at once, as they stay in the cache.
+BAND_VALUES = 24_000  # resized at a time, so that they stay in the cache. That is three times as fast.
 
 
 def read_image(path: FilePath, colors: Colors = "color") -> Pixels:
@@ -68,7 +72,10 @@ def decoded(stream: BinaryIO, colors: Colors) -> Pixels:
 
 
 def jpeg_without_end(stream: BinaryIO, colors: Colors) -> Pixels | None:
-    """Some cameras leave out the end marker. Nothing else is missing if filler before it changes no pixel."""
+    """Decodes a JPEG that lacks only its end marker, as some cameras write it. Otherwise returns None.
+
+    To rule out a truncated file, it is decoded with and without filler bytes, which must change no pixel.
+    """
     stream.seek(0)
     if stream.read(2) == JPEG_START:
         data = JPEG_START + stream.read(limits.LIST_BYTES).removesuffix(JPEG_END[:1])
@@ -80,7 +87,7 @@ def jpeg_without_end(stream: BinaryIO, colors: Colors) -> Pixels | None:
 
 @contextmanager
 def opened(stream: BinaryIO) -> Iterator["ImageFile"]:
-    """A picture of an allowed size, not yet decoded. Errors in the block are taken for damage to it."""
+    """Opens a picture and checks its size, without decoding it. Errors in the block count as damage."""
     from PIL import Image, UnidentifiedImageError
 
     if not (start := stream.read(1024)):
@@ -117,9 +124,10 @@ def orientation(image: "Image") -> int:
         return image.tag_v2.get(ORIENTATION, 1)
     try:
         image.getexif()  # finds the tags of a PNG that has them after its pixels
-        (tags := Image.Exif()).load(image.info.get("exif", b""))
+        tags = Image.Exif()
+        tags.load(image.info.get("exif", b""))
         return tags.get(ORIENTATION, 1)
-    except (SyntaxError, ValueError, OSError, struct.error):  # many sound photographs have broken tags
+    except (SyntaxError, ValueError, OSError, struct.error):  # many intact photographs have broken tags
         return 1
 
 
@@ -206,6 +214,7 @@ def resize(image: NDArray, height: int, width: int, zoom: float | None = None) -
 
 
 def blended(rows: NDArray, pairs: NDArray, weights: NDArray) -> NDArray:
+    """Mixes each pair of rows by its two weights."""
     if rows.dtype.kind == "f":
         return rows[pairs[0]] * weights[0] + rows[pairs[1]] * weights[1]
     rows >>= 4  # OpenCV drops the two weights' 22 bits in these three steps
@@ -220,9 +229,10 @@ def taps(old: int, new: int, channels: int, dtype: np.dtype, zoom: float | None)
     centres = centres.astype(np.float32) if dtype == np.uint8 else centres
     before = np.floor(centres)
     weights = np.stack([1 - (centres - before), centres - before]).repeat(channels, 1)
-    weights = (
-        np.rint(weights * 2**WEIGHT_BITS).astype(np.int32) if dtype == np.uint8 else weights.astype(dtype)
-    )
+    if dtype == np.uint8:
+        weights = np.rint(weights * 2**WEIGHT_BITS).astype(np.int32)
+    else:
+        weights = weights.astype(dtype)
     sources = np.clip([before, before + 1], 0, old - 1).astype(np.intp)
     first, second = (sources[..., None] * channels + np.arange(channels)).reshape(2, -1)
     return first, second, weights

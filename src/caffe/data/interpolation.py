@@ -13,7 +13,7 @@ Taps = tuple[NDArray, NDArray]  # for each new pixel of an axis: its first sourc
 
 
 def resample(image: Pixels, height: int, width: int, mode: int) -> Pixels:
-    """`mode` is a `ResizeParameter.Interp_mode`."""
+    """Resizes by the method `mode`, which is a `ResizeParameter.Interp_mode`."""
     old, new = image.shape[:2], (height, width)
     if old == new:
         return image
@@ -28,7 +28,7 @@ def resample(image: Pixels, height: int, width: int, mode: int) -> Pixels:
 
 
 def filtered(image: Pixels, down: Taps, across: Taps) -> Pixels:
-    """Beyond its edges, the picture repeats them."""
+    """Applies a separable filter. Pixels beyond the picture's edges repeat the edge."""
     channels = image.shape[2]
     rows = mix_rows(image.reshape(len(image), -1), *down)
     columns = np.ascontiguousarray(rows.T).reshape(image.shape[1], -1)
@@ -37,20 +37,24 @@ def filtered(image: Pixels, down: Taps, across: Taps) -> Pixels:
 
 
 def mix_rows(rows: NDArray, first: NDArray, weights: NDArray) -> Floats:
+    """Row i of the result is the sum of the rows from `first[i]` on, weighted by `weights[i]`."""
     sources = (first.astype(np.intp)[:, None] + np.arange(weights.shape[1])).clip(0, len(rows) - 1)
     weights, mixed = weights.astype(np.float32)[:, None], np.empty((len(first), 1, rows.shape[1]), np.float32)
     step = max(1, (1 << 17) // (rows.shape[1] * sources.shape[1]))  # so that each part stays in the cache
-    for part in (slice(start, start + step) for start in range(0, len(first), step)):
+    for start in range(0, len(first), step):
+        part = slice(start, start + step)
         np.matmul(weights[part], rows[sources[part]].astype(np.float32, copy=False), out=mixed[part])
     return mixed[:, 0]
 
 
 def to_bytes(values: NDArray) -> Pixels:
-    """Rounded and saturated. It uses up `values`."""
+    """Rounds, and clips to 0..255. It overwrites `values`."""
     return np.rint(values, out=values).clip(0, 255, out=values).astype(np.uint8)
 
 
 def around_centres(reach: int, kernel: Callable[[NDArray], NDArray]) -> Callable[[int, int], Taps]:
+    """Makes the taps of a kernel that covers `reach` pixels on each side of a sample."""
+
     def taps(old: int, new: int) -> Taps:
         centres = (np.arange(new) + 0.5) * (old / new) - 0.5
         first = np.floor(centres) - reach + 1
@@ -66,6 +70,7 @@ def cubic(x: NDArray) -> NDArray:
 
 
 def area(old: int, new: int) -> Taps:
+    """Each old pixel counts by how much of it the new pixel covers."""
     starts, step = np.arange(new) * (old / new), old / new
     first = np.floor(starts)
     edges = (first - starts)[:, None] + np.arange(-(-old // new) + 2)

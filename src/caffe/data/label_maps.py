@@ -12,7 +12,7 @@ BLANKS = "If a name has a blank in it, choose another -delimiter."
 
 
 def read_label_map(path: FilePath, unique: bool = False) -> dict[str, int]:
-    """Each name's label. Of a name that is listed twice the last counts, unless they must be unique."""
+    """Each name's label. If a name is listed twice the last entry counts, or with `unique` it is an error."""
     labels: dict[str, int] = {}
     for item in prototxt.read(path, LabelMap).item:
         if not (item.HasField("name") and item.HasField("label")):

@@ -36,7 +36,7 @@ DELETION, VALUE = 0, 1
 TAG_SIZE = 8  # a table's keys end in their write's sequence number and kind
 LAST_LEVEL = 6
 
-# A key, its negated tag and its value. So the newest write of a key sorts first.
+# A key, its tag and its value. The tag is negated so that the newest write of a key sorts first.
 KeyVersion = tuple[bytes, int, bytes]
 
 
@@ -49,6 +49,8 @@ class Table(NamedTuple):
 
 @dataclass
 class Manifest:
+    """Which files make up the database. The manifest file is a log of edits to this state."""
+
     tables: dict[tuple[int, int], Table] = field(default_factory=dict)
     numbers: dict[int, int] = field(default_factory=dict)  # by their tags
 
@@ -60,17 +62,12 @@ class Manifest:
             elif tag in (LOG_NUMBER, NEXT_FILE, LAST_SEQUENCE, PREVIOUS_LOG):
                 self.numbers[tag] = edit.varint()
             elif tag == COMPACTED:
-                edit.varint(), edit.sized()
+                _level, _key = edit.varint(), edit.sized()
             elif tag == DELETED_FILE:
                 self.tables.pop((edit.varint(), edit.varint()), None)
             elif tag == NEW_FILE:
-                level, number, size, first, _ = (
-                    edit.varint(),
-                    edit.varint(),
-                    edit.varint(),
-                    edit.sized(),
-                    edit.sized(),
-                )
+                level, number, size = edit.varint(), edit.varint(), edit.varint()
+                first, _last = edit.sized(), edit.sized()
                 self.tables[level, number] = Table(level, first[:-TAG_SIZE], number, size)
             else:
                 raise MalformedError(f"it has an entry of the unknown kind {tag}")
@@ -97,7 +94,8 @@ class LevelDb:
         current, manifest = self._open(CURRENT), Manifest()
         if not (name := re.fullmatch(rb"(MANIFEST-\d+)\s*", current.read(0, min(current.size, 100)))):
             raise current.damaged("it does not name a manifest")
-        with blaming(file := self._open(name[1].decode())):
+        file = self._open(name[1].decode())
+        with blaming(file):
             for message in read_log(file):
                 manifest.apply(Scanner(message))
         if LOG_NUMBER not in manifest.numbers:
@@ -138,26 +136,30 @@ class LevelDb:
         self.count = count
 
     def _table_entries(self, name: str) -> Iterator[KeyVersion]:
-        for key, value in read_table(file := self._open(name)):
+        file = self._open(name)
+        for key, value in read_table(file):
             if len(key) < TAG_SIZE or key[-TAG_SIZE] not in (DELETION, VALUE):
                 raise file.damaged("an entry is neither a value nor a deletion")
             yield key[:-TAG_SIZE], -int.from_bytes(key[-TAG_SIZE:], "little"), value
 
 
 def sorted_runs(tables: Iterable[Table]) -> list[list[Table]]:
-    """The tables of one level do not overlap, except at level 0."""
+    """Groups tables that can be read one after another: each level's, but at level 0 they may overlap."""
     runs = groupby(sorted(tables), lambda table: (table.level, 0 if table.level else table.number))
     return [list(run) for _, run in runs]
 
 
 class WriteLog:
-    """Caffe leaves up to 256 MB in it. That was nearly always written in order, and then need not be held."""
+    """The writes that are in no table yet, in the order of their keys.
+
+    Caffe leaves up to 256 MB here. It nearly always wrote them in order, and then they are streamed.
+    Otherwise they are sorted in memory.
+    """
 
     def __init__(self, file: RandomAccessFile) -> None:
         self.file = file
-        self.held = (
-            None if all(a < b for a, b in pairwise(self._as_written())) else sorted(self._as_written())
-        )
+        in_order = all(a < b for a, b in pairwise(self._as_written()))
+        self.held = None if in_order else sorted(self._as_written())
 
     def __iter__(self) -> Iterator[KeyVersion]:
         return self._as_written() if self.held is None else iter(self.held)

@@ -25,7 +25,7 @@ WORD = struct.Struct("<I")
 
 
 class MalformedError(Exception):
-    """A fact about bytes whose file is not known here."""
+    """Damage found by code that does not know the file. `blaming` adds the file's name."""
 
 
 @contextmanager
@@ -37,6 +37,8 @@ def blaming(file: RandomAccessFile) -> Iterator[None]:
 
 
 class Scanner:
+    """Reads numbers and strings from bytes, in order. It is true while any bytes are left."""
+
     def __init__(self, data: bytes, end: int | None = None) -> None:
         self.data, self.position, self.end = data, 0, len(data) if end is None else end
 
@@ -64,6 +66,7 @@ class Scanner:
 
 
 def sized(data: bytes) -> bytes:
+    """The bytes after their length, which is how `Scanner.sized` reads them."""
     return varint(len(data)) + data
 
 
@@ -79,7 +82,10 @@ def checksum(data: bytes) -> int:
 
 
 def read_log(file: RandomAccessFile) -> Iterator[bytes]:
-    """LevelDB takes a message that is cut short for the end of the log. That would lose records silently."""
+    """Yields a log's messages.
+
+    One that is cut short is an error. LevelDB takes it for the end of the log, and so loses records silently.
+    """
     parts: list[bytes] = []
     for start in range(0, file.size, LOG_BLOCK):
         block, position = file.read(start, min(LOG_BLOCK, file.size - start)), 0
@@ -107,27 +113,28 @@ def read_log(file: RandomAccessFile) -> Iterator[bytes]:
 
 
 def encode_log(messages: list[bytes]) -> bytes:
+    """Splits the messages into fragments, none of which crosses the end of a block."""
     log = bytearray()
     for message in messages:
-        kinds = WHOLE, FIRST
+        if_it_ends, if_it_goes_on = WHOLE, FIRST
         while message:
             if (room := LOG_BLOCK - len(log) % LOG_BLOCK - LOG_HEADER.size) < 0:
                 log += bytes(room + LOG_HEADER.size)
                 continue
             part, message = message[:room], message[room:]
-            kind, kinds = kinds[bool(message)], (LAST, MIDDLE)
+            kind = if_it_goes_on if message else if_it_ends
+            if_it_ends, if_it_goes_on = LAST, MIDDLE
             log += LOG_HEADER.pack(checksum(bytes([kind]) + part), len(part), kind) + part
     return bytes(log)
 
 
 def read_table(file: RandomAccessFile) -> Iterator[tuple[bytes, bytes]]:
-    if file.size < FOOTER_SIZE or not (footer := file.read(file.size - FOOTER_SIZE, FOOTER_SIZE)).endswith(
-        TABLE_MAGIC
-    ):
+    footer = file.read(file.size - FOOTER_SIZE, FOOTER_SIZE) if file.size >= FOOTER_SIZE else b""
+    if not footer.endswith(TABLE_MAGIC):
         raise file.damaged("it does not end as a table does")
     with blaming(file):
         handles = Scanner(footer)
-        handles.varint(), handles.varint()  # of the filters, which only speed up searches
+        handles.varint(), handles.varint()  # skips the handle of the filters, which only speed up searches
         for _, handle in block_entries(read_block(file, handles)):
             yield from block_entries(read_block(file, Scanner(handle)))
 
@@ -192,7 +199,7 @@ class TableWriter:
         self.entries, self.waiting_bytes = [], 0
 
     def _write_block(self, entries: list[bytes]) -> bytes:
-        """Returns its handle. No key shares a prefix, so a search may restart at any entry."""
+        """Returns the block's handle: its offset and size. Keys are stored whole, so each is a restart point."""
         starts = [0, *accumulate(map(len, entries[:-1]))]
         block = b"".join([*entries, *map(WORD.pack, [*starts, len(starts)]), bytes([PLAIN])])
         handle = varint(self.size) + varint(len(block) - 1)

@@ -112,7 +112,7 @@ def whole_number(text: str, noun: str) -> int:
 
 
 def under_root(root: str, name: str, start: str | None = None) -> str:
-    """Caffe glues the two as text, but a root that is a folder may also lack its slash.
+    """Joins the root and the name as text, as Caffe does. A root that is a folder may lack its slash.
 
     `start` is the working directory that they are relative to, in case that has changed since.
     """
@@ -145,14 +145,14 @@ def read_window_file(path: FilePath) -> list[ListedWindow]:
 
 
 class Words:
-    """As in Caffe, any white space parts two words."""
+    """Reads a text file word by word. As in Caffe, any white space separates two words."""
 
     def __init__(self, path: FilePath) -> None:
         self.line, self._lines = 0, read_lines(path)
         self._waiting: list[str] = []  # the rest of the line, backwards
 
     def next(self) -> str:
-        """Empty at the end of the file."""
+        """The next word, or "" at the end of the file."""
         if not self._waiting:
             self.line, text = next(self._lines, (self.line, ""))
             self._waiting = text.split()[::-1] or [""]
@@ -164,7 +164,7 @@ class Words:
         return word
 
     def name(self) -> str:
-        """It may hold spaces."""
+        """An image's name, which may hold spaces. It ends with its line, or before the line's last numbers."""
         parts = [self.expect("name")]
         while self._waiting and not all(map(NUMBER.fullmatch, self._waiting[-3:])):
             parts.append(self._waiting.pop())

@@ -34,7 +34,7 @@ class PageLayout:
     base: int  # where a page's offsets count from
 
 
-# Of LMDB 0.9 and 1.0
+# By the version of the data format, which is 1 for LMDB 0.9 and 3 for LMDB 1.0.
 LAYOUTS = {
     1: PageLayout(struct.Struct("<Q2xHH2x"), 0),
     3: PageLayout(struct.Struct("<Q10xHH2x"), 24),
@@ -89,13 +89,16 @@ class Lmdb:
             for offset in offsets[start::step]:
                 yield self._record(number, page, offset)
             start, previous = start - len(offsets), first_key
-            if start < 0:
+            if start < 0:  # the index in the next leaf
                 start %= step
         if seen != self.count:
             raise self.file.damaged(f"it holds {seen} of its {self.count} records")
 
     def by_number(self) -> Callable[[int], Record]:
-        """A reader of any record. It remembers which is the first of each leaf."""
+        """Returns a function that reads the record at any index, for shuffling.
+
+        It walks the tree once, and keeps the index of each leaf's first record.
+        """
         next(self.records(self.count or 0), None)  # which checks the tree, and reads no value
         leaves, starts = [], [0]
         for number, page in self._leaves([self.root], self.depth):
@@ -122,7 +125,7 @@ class Lmdb:
         return key, value
 
     def _leaves(self, numbers: list[int], depth: int) -> Iterator[tuple[int, bytes]]:
-        """Those under these pages, which are `depth` levels high."""
+        """The number and the bytes of each leaf under these pages, which are `depth` levels high."""
         if depth == 1:
             yield from self._pages(numbers)
             return
@@ -131,7 +134,9 @@ class Lmdb:
             yield from self._leaves([high << 32 | low for low, high, _ in nodes], depth - 1)
 
     def _pages(self, numbers: list[int]) -> Iterator[tuple[int, bytes]]:
-        """Neighbours are read at once, since after each read the interpreter lock is taken from training."""
+        """Reads neighbouring pages in one call, since after each call this thread takes the GIL from
+        training.
+        """
         size, first, span = self.page_size, 0, b""
         for index, number in enumerate(numbers):
             if not 0 <= (number - first) * size < len(span):
@@ -140,7 +145,7 @@ class Lmdb:
             yield number, span[(number - first) * size : (number + 1 - first) * size]
 
     def _nodes(self, number: int, page: bytes, kind: int) -> Sequence[int]:
-        """Their offsets in the page."""
+        """Checks the page, and returns the offset of each of its nodes."""
         header, base = self.layout.header, self.layout.base
         stored_number, stored_kind, end = header.unpack_from(page)
         if stored_number == number and stored_kind == kind and header.size + 2 <= end + base <= len(page):

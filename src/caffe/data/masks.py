@@ -9,7 +9,7 @@ from .images import as_pixels, opened
 
 
 def read_mask(path: FilePath) -> NDArray:
-    """Height x width x 1. A palette of colours, as in VOC, gives its indices, and 16 bits are not scaled."""
+    """Returns height x width x 1. A colour palette, as in VOC, gives its indices. 16 bits are not scaled."""
     with reading(path) as stream:
         with opened(stream) as image:
             palette = np.reshape(image.getpalette() or [], (-1, 3)) if image.mode == "P" else np.empty((0, 3))

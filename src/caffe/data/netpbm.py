@@ -12,7 +12,10 @@ if TYPE_CHECKING:
 
 
 def unstretched(image: "ImageFile") -> "Image":
-    """Of two bytes the higher is kept. Only one-byte values that are written as text are stretched."""
+    """Decodes as OpenCV does. A two-byte value keeps its high byte.
+
+    Only one-byte values that are written as text are stretched to 0..255.
+    """
     from PIL import Image
 
     decoder, _, offset, settings = image.tile[0]

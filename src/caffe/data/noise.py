@@ -34,10 +34,7 @@ def add_noise(settings: NoiseParameter, image: Pixels, random: "np.random.Genera
         (settings.gauss_blur, blurred),
         (settings.hist_eq, equalized),
         (settings.clahe, with_local_contrast),
-        (
-            settings.jpeg > 0,
-            lambda x: decode_image(encode_image(x, "jpg", min(settings.jpeg, 100)), "stored"),
-        ),
+        (settings.jpeg > 0, lambda x: compressed(x, min(settings.jpeg, 100))),
         (settings.erode, eroded),
         (settings.posterize, lambda x: x // 64 * 64 + 32),
         (settings.inverse, np.invert),
@@ -73,14 +70,19 @@ def with_local_contrast(image: Pixels) -> Pixels:
     return to_bytes(locally_equalized(old[..., 0], CONTRAST_LIMIT)[..., None] - old + image)
 
 
+def compressed(image: Pixels, quality: float) -> Pixels:
+    return decode_image(encode_image(image, "jpg", quality), "stored")
+
+
 def eroded(image: Pixels) -> Pixels:
-    """The least of each pixel and its four neighbours."""
+    """The minimum of each pixel and its four neighbours."""
     wide = np.pad(image, [(1, 1), (1, 1), (0, 0)], "edge")
     return np.minimum.reduce([image, wide[:-2, 1:-1], wide[2:, 1:-1], wide[1:-1, :-2], wide[1:-1, 2:]])
 
 
 def speckled(settings: NoiseParameter, image: Pixels, random: "np.random.Generator") -> Pixels:
-    (height, width, channels), given, image = image.shape, settings.saltpepper_param, image.copy()
+    height, width, channels = image.shape
+    given, image = settings.saltpepper_param, image.copy()
     rows, columns = random.integers((height, width), size=(int(given.fraction * height * width), 2)).T
     image[rows, columns] = fill_colour(list(given.value), "value", channels)
     return image

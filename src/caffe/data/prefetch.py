@@ -20,7 +20,10 @@ MAX_BURST, BURST_BYTES = 16, 2 << 20
 
 
 class Loader(threading.Thread):
-    """Runs one order at a time, so `load` needs no locks. Only then does it keep `load`'s owner alive."""
+    """A thread that loads the ordered batches one at a time, so `load` needs no locks.
+
+    It holds `load` by a weak reference, so that an idle thread does not keep a dropped net alive.
+    """
 
     def __init__(self, load: weakref.WeakMethod) -> None:
         super().__init__(name="caffe-prefetch", daemon=True)
@@ -59,21 +62,25 @@ atexit.register(stop_loaders)
 
 
 class Prefetcher(Generic[B]):
-    """Keeps `depth` batches ahead of the one asked for last. Its thread lives from the first `take` on."""
+    """Keeps `depth` batches loaded ahead of the last one taken. The first `take` starts its thread."""
 
     def __init__(self, load: Callable[[Share], B], depth: int, batch_bytes: int) -> None:
-        """`load` is a bound method. Small batches come in bursts: waking up costs more than loading one."""
+        """`load` must be a bound method.
+
+        Small batches are ordered several at a time, because waking the thread costs more than loading one.
+        """
         self.load, self.depth = weakref.WeakMethod(load), depth
         self.burst = min(MAX_BURST, 1 + BURST_BYTES // (batch_bytes + 1)) if depth else 1
         self.ahead: deque[tuple[Share, Future[B]]] = deque()
         self.loader: Loader | None = None
 
     def keep(self, share: Share, batch: B) -> None:
-        """A batch that is loaded already."""
+        """Queues a batch that the caller has loaded already."""
         self.ahead.append((share, Future()))
         self.ahead[-1][1].set_result(batch)
 
     def take(self, share: Share) -> B:
+        """Waits for the share's batch, and orders those that follow it."""
         loader = self._running_loader()
         if self.ahead and self.ahead[0][0] != share:  # a snapshot was restored
             while self.ahead:
@@ -95,7 +102,7 @@ class Prefetcher(Generic[B]):
 
 
 def parallel_map(function: Callable[[A], B], items: Sequence[A]) -> list[B]:
-    """For work that releases the interpreter lock, such as decoding. Raises the earliest item's error."""
+    """`map` on several threads, for work that releases the GIL. It raises the earliest item's error."""
     threads = min(get_num_threads(), len(items)) or 1
     parts = [items[i * len(items) // threads : (i + 1) * len(items) // threads] for i in range(threads)]
     results: list[Future[list[B]]] = [Future() for _ in parts]

@@ -11,12 +11,16 @@ from ..proto.caffe_pb2 import BatchSampler
 from .boxes import areas, intersections
 
 MEASURES = "jaccard_overlap", "sample_coverage", "object_coverage"
-UNCONSTRAINED = len(MEASURES)
+JACCARD, SAMPLE_COVERAGE, OBJECT_COVERAGE, UNCONSTRAINED = range(4)
 MAX_TRIALS = 100_000  # of all samplers together
 
 
 class WindowSampler:
-    """Makes every trial of every sampler at once, and then discards those after a sampler's last success."""
+    """Draws random windows, and keeps those that overlap a box as their sampler asks.
+
+    For speed it makes all trials of all samplers at once. It then keeps only each sampler's first
+    `max_sample` successes, as if it had stopped there.
+    """
 
     def __init__(self, samplers: Sequence[BatchSampler]) -> None:
         samplers = [sampler for sampler in samplers if sampler.use_original_image]
@@ -30,14 +34,15 @@ class WindowSampler:
         # From here on, everything has an entry for each trial.
         columns = table.repeat(counts, 0).T
         self.scales, self.ratios, (self.measure, self.low, self.high) = np.split(columns, [2, 4])
-        self.first = np.repeat(np.cumsum([0, *counts])[:-1], counts)
+        self.first = np.repeat(np.cumsum([0, *counts])[:-1], counts)  # its sampler's first trial
         self.quota = np.repeat(quotas, counts)
 
     def choose(self, boxes: Floats, random: "np.random.Generator") -> Floats | None:
-        """One of the successes, if there is any."""
+        """A random one of the windows that pass, or None if none does."""
         windows = self._draw(random)
         common, own, truths = intersections(boxes, windows), areas(windows), areas(boxes)[:, None]
-        wholes = np.where(self.measure == 0, own + truths - common, np.where(self.measure == 1, own, truths))
+        covered = np.where(self.measure == SAMPLE_COVERAGE, own, truths)
+        wholes = np.where(self.measure == JACCARD, own + truths - common, covered)
         shares = common / np.maximum(wholes, np.finfo(np.float32).tiny)
         passed = ((shares >= self.low) & (shares <= self.high)).any(0) | (self.measure == UNCONSTRAINED)
         earlier = np.cumsum(passed) - passed
@@ -55,7 +60,10 @@ class WindowSampler:
 
 @dataclass(frozen=True)
 class Jitter:
-    """MobileNet-YOLO's window. Each side loses up to this share, or at times up to half of it, or nothing."""
+    """MobileNet-YOLO's random window. The width and the height each lose up to `share` of their length.
+
+    One time in five they lose up to half of that, and one time in five nothing.
+    """
 
     share: float
     keeps_aspect: bool
@@ -81,7 +89,7 @@ def ranges(batch_sampler: BatchSampler) -> tuple[float, float, float, float]:
 
 
 def constraint(batch_sampler: BatchSampler) -> tuple[int, float, float]:
-    """A measure and its bounds. As in the fork, the first measure that has any decides alone."""
+    """The index of a measure in MEASURES, and its bounds. As in the fork, only the first with bounds counts."""
     given = {field.name: value for field, value in batch_sampler.sample_constraint.ListFields()}
     for index, name in enumerate(MEASURES):
         if f"min_{name}" in given or f"max_{name}" in given:

@@ -12,10 +12,10 @@ ITEM, STEP, ORDER, SKIP, SIZE = range(5)
 
 
 class Share(NamedTuple):
-    """One worker's part of one step. A batch depends on nothing else.
+    """One worker's part of one step's items. A batch depends on nothing else.
 
-    Items are numbered through all epochs and dealt out to the workers in turn. What is random follows the
-    item, so N workers see just what one worker would with N times the batch.
+    Items are numbered through all epochs and dealt out to the workers in turn. Random choices are tied to the
+    item, so N workers see just what one worker would see with N times the batch size.
     """
 
     seed: int
@@ -26,6 +26,7 @@ class Share(NamedTuple):
 
     @property
     def numbers(self) -> range:
+        """The numbers of the batch's items."""
         per_step = self.size * self.workers
         return range(self.position * per_step + self.rank, (self.position + 1) * per_step, self.workers)
 
@@ -38,7 +39,7 @@ class Share(NamedTuple):
         return drawn[self.rank :: self.workers]
 
     def generator(self, number: int) -> "np.random.Generator":
-        """The item's own, for when its draws cannot be counted beforehand."""
+        """A generator for one item, for code that cannot say beforehand how many numbers it needs."""
         return generator(self.seed, ITEM, number)
 
 

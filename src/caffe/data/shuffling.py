@@ -12,18 +12,20 @@ from .storage import Database, Record
 
 class ShuffledRecords:
     def __init__(self, database: Database) -> None:
-        self._record = database.by_number() if isinstance(database, Lmdb) else held(database)
+        self._record = database.by_number() if isinstance(database, Lmdb) else in_memory(database)
         self._count, self._order = database.count or 0, lru_cache(maxsize=1)(shuffled)
 
     def read(self, share: Share) -> list[Record]:
-        places = (divmod(number, self._count) for number in share.numbers)
-        return [
-            self._record(int(self._order(self._count, share.seed, epoch)[index])) for epoch, index in places
-        ]
+        records = []
+        for number in share.numbers:
+            epoch, index = divmod(number, self._count)
+            order = self._order(self._count, share.seed, epoch)
+            records.append(self._record(int(order[index])))
+        return records
 
 
-def held(database: Database) -> Callable[[int], Record]:
-    """For one that can only be read in order."""
+def in_memory(database: Database) -> Callable[[int], Record]:
+    """Reads all records into memory, since a LevelDB can only be read in order. Returns a getter by index."""
     records, size = [], 0
     for record in database.records():
         if (size := size + len(record[1])) > limits.SHUFFLED_BYTES:

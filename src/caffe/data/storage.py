@@ -19,22 +19,26 @@ class Database(Protocol):
     count: int | None  # of its records. It is known at the latest once `records` has run to its end.
 
     def records(self, start: int = 0, step: int = 1) -> Iterator[Record]:
-        """In the order of their keys, sliced as by [start::step]."""
+        """Yields the records in the order of their keys, sliced as by [start::step]."""
 
 
 class Writer(Protocol):
     def put(self, key: bytes, value: bytes) -> None:
-        """Keys must rise."""
+        """Adds a record. Each key must sort after the one before."""
 
     def finish(self) -> None:
-        """Bring all that was put to the disk."""
+        """Writes all records to the disk."""
 
     def close(self) -> None:
-        """Let go of the files, whether finished or not."""
+        """Closes the files, whether or not `finish` was called."""
 
 
 class RandomAccessFile:
-    """Unlike a memory map it survives truncation, and unlike a stream it shares no offset with a fork."""
+    """A file that is read at given offsets.
+
+    A memory map would crash the process if the file were truncated, and a stream would share its position
+    with a forked child.
+    """
 
     def __init__(self, path: str) -> None:
         with reading(path) as stream:

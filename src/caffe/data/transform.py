@@ -21,7 +21,7 @@ Images = Sequence[NDArray] | NDArray
 
 
 class StagedBatch(NamedTuple):
-    """Pictures that are still bytes. `finish` queues the rest of the work on the device."""
+    """A batch whose pixels are still bytes on the host. `finish` queues its transform on the device."""
 
     shape: Shape
     device: Device
@@ -29,23 +29,25 @@ class StagedBatch(NamedTuple):
 
 
 def crop_of(settings: TransformationParameter) -> tuple[int, int]:
-    """The height and the width, which are 0 if unset."""
+    """The crop's height and width, under any fork's names for them. Each is 0 if unset."""
     side = settings.crop_size
     return side or settings.crop_h or settings.crop_height, side or settings.crop_w or settings.crop_width
 
 
 class Transform:
-    """Takes images as channels x height x width. In training a crop lies anywhere, else in the centre."""
+    """Transforms images of channels x height x width. The crop is random in training, and else centred."""
 
     def __init__(self, settings: TransformationParameter, training: bool) -> None:
         if settings.HasField("mean_file") and settings.mean_value:
             raise SettingError("it takes either mean_file or mean_value, not both")
         if settings.force_color and settings.force_gray:
             raise SettingError("it takes either force_color or force_gray, not both")
-        self.colors: Colors = "color" if settings.force_color else "gray" if settings.force_gray else "stored"
+        self.colors: Colors = "stored"
+        if settings.force_color or settings.force_gray:
+            self.colors = "color" if settings.force_color else "gray"
         self.scale, self.mirror = np.float32(settings.scale), settings.mirror
         self.crop = crop_of(settings)
-        self.crop_wanders = training and any(self.crop)
+        self.crops_at_random = training and any(self.crop)
         self.mean_file = os.fsdecode(settings.mean_file) if settings.HasField("mean_file") else None
         self._means: dict[Device, DeviceArray] = {}
         if self.mean_file is None:
@@ -58,15 +60,15 @@ class Transform:
 
     @property
     def is_random(self) -> bool:
-        return self.mirror or self.crop_wanders
+        return self.mirror or self.crops_at_random
 
     def geometry(self) -> "Transform":
-        """One that crops and mirrors alike, and does nothing else."""
+        """A Transform that crops and mirrors as this one does but changes no value, as a mask needs."""
         settings = TransformationParameter(mirror=self.mirror, crop_h=self.crop[0], crop_w=self.crop[1])
-        return Transform(settings, self.crop_wanders)
+        return Transform(settings, self.crops_at_random)
 
     def shape_after(self, shape: Shape) -> Shape:
-        """Raises a DataError for an image that it cannot take."""
+        """The shape of the result. Raises a DataError if the image does not suit the mean or the crop."""
         channels, height, width = shape
         if self.mean_file is not None and shape != self.mean.shape:
             raise DataError(f"it has shape {shape}, but the mean {self.mean_file} has {self.mean.shape}")
@@ -78,20 +80,22 @@ class Transform:
         return channels, rows, columns
 
     def draws(self, share: Share) -> list[Sequence[float]]:
+        """For each item, three numbers in [0, 1), which choose the crop's row, its column and the mirroring."""
         return share.uniform(3).tolist() if self.is_random else [CENTRED] * share.size
 
     def region(self, shape: Shape, draws: Sequence[float]) -> tuple[int, int, int, int]:
         """The top, left, height and width of the crop."""
         _, rows, columns = self.shape_after(shape)
         spare = shape[1] - rows, shape[2] - columns
-        top, left = (int(draws[i] * (spare[i] + 1)) if self.crop_wanders else spare[i] // 2 for i in (0, 1))
-        return top, left, rows, columns
+        if self.crops_at_random:
+            return int(draws[0] * (spare[0] + 1)), int(draws[1] * (spare[1] + 1)), rows, columns
+        return spare[0] // 2, spare[1] // 2, rows, columns
 
     def mirrors(self, draws: Sequence[float]) -> bool:
         return self.mirror and draws[2] >= 0.5
 
     def apply(self, image: NDArray, draws: Sequence[float] = CENTRED, out: Floats | None = None) -> Floats:
-        """For an image, or a stack that is treated alike. Draws in [0, 1) choose row, column and side."""
+        """Transforms one image, or a stack of images that all get the same crop and mirroring."""
         top, left, rows, columns = self.region(image.shape[-3:], draws)
         window = np.s_[..., top : top + rows, left : left + columns]
         image, mean = image[window], self.mean if self.mean_file is None else self.mean[window]
@@ -110,7 +114,7 @@ class Transform:
         return values
 
     def batch(self, images: Images, share: Share, name: Callable[[int], str]) -> Floats:
-        """It takes the shape of its first image. `name` says, for an error, where an image came from."""
+        """Transforms and stacks the images. For an error, `name(index)` says where an image came from."""
         batch = np.empty(self._batch_shape(images, name), np.float32)
         if isinstance(images, np.ndarray) and not self.is_random:
             return self.apply(images, out=batch)
@@ -121,7 +125,7 @@ class Transform:
     def batch_for(
         self, device: Device, images: Images, share: Share, name: Callable[[int], str]
     ) -> Floats | StagedBatch:
-        """The same values. For an accelerator the host only copies each crop's bytes to a buffer."""
+        """Like `batch`, but on an accelerator the host only crops, and leaves the rest to the device."""
         if not isinstance(device, Accelerator) or any(image.dtype != np.uint8 for image in images):
             return self.batch(images, share, name)
         shape, draws = self._batch_shape(images, name), self.draws(share)

@@ -15,7 +15,7 @@ from ...core.errors import DataError, ParseError
 from ...core.log import logger
 from ...formats.files import read_bytes
 from ..lists import as_path
-from .scenes import Scene, Thing, box_around, identifier, number, rotated, yes_or_no
+from .scenes import Scene, LabelledBox, box_around, identifier, number, rotated, yes_or_no
 
 ELSEWHERE = re.compile(r"[/\\]|\.\.|\w+:")  # how a path on the labeller's machine, or an address, starts
 
@@ -26,6 +26,8 @@ class CocoImage(NamedTuple):
 
 
 class CocoFile:
+    """A parsed file, in which pictures are looked up by their paths."""
+
     def __init__(self, path: str) -> None:
         self.single: Scene | None = None
         self.by_base_name: dict[str, list[CocoImage]] = defaultdict(list)
@@ -46,21 +48,22 @@ class CocoFile:
                 self.by_base_name[parts_of(name)[0]].append(CocoImage(name, scene_of(image, own, names)))
 
     def scene(self, picture: str, listed: str) -> Scene:
-        """That whose file_name ends most like the picture's path. `listed` is its name in the list."""
+        """The scene whose file_name ends most like the picture's path. `listed` is its name in the list."""
         if self.single:
             return self.single
         parts = parts_of(os.path.abspath(picture))
         ranks = [(likeness(x.file_name, parts, listed), x) for x in self.by_base_name.get(parts[0], ())]
-        if not (best := max((rank for rank, _ in ranks), default=0)):
+        best = max((rank for rank, _ in ranks), default=0)
+        if not best:
             hint = f"The nearest is {ranks[0][1].file_name}, in another folder." if ranks else ""
             raise DataError(
                 f"none of its images has the file_name {listed if ranks else parts[0]}", hint=hint
             )
         # A picture that was imported twice has its boxes once, or the same ones twice.
-        first, *others = sorted((x for rank, x in ranks if rank == best), key=lambda x: not x.scene.things)
+        first, *others = sorted((x for rank, x in ranks if rank == best), key=lambda x: not x.scene.objects)
         for other in others:
             same_name = parts_of(other.file_name) == parts_of(first.file_name)
-            if other.scene != first.scene and (other.scene.things or not same_name):
+            if other.scene != first.scene and (other.scene.objects or not same_name):
                 raise DataError(
                     f"two of its images, {first.file_name} and {other.file_name}, may both be {listed}",
                     hint="Give each a file_name of its own, with the folders that the list has.",
@@ -74,7 +77,10 @@ def parts_of(path: str) -> list[str]:
 
 
 def likeness(file_name: str, path: list[str], listed: str) -> float:
-    """How many parts agree, and a half if that is all of them. It is 0 if the name is of another folder."""
+    """How many parts at the ends of the two paths agree, plus a half if the whole file_name does.
+
+    It is 0 if the file_name names a picture in another folder of the data set.
+    """
     parts = parts_of(file_name)
     common = sum(takewhile(bool, map(eq, parts, path)))
     if common == len(parts):
@@ -92,6 +98,7 @@ def category_names(categories: list[dict]) -> dict[str, str]:
 
 
 def with_entries(images: list[dict], entries: list[dict], path: str) -> Iterator[tuple[dict, list[dict]]]:
+    """Pairs each image with its annotations, and reports annotations that belong to no image."""
     by_image = defaultdict(list)
     for entry in entries:
         by_image[identifier(entry["image_id"])].append(entry)
@@ -109,14 +116,14 @@ def with_entries(images: list[dict], entries: list[dict], path: str) -> Iterator
 
 
 def scene_of(image: dict, entries: list[dict], names: dict[str, str]) -> Scene:
-    things = []
+    objects = []
     for entry in entries:
         box, category = box_of(entry), identifier(entry["category_id"])
         known_as = [names[category]] if category in names else []
         crowd = yes_or_no(entry.get("iscrowd"), "iscrowd")
-        things.append(Thing([*known_as, str(entry["category_id"]), category], box, crowd))
+        objects.append(LabelledBox([*known_as, str(entry["category_id"]), category], box, crowd))
     return Scene(
-        (number(image.get("height") or 0, "height"), number(image.get("width") or 0, "width")), things
+        (number(image.get("height") or 0, "height"), number(image.get("width") or 0, "width")), objects
     )
 
 
@@ -127,7 +134,8 @@ def box_of(entry: dict) -> list[float]:
     if not isinstance(bbox := entry["bbox"], list) or len(bbox) != 4:
         raise ValueError(f"a bbox is {str(bbox)[:100]}, and not [x, y, width, height]")
     x, y, width, height = (number(value, "a bbox value") for value in bbox)
-    degrees = extras.get("rotation") if isinstance(extras := entry.get("attributes"), dict) else 0
+    attributes = entry.get("attributes")
+    degrees = attributes.get("rotation") if isinstance(attributes, dict) else 0
     return rotated(box_around([x, y, x + width, y + height]), number(degrees or 0, "a rotation"))
 
 

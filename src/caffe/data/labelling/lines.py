@@ -2,11 +2,11 @@
 
 from ...core.errors import ParseError, located
 from ...formats.files import read_lines
-from .scenes import CORNERS, FRACTIONS_END, Scene, Thing, box_around, identifier, number
+from .scenes import CORNERS, FRACTIONS_END, Scene, LabelledBox, box_around, identifier, number
 
 
 def read_corners(path: str) -> Scene:
-    things = []
+    objects = []
     for line, text in read_lines(path):
         with located(f"{path}, line {line}"):
             name, *corners = text.rsplit(None, 4)
@@ -18,5 +18,5 @@ def read_corners(path: str) -> Scene:
                     f'the box "{" ".join(corners)}" ends before it starts',
                     hint=f"The numbers must be {', '.join(CORNERS)}, and not a width and a height.",
                 )
-            things.append(Thing([name, identifier(name)], box))
-    return Scene((0, 0), things)
+            objects.append(LabelledBox([name, identifier(name)], box))
+    return Scene((0, 0), objects)

@@ -20,6 +20,8 @@ SLACK = 0.01  # pixels, by which rounded fractions may miss the border
 
 
 class AnnotationReader:
+    """Reads annotation files of one `label_type`. `labels` is the label map, which may be empty."""
+
     def __init__(self, label_type: str, labels: dict[str, int], root: str) -> None:
         self.label_type, self.labels, self.root = label_type, labels, root
         self._by_spelling = {spelling(name): label for name, label in labels.items()}
@@ -28,32 +30,35 @@ class AnnotationReader:
         self._parsing = threading.Lock()  # one JSON file may describe a whole data set
 
     def truths(self, image: Annotated, size: tuple[int, int]) -> list[Truth]:
-        """In fractions of the size that the file states, or else of the picture's own. Nothing is clipped."""
+        """The picture's boxes, unclipped, in fractions of the size that the file states, or else of `size`."""
         path, picture = under_root(self.root, image.annotation), image.name
         with located(path):
-            stated, things = scene = self._scene(path, picture, size)
+            scene = self._scene(path, picture, size)
+            stated = scene.size
             check_units(scene, picture, size)
             height, width = stated if min(stated) > 0 else size
             if (height, width) != size:
                 logger.warning("%s is for %g x %g pixels, but %s has %d x %d", path, *stated, picture, *size)
             truths = []
-            for thing in things:
-                x1, y1, x2, y2 = thing.box
+            for item in scene.objects:
+                x1, y1, x2, y2 = item.box
                 if not (max(x1, 0) < min(x2, width) and max(y1, 0) < min(y2, height)):
                     message = "%s: the box (%g, %g, %g, %g) covers nothing of %s, so training will ignore it"
-                    logger.warning(message, path, *thing.box, picture)
+                    logger.warning(message, path, *item.box, picture)
                 elif min(x1, y1, width - x2, height - y2) < -SLACK:
                     message = "%s: the box (%g, %g, %g, %g) reaches outside %s, so training will clip it"
-                    logger.warning(message, path, *thing.box, picture)
+                    logger.warning(message, path, *item.box, picture)
                 box = [x1 / width, y1 / height, x2 / width, y2 / height]
-                truths.append(Truth(self._label(thing.names), box, thing.difficult))
+                truths.append(Truth(self._label(item.names), box, item.difficult))
             return truths
 
     def _scene(self, path: str, picture: str, size: tuple[int, int]) -> Scene:
         if self._yolo:
             return self._yolo.scene(path, size)
-        if self.label_type != "json":
-            return read_voc(path) if self.label_type == "xml" else read_corners(path)
+        if self.label_type == "xml":
+            return read_voc(path)
+        if self.label_type == "txt":
+            return read_corners(path)
         with self._parsing:
             coco = self._parsed.get(path, lambda: CocoFile(path))
         return coco.scene(under_root(self.root, picture), picture)
@@ -88,19 +93,19 @@ class AnnotationReader:
 
 
 def spelling(name: str) -> str:
-    """Names that look the same are one. macOS writes an accent apart from its letter."""
+    """The name in one Unicode form, because macOS writes an accent apart from its letter."""
     return unicodedata.normalize("NFC", name.strip())
 
 
 def check_units(scene: Scene, picture: str, size: tuple[int, int]) -> None:
-    """Refuses boxes that can be read in two ways."""
-    reach = max((x for thing in scene.things for x in thing.box), default=0)
+    """Refuses boxes that seem to be fractions, and a stated size with height and width exchanged."""
+    reach = max((x for item in scene.objects for x in item.box), default=0)
     if 0 < reach < FRACTIONS_END < min(scene.size if min(scene.size) > 0 else size):
         raise DataError(
             "its boxes are in fractions of the picture, where pixels were expected",
             hint="For YOLO's lines of a class, a centre and a size, use -label_type yolo.",
         )
-    if scene.things and scene.size == size[::-1] != size:
+    if scene.objects and scene.size == size[::-1] != size:
         raise DataError(
             f"it is for a picture {size[1]} high and {size[0]} wide, but {picture} is the other way round",
             hint="Exchange its height and width. If the boxes were drawn without heeding the photo's EXIF "

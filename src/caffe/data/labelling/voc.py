@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 from ...core import limits
 from ...core.errors import ParseError
 from ...formats.files import read_bytes
-from .scenes import CORNERS, Scene, Thing, box_around, number, rotated, yes_or_no
+from .scenes import CORNERS, Scene, LabelledBox, box_around, number, rotated, yes_or_no
 
 
 def read_voc(path: str) -> Scene:
@@ -24,11 +24,11 @@ def read_voc(path: str) -> Scene:
     height, width = (
         number(root.findtext(f"size/{name}", "").strip() or 0, f"<{name}>") for name in ("height", "width")
     )
-    return Scene((height, width), [thing for element in objects for thing in things_of(element)])
+    return Scene((height, width), [item for element in objects for item in boxes_of(element)])
 
 
-def things_of(element: ElementTree.Element) -> Iterator[Thing]:
-    """An object's parts, such as hands, are not things of their own."""
+def boxes_of(element: ElementTree.Element) -> Iterator[LabelledBox]:
+    """The boxes of one <object>. Those of its parts, such as hands, are left out."""
     name = element.findtext("name", "").strip()
     extras = {x.findtext("name"): x.findtext("value") for x in element.findall("attributes/attribute")}
     difficult = yes_or_no(element.findtext("difficult", extras.get("difficult")), "<difficult>")
@@ -36,4 +36,6 @@ def things_of(element: ElementTree.Element) -> Iterator[Thing]:
         raise ParseError(f'the object "{name}" has no <bndbox>')
     for box in boxes:
         corners = box_around([number(box.findtext(tag), f"an object's <{tag}>") for tag in CORNERS])
-        yield Thing([name], rotated(corners, number(extras.get("rotation") or 0, "a rotation")), difficult)
+        yield LabelledBox(
+            [name], rotated(corners, number(extras.get("rotation") or 0, "a rotation")), difficult
+        )

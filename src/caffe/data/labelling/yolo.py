@@ -11,7 +11,7 @@ from ...core import limits
 from ...core.cache import Recent
 from ...core.errors import FileError, LimitError, ParseError, located
 from ...formats.files import decode, read_bytes, read_lines
-from .scenes import FRACTIONS_END, Scene, Thing, box_around, centred, identifier, number
+from .scenes import FRACTIONS_END, Scene, LabelledBox, box_around, centred, identifier, number
 
 YOLO_TYPES = ANY, POSES, OUTLINES = "yolo", "yolo-pose", "yolo-seg"
 BOX_LENGTH = 4
@@ -29,15 +29,17 @@ class YoloReader:
     def scene(self, path: str, size: tuple[int, int]) -> Scene:
         """Reads one label file. `size` is the picture's height and width."""
         height, width = size
-        things = []
+        objects = []
         for line, text in read_lines(path):
             with located(f"{path}, line {line}"):
                 name, *words = text.split()
                 if len(words) < BOX_LENGTH:
                     raise ParseError(f'expected a class and a box or an outline, but found "{text[:100]}"')
                 x1, y1, x2, y2 = self._box([number(word, "a coordinate") for word in words], path)
-                things.append(Thing([identifier(name)], [x1 * width, y1 * height, x2 * width, y2 * height]))
-        return Scene(size, things)
+                objects.append(
+                    LabelledBox([identifier(name)], [x1 * width, y1 * height, x2 * width, y2 * height])
+                )
+        return Scene(size, objects)
 
     def _box(self, values: list[float], path: str) -> list[float]:
         if len(values) > BOX_LENGTH + 1:  # a plain box may be followed by a score
