@@ -12,6 +12,7 @@ from caffe.proto.caffe_pb2 import BlobProto, Datum
 
 RECORDED = Path(__file__).parent / "recorded"
 CAFFES_FILES = Path(__file__).parents[1] / "cases/stock/data/files"
+BLOCKS = {"Data": "data", "ImageData": "image_data", "HDF5Data": "hdf5_data", "WindowData": "window_data"}
 
 
 def pixels(*shape, seed=0):
@@ -65,13 +66,10 @@ def write_pictures(count, height=6, width=7):
 
 
 def source(kind, path, batch, settings="", transform=""):
-    block = {"Data": "data", "ImageData": "image_data", "HDF5Data": "hdf5_data", "WindowData": "window_data"}[
-        kind
-    ]
-    body = f'{block}_param {{ source: "{path}" batch_size: {batch} {settings} }}'
-    return layer(
-        "in", kind, tops="data label", body=body + f" transform_param {{ {transform} }}" * bool(transform)
-    )
+    body = f'{BLOCKS[kind]}_param {{ source: "{path}" batch_size: {batch} {settings} }}'
+    if transform:
+        body += f" transform_param {{ {transform} }}"
+    return layer("in", kind, tops="data label", body=body)
 
 
 def batches(net, count, top="label"):

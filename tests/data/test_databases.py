@@ -72,10 +72,11 @@ def test_a_leveldb_of_many_tables_keeps_its_records(monkeypatch):
 def test_the_newest_write_of_a_leveldb_wins():
     copy(CAFFES_FILES / "snappy_leveldb")
     (deleted, _), (changed, _), *rest = open_database("db").records()
-    put, delete = (
-        lambda key, value: b"\1%c%s%c%s" % (len(key), key, len(value), value),
-        b"\0%c%s" % (len(deleted), deleted),
-    )
+    delete = b"\0%c%s" % (len(deleted), deleted)
+
+    def put(key, value):
+        return b"\1%c%s%c%s" % (len(key), key, len(value), value)
+
     writes = [put(changed, b"old"), delete, put(changed, b"new"), *[put(b"z", b"x" * 100)] * 700]
     Path("db/000006.log").write_bytes(encode_log([struct.pack("<QI", 100, len(writes)) + b"".join(writes)]))
     assert list(open_database("db").records()) == [(changed, b"new"), *rest, (b"z", b"x" * 100)]

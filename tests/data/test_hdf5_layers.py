@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import h5py
@@ -37,6 +40,17 @@ def test_shuffling_mixes_the_files_and_the_rows_within_each(build_net):
     assert (files == files[..., :1]).all()
     assert len(np.unique(files, axis=0)) > 1
     assert len(np.unique(rows.reshape(24, 6), axis=0)) > 20
+
+
+def test_a_listed_name_is_found_in_a_locale_that_is_not_utf_8():
+    write_files(3)
+    os.rename("part 0.h5", name := "th\u00e9.h5".encode())
+    Path("files.txt").write_bytes(name)
+    Path("net.prototxt").write_text(source("HDF5Data", "files.txt", 3))
+    script = "import caffe; print(caffe.Net('net.prototxt', caffe.TEST).forward()['label'].tolist())"
+    in_ascii = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0"}
+
+    assert subprocess.check_output([sys.executable, "-c", script], env=in_ascii).strip() == b"[0.0, 1.0, 2.0]"
 
 
 def test_a_file_can_be_rewritten_while_a_net_lives(build_net):

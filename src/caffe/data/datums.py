@@ -72,7 +72,7 @@ def stack_plain(values: list[bytes]) -> tuple[NDArray, list[int]] | None:
 
 @lru_cache(maxsize=4096)
 def label_in(tail: bytes) -> int:
-    """The label in the bytes that follow a record's pixels. Any other field but `encoded: false` is an error."""
+    """The label in the bytes after a record's pixels. Any other field but `encoded: false` is an error."""
     datum = parse_datum(tail)
     if datum.encoded or {field.name for field, _ in datum.ListFields()} - {"label", "encoded"}:
         raise DataError("it holds more than a label after its pixels")

@@ -199,7 +199,7 @@ class TableWriter:
         self.entries, self.waiting_bytes = [], 0
 
     def _write_block(self, entries: list[bytes]) -> bytes:
-        """Returns the block's handle: its offset and size. Keys are stored whole, so each is a restart point."""
+        """Returns the block's offset and size. Keys are stored whole, so each is a restart point."""
         starts = [0, *accumulate(map(len, entries[:-1]))]
         block = b"".join([*entries, *map(WORD.pack, [*starts, len(starts)]), bytes([PLAIN])])
         handle = varint(self.size) + varint(len(block) - 1)

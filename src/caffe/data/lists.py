@@ -164,7 +164,7 @@ class Words:
         return word
 
     def name(self) -> str:
-        """An image's name, which may hold spaces. It ends with its line, or before the line's last numbers."""
+        """An image's name, which may hold spaces. It ends before its line's last numbers, if any."""
         parts = [self.expect("name")]
         while self._waiting and not all(map(NUMBER.fullmatch, self._waiting[-3:])):
             parts.append(self._waiting.pop())

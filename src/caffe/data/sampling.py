@@ -89,7 +89,7 @@ def ranges(batch_sampler: BatchSampler) -> tuple[float, float, float, float]:
 
 
 def constraint(batch_sampler: BatchSampler) -> tuple[int, float, float]:
-    """The index of a measure in MEASURES, and its bounds. As in the fork, only the first with bounds counts."""
+    """A measure's index and its bounds. As in the fork, only the first measure with bounds counts."""
     given = {field.name: value for field, value in batch_sampler.sample_constraint.ListFields()}
     for index, name in enumerate(MEASURES):
         if f"min_{name}" in given or f"max_{name}" in given:

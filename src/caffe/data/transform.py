@@ -80,7 +80,7 @@ class Transform:
         return channels, rows, columns
 
     def draws(self, share: Share) -> list[Sequence[float]]:
-        """For each item, three numbers in [0, 1), which choose the crop's row, its column and the mirroring."""
+        """For each item, three numbers in [0, 1) that choose the crop's row and column, and the mirror."""
         return share.uniform(3).tolist() if self.is_random else [CENTRED] * share.size
 
     def region(self, shape: Shape, draws: Sequence[float]) -> tuple[int, int, int, int]:

@@ -15,7 +15,7 @@ from ...core.errors import DataError, ParseError
 from ...core.log import logger
 from ...formats.files import read_bytes
 from ..lists import as_path
-from .scenes import Scene, LabelledBox, box_around, identifier, number, rotated, yes_or_no
+from .scenes import LabelledBox, Scene, box_around, identifier, number, rotated, yes_or_no
 
 ELSEWHERE = re.compile(r"[/\\]|\.\.|\w+:")  # how a path on the labeller's machine, or an address, starts
 

@@ -2,7 +2,7 @@
 
 from ...core.errors import ParseError, located
 from ...formats.files import read_lines
-from .scenes import CORNERS, FRACTIONS_END, Scene, LabelledBox, box_around, identifier, number
+from .scenes import CORNERS, FRACTIONS_END, LabelledBox, Scene, box_around, identifier, number
 
 
 def read_corners(path: str) -> Scene:

@@ -30,7 +30,7 @@ class AnnotationReader:
         self._parsing = threading.Lock()  # one JSON file may describe a whole data set
 
     def truths(self, image: Annotated, size: tuple[int, int]) -> list[Truth]:
-        """The picture's boxes, unclipped, in fractions of the size that the file states, or else of `size`."""
+        """The picture's boxes, unclipped, in fractions of the size that the file states, or of `size`."""
         path, picture = under_root(self.root, image.annotation), image.name
         with located(path):
             scene = self._scene(path, picture, size)

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 from ...core import limits
 from ...core.errors import ParseError
 from ...formats.files import read_bytes
-from .scenes import CORNERS, Scene, LabelledBox, box_around, number, rotated, yes_or_no
+from .scenes import CORNERS, LabelledBox, Scene, box_around, number, rotated, yes_or_no
 
 
 def read_voc(path: str) -> Scene:

@@ -11,7 +11,7 @@ from ...core import limits
 from ...core.cache import Recent
 from ...core.errors import FileError, LimitError, ParseError, located
 from ...formats.files import decode, read_bytes, read_lines
-from .scenes import FRACTIONS_END, Scene, LabelledBox, box_around, centred, identifier, number
+from .scenes import FRACTIONS_END, LabelledBox, Scene, box_around, centred, identifier, number
 
 YOLO_TYPES = ANY, POSES, OUTLINES = "yolo", "yolo-pose", "yolo-seg"
 BOX_LENGTH = 4
