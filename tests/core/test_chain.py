@@ -64,10 +64,8 @@ def test_axpby_with_beta_zero_forgets_a_nan():
 
 
 def test_dot_and_asum_end_a_chain():
-    assert (caffe.Chain().dot(np.float32(A), np.float32(B)), caffe.Chain().asum(np.float32(B))) == (
-        19.125,
-        5.5,
-    )
+    assert caffe.Chain().dot(np.float32(A), np.float32(B)) == 19.125
+    assert caffe.Chain().asum(np.float32(B)) == 5.5
 
 
 def test_operands_of_unequal_counts_are_refused_not_broadcast():

@@ -58,10 +58,8 @@ def test_a_seed_repeats_the_values_and_another_does_not(filled):
     for seed in 5, 5, 6:
         caffe.set_random_seed(seed)
         draws.append(filled('type: "xavier"'))
-    assert (
-        np.array_equal(draws[0], draws[1])
-        and abs(np.corrcoef(draws[0].ravel(), draws[2].ravel())[0, 1]) < 0.02
-    )
+    assert np.array_equal(draws[0], draws[1])
+    assert abs(np.corrcoef(draws[0].ravel(), draws[2].ravel())[0, 1]) < 0.02
 
 
 def test_an_unknown_filler_warns_and_gives_zeros(filled, warnings_logged):

@@ -59,7 +59,7 @@ def test_a_rule_that_wrongly_claims_to_be_elementwise_is_refused(use):
         fitting('type: "Wrong"').step(1)
 
 
-def test_parameters_that_are_cut_and_those_that_are_joined_get_the_same_rule():
+def test_apply_update_uses_the_diffs_of_large_and_small_parameters():
     net = inp("x", 1, 700) + fc("wide", "x", 900) + fc("mid", "wide", 5) + fc("tiny", "mid", 2)
     solver = caffe.get_solver(write_solver(net, 'type: "AdaGrad" weight_decay: 0.5 delta: 1'))
     blobs = [blob for layer_blobs in solver.net.params.values() for blob in layer_blobs]

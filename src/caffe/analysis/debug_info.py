@@ -15,7 +15,7 @@ def magnitude(memory: Memory) -> float:
 
 
 class DebugInfo:
-    """A runner's inspector."""
+    """Logs each layer's blobs as the runner passes it, in Caffe's words."""
 
     def __init__(self, wiring: Wiring) -> None:
         self._names, self._parameters = wiring.plan.blob_names, wiring.parameters

@@ -9,8 +9,9 @@ from ..runtime.runner import Runner
 
 
 def culprit(runner: Runner) -> str:
-    """The first layer of the last forward whose tops were not finite, in words. Empty if there is none."""
-    bad: dict[Blob, bool] = {}  # walking backwards: whether it was so at this point of the forward
+    """Names the first layer of the last forward whose tops were not finite. It is "" if there is none."""
+    # The walk goes backwards. For a blob that was overwritten in place: whether it was bad before that.
+    bad: dict[Blob, bool] = {}
     first = None
     for wired, run in reversed([*zip(runner.layers, runner.forwards.runs, strict=True)]):
         if any(bad[top] if top in bad else not is_finite(top) for top in wired.tops):
@@ -20,10 +21,8 @@ def culprit(runner: Runner) -> str:
                 bad[blob] = not all_finite(run.seen(wired.number, place, HOST))
     if first is None:
         return ""
-    spoilt = not all(map(is_finite, first.layer.blobs))
-    return (
-        f"the first layer to produce such a value is {described(first)}" + spoilt * ", whose weights have one"
-    )
+    cause = "" if all(map(is_finite, first.layer.blobs)) else ", whose weights have one"
+    return f"the first layer to produce such a value is {described(first)}{cause}"
 
 
 def is_finite(blob: Blob) -> bool:

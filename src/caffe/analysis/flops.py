@@ -8,7 +8,10 @@ from ..model.wired import WiredLayer, WiredMath
 
 
 def count_flops(wired: WiredLayer) -> int:
-    """Of one forward at the present shapes. Work on the parameters alone, and a host layer's, is left out."""
+    """The operations of one forward at the present shapes.
+
+    Work that depends on the parameters alone is left out, and a host layer counts as 0.
+    """
     if not isinstance(wired, WiredMath):
         return 0
     ops, inputs = Tracer(), [new_input(place, shape) for place, shape in enumerate(wired.shapes)]

@@ -17,14 +17,16 @@ Link = Callable[..., Any]  # takes the primitives, its numbers and its sources, 
 
 
 class Chain:
-    """Each link runs at once, on the device that holds its operands, and returns the chain.
+    """Elementwise math on blobs and arrays, as in `Chain().sqr(x, y).add_scalar(1, y)`.
 
-    The destination comes last, and may be one of the sources. An operand is a Blob (its data), a Blob's
+    Each operation, or link, runs at once on the device that holds its operands, and returns the chain. The
+    destination comes last, and may be one of the sources. An operand is a Blob (its data), a Blob's
     `data_memory` or `diff_memory`, or an array. Shapes do not matter, but counts must be equal.
     """
 
     def __init__(self, device: Device = HOST) -> None:
-        self._device = device  # a solver names one, so that its rounding never depends on what was read
+        # A solver names its device. Otherwise reading a blob could move the math, and change its rounding.
+        self._device = device
 
     def set(self, value: float, y: ChainOperand) -> Self:
         """y = value."""
@@ -63,7 +65,7 @@ class Chain:
         return self._link(raising_to(float(power)), [], [x], y)
 
     def sign(self, x: ChainOperand, y: ChainOperand) -> Self:
-        """y = -1, 0 or 1."""
+        """y = -1, 0 or 1, as x is negative, zero or positive."""
         return self._link(lambda ops, x: ops.sign(x), [], [x], y)
 
     def add_scalar(self, alpha: float, y: ChainOperand) -> Self:
@@ -85,12 +87,12 @@ class Chain:
         return self._link(weighted_sum, [alpha, beta], [x, y], y)
 
     def dot(self, a: ChainOperand, b: ChainOperand) -> float:
-        """The sum of a b. This ends a chain."""
+        """Return the sum of a b, as a float."""
         _, (x, y) = self._values(a, b)
         return float(x @ y)
 
     def asum(self, x: ChainOperand) -> float:
-        """The sum of |x|. This ends a chain."""
+        """Return the sum of |x|, as a float."""
         return float(abs(self._values(x)[1][0]).sum())
 
     def _link(

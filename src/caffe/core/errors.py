@@ -9,7 +9,11 @@ from . import limits
 
 
 class CaffeError(RuntimeError):
-    """Reads as "place: fact.", with a hint on a line of its own."""
+    """The base of every error that bad input causes. It is a `RuntimeError`, as pycaffe's errors are.
+
+    `fact` says what is wrong, `place` names the file or layer, and `hint` says what to do. The message is
+    "place: fact.", with the hint on a line of its own.
+    """
 
     def __init__(self, fact: str, *, hint: str = "", place: str = "") -> None:
         super().__init__(fact)
@@ -33,7 +37,7 @@ class SettingError(CaffeError, ValueError):
 
 
 class ShapeError(CaffeError, ValueError):
-    """Shapes do not fit."""
+    """A blob or an array has a shape that its layer or the call cannot take."""
 
 
 class WeightsError(CaffeError):
@@ -49,7 +53,7 @@ class LimitError(CaffeError):
 
 
 class DivergenceError(CaffeError):
-    """Training produced a loss that is not finite."""
+    """Training produced a loss that is not finite, or a snapshot would have stored such values."""
 
 
 class ExportError(CaffeError):
@@ -71,7 +75,7 @@ def located(place: str) -> Iterator[None]:
 
 
 def raise_all(errors: Iterable[CaffeError], source: str) -> None:
-    """One error, of the first one's type, that lists each distinct fault of a file. None if it has none."""
+    """Raises one error that lists each distinct fault of a file, if it has any. The first gives the type."""
     distinct: dict[str, CaffeError] = {}
     for error in errors:
         if len(distinct) == limits.LISTED_FAULTS:

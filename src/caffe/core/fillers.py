@@ -87,6 +87,7 @@ def normal(mean: float, std: float, shape: Shape, random: np.random.Generator) -
 
 
 def fan(spec: FillerParameter, shape: Shape) -> float:
+    """The number of inputs of each output, or the reverse, or their mean, as `variance_norm` says."""
     fan_in, fan_out = prod(shape[1:]), prod(shape[:1] + shape[2:])
     by_norm = {spec.FAN_IN: fan_in, spec.FAN_OUT: fan_out, spec.AVERAGE: (fan_in + fan_out) / 2}
     return max(by_norm[spec.variance_norm], 1)
@@ -100,7 +101,10 @@ FILLERS: dict[str, Callable[[FillerParameter, Shape, np.random.Generator], Float
 
 @dataclass(frozen=True)
 class Filling:
-    """The values of one blob, as a `memory.Source`. Each key gives another draw."""
+    """Makes one blob's initial values when they are first read, as a `memory.Source`.
+
+    Each `key` that is given to `produce` draws other values.
+    """
 
     spec: FillerParameter
     shape: Shape
@@ -118,10 +122,11 @@ class Filling:
 
     @property
     def kind(self) -> str:
-        """Forks have a bilinear filler for volumes. Like any unknown one, it must not stop a net loading."""
+        """The filler's type. The forks' bilinear filler for volumes counts as an unknown one."""
         return "bilinear in 3-D" if self.spec.type == "bilinear" and len(self.shape) == 5 else self.spec.type
 
     def require_known(self) -> None:
+        """Refuses an unknown filler. Building a net does not, since weights may replace its values."""
         if self.kind not in FILLERS:
             raise SettingError(
                 f'there is no filler of type "{self.kind}"; the types are {", ".join(FILLERS)}',

@@ -25,6 +25,8 @@ class Keys(list[str], Set[str]):
 
 
 class Named(OrderedDict[str, V]):
+    """An ordered dict with Python 2's methods too. `keys`, `values` and `items` return lists."""
+
     def keys(self) -> Keys:  # type: ignore[override]
         return Keys(super().keys())
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 
 class Names:
-    """Gives each name out once. A later wish for it gets a number."""
+    """Hands out unique names. A name that is taken gets a number, as in "conv_1"."""
 
     def __init__(self) -> None:
         self._counts: dict[str, int] = {"": 1}
@@ -18,6 +18,6 @@ class Names:
         return name
 
     def claim_all(self, wishes: Sequence[str]) -> list[str]:
-        """A name that has to change takes none that comes later."""
+        """Claims several names. A repeated one never gets a numbered name that is wished for later."""
         first = {wish: self.claim(wish) for wish in dict.fromkeys(wishes) if wish not in self._counts}
         return [first.pop(wish, "") or self.claim(wish) for wish in wishes]

@@ -15,7 +15,7 @@ WORDS = re.compile(
 
 
 def memory_shortage(error: BaseException | None) -> str | None:
-    """One sentence for the user, if this error or one that caused it is a lack of memory."""
+    """A sentence for the user if this error, or one that caused it, is a lack of memory. Else None."""
     while error is not None:
         if is_shortage(error):
             detail = " ".join(str(error).split())[:300].rstrip(".")

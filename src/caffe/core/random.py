@@ -28,7 +28,7 @@ def generator(*keys: int) -> "np.random.Generator":
 
 
 def random_key(*keys: int) -> NDArray[np.int64]:
-    """What the Graph's `uniform` draws from. That needs an odd number whose bits have no pattern."""
+    """A key for the Graph's `uniform` primitive, which needs an odd number whose bits have no pattern."""
     digest = blake2b(struct.pack(f"<{len(keys)}Q", *keys), digest_size=8).digest()
     return np.array([int.from_bytes(digest, "little", signed=True) | 1], np.int64)
 

@@ -26,29 +26,33 @@ class Variable:
         return "<Variable, empty>" if self._value is EMPTY else f"<Variable of {type(self._value).__name__}>"
 
     def is_type(self, kind: type) -> bool:
+        """Whether the value has exactly this type. A subclass does not count."""
         return type(self._value) is kind
 
     def get(self, kind: type[T]) -> T:
+        """Return the value. Raises a `CaffeError` if there is none, or if its type is not exactly `kind`."""
         if not self.is_type(kind):
             found = "is empty" if self._value is EMPTY else f"holds a {type(self._value).__name__}"
             raise VariableTypeError(f"asked for a {kind.__name__}, but the Variable {found}")
         return self._value
 
     def get_mutable(self, kind: type[T], *args: Any) -> T:
-        """The value. An empty Variable first creates it, as `kind(*args)`."""
+        """Like `get`, but an empty Variable first creates its value as `kind(*args)`."""
         if self._value is EMPTY:
             self._value = kind(*args)
         return self.get(kind)
 
     def set(self, value: object) -> None:
+        """Replace the value with one of any type."""
         self._value = value
 
     def clear(self) -> None:
+        """Drop the value, which leaves the Variable empty."""
         self._value = EMPTY
 
 
 class Scope:
-    """Names Variables. A name that it lacks is looked up in its parent."""
+    """A namespace of Variables. Scopes nest, and `find_var` also searches the enclosing ones."""
 
     def __init__(self, parent: "Scope | None" = None) -> None:
         self._variables: dict[str, Variable] = {}
@@ -60,23 +64,24 @@ class Scope:
 
     @property
     def parent(self) -> "Scope | None":
+        """The enclosing scope, or None. A named child does not keep its parent alive."""
         return self._owner() if self._owner else self._parent
 
     def var(self, name: str) -> Variable:
-        """This scope's own Variable of that name, created if need be."""
+        """Return this scope's own Variable of that name, and create an empty one if there is none."""
         if name not in self._variables:
             self._variables[name] = Variable()
         return self._variables[name]
 
     def find_var(self, name: str) -> Variable | None:
-        """The nearest Variable of that name, here or in an ancestor."""
+        """Return the nearest Variable of that name, here or in an ancestor, or None."""
         scope: Scope | None = self
         while scope is not None and name not in scope._variables:
             scope = scope.parent
         return None if scope is None else scope._variables[name]
 
     def new_scope(self, name: str | None = None) -> "Scope":
-        """A child. One with a name is kept in this scope's Variable of that name, and so in snapshots."""
+        """Return a child scope. A named one is kept in the Variable of that name, and so is in snapshots."""
         if name is None:
             return Scope(self)
         child = self.var(name).get_mutable(Scope)
@@ -84,7 +89,7 @@ class Scope:
         return child
 
     def items(self) -> Iterator[tuple[str, Variable]]:
-        """This scope's own Variables, oldest first."""
+        """Iterate over the names and Variables of this scope alone, oldest first."""
         return iter(self._variables.items())
 
 

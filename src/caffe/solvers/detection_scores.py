@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.errors import SettingError, ShapeError, suggestion
+from ..core.errors import ShapeError
 from ..core.log import logger
 from ..core.shapes import Floats
 from ..proto.caffe_pb2 import SolverParameter
@@ -37,19 +37,18 @@ AP_VERSIONS: dict[str, Callable[[Floats, Floats], float]] = {
 
 
 class DetectionScores:
-    """Gathers one test's outputs. Rows are -1, class, truths, -1, -1 or image, class, score, right, wrong."""
+    """Gathers one test's outputs.
+
+    A row is either a count (-1, class, number of true boxes, -1, -1) or a detection (image, class, score, is
+    right, is wrong).
+    """
 
     def __init__(self, solver: SolverParameter) -> None:
-        if solver.ap_version not in AP_VERSIONS:
-            raise SettingError(
-                f'there is no ap_version "{solver.ap_version}": the choices are {", ".join(AP_VERSIONS)}',
-                hint=suggestion(solver.ap_version, AP_VERSIONS),
-            )
         self.area, self.show_classes = AP_VERSIONS[solver.ap_version], solver.show_per_class_result
         self.rows: dict[str, list[Floats]] = {}
 
     def add(self, name: str, values: NDArray) -> None:
-        """One batch of one output."""
+        """Adds one batch of one output."""
         if values.shape[-1:] != (5,):
             raise ShapeError(
                 f'with eval_type "detection" every output of a test net needs 5 columns, '

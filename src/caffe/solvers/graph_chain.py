@@ -11,9 +11,10 @@ from ..ir.tracer import Tracer
 
 
 class RuleChain(Chain):
-    """Its operands are stand-ins. It only notes which links the rule takes, and the numbers that it passes.
+    """Computes nothing, but records which links a rule calls and which numbers it passes to them.
 
-    The numbers are a step's inputs, so the graph is traced again only when the links change.
+    The rule's operands are `stand_ins`: placeholders for any parameter's memories. The numbers become inputs
+    of the step's graph, so the graph is traced again only when the links change.
     """
 
     def __init__(self, stand_ins: Sequence[Memory]) -> None:
@@ -37,13 +38,17 @@ class RuleChain(Chain):
 
     def _values(self, *operands: ChainOperand, like: object = None) -> NoReturn:
         raise SettingError(
-            "an elementwise update rule can take no sums, and no operands but those that it is given",
+            "an elementwise update rule can take no sums, and must use only the operands that it is given",
             hint="Leave out elementwise=True.",
         ) from None
 
 
 class GraphChain(RuleChain):
-    """`values` are what the stand-ins hold, and `next_number` gives the input for each number in turn."""
+    """Adds a rule's links to a Graph.
+
+    `values` has the graph's current value for each stand-in. `next_number` gives the graph's input for each
+    number that the rule passes, in order.
+    """
 
     def __init__(
         self, stand_ins: Sequence[Memory], ops: Tracer, values: list[Value], next_number: Callable[[], Value]

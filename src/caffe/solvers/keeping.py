@@ -18,7 +18,7 @@ from .team import Team
 
 
 class Keeper:
-    """All that it writes comes from a walk over the solver's scopes. `source` is the solver's file."""
+    """Writes and restores the snapshots of one solver. `source` is the path of the solver file."""
 
     def __init__(
         self, net: Net, state: TrainingState, param: SolverParameter, source: str, reports: Reports
@@ -37,10 +37,9 @@ class Keeper:
 
     def write(self, team: Team) -> None:
         param, state = self._param, self._state
-        if spoilt := first_not_finite(self._net, state.history, param.snapshot_diff):
+        if part := first_not_finite(self._net, state.history, param.snapshot_diff):
             raise DivergenceError(
-                f"at iteration {state.iteration.value} the {spoilt} are not finite, "
-                "so no snapshot is written",
+                f"at iteration {state.iteration.value} the {part} are not finite, so no snapshot is written",
                 hint="Earlier snapshots are intact.",
                 place=self._source,
             )

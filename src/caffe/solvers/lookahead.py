@@ -17,7 +17,7 @@ from .update import Updater
 
 
 class QueuedStep(NamedTuple):
-    """Its update is committed already. `rewind`, `iteration` and `schedule` can take that back."""
+    """A step whose update is committed but whose loss has not arrived, and all that is needed to undo it."""
 
     loss: Later[float]
     norms: list[Later[Floats]]
@@ -48,7 +48,7 @@ class Lookahead:
         self.is_possible = isinstance(net.runner.device, Accelerator)
 
     def step(self) -> bool:
-        """For a step that is one graph, and that nobody watches. Returns false if it has to run as usual."""
+        """Queues a step that runs as one graph, and settles the one before. Returns false if it cannot."""
         runner, state = self._net.runner, self._state
         if not (segment := runner.lone_segment(self._updater)):
             return False
@@ -65,7 +65,7 @@ class Lookahead:
         return True
 
     def settle(self) -> None:
-        """Wait for the queued step. If it diverged, the net is left as a step that waited would leave it."""
+        """Waits for the queued step's loss. If that is not finite, it undoes the step's update and raises."""
         step, self._queued, state = self._queued, None, self._state
         if step is None:
             return

@@ -17,36 +17,44 @@ from .signals import Request
 from .solver import Solver
 from .team import Team
 
-BUCKET = 1 << 22  # floats: few enough to start early in a backward, and enough to use the link well
+# The floats that are averaged in one message: few enough to start early in a backward, yet enough to be fast.
+BUCKET = 1 << 22
 TIMEOUT = 1800.0  # seconds. The other workers wait for rank 0's tests, which may be long.
 
 
 def solver_count() -> int:
+    """The number of workers that train together. It is 1 unless `set_solver_count` changed it."""
     return workers.count
 
 
 def solver_rank() -> int:
+    """This process's number among the workers, from 0."""
     return workers.rank
 
 
 def set_solver_count(count: int) -> None:
+    """Say how many workers train together. Call it in each of them, before you make the solver."""
     if count < 1:
         raise SettingError(f"there must be at least 1 solver, not {count}")
     workers.count = count
 
 
 def set_solver_rank(rank: int) -> None:
+    """Give this process its number among the workers, from 0, before you make the solver.
+
+    The rank decides which records it reads. Only rank 0 logs, tests and writes snapshots.
+    """
     if rank < 0:
         raise SettingError(f"ranks start at 0, so there is no rank {rank}")
     workers.rank = rank
 
 
 def set_multiprocess(value: bool) -> None:
-    """Changes nothing, since workers are always processes."""
+    """Do nothing, since workers are always processes. pycaffe's scripts call it."""
 
 
 def has_nccl() -> bool:
-    """Whether `NCCL` can be used. On CPUs it runs on gloo."""
+    """Whether `NCCL` can be used, which needs the `[train]` extra. On CPUs it runs on gloo."""
     if not has_torch():
         return False
     from ..backends.torch import distributed
@@ -55,9 +63,13 @@ def has_nccl() -> bool:
 
 
 class NCCL(Team):
-    """Joins the other workers. Set the count and the rank before you make the solver.
+    """Connects a solver to the other workers, so that they average their gradients.
 
-    Workers on one machine are all given one `uid`. Under torchrun, give none.
+    Set the count and the rank before you make the solver. Then call `bcast()`, and pass this object to
+    `solver.add_callback` and to `solver.net.after_backward`.
+
+    Workers on one machine are all given the same `uid`, from `new_uid()`. Under torchrun, give none. A worker
+    waits `timeout` seconds for the others before it raises.
     """
 
     def __init__(self, solver: Solver, uid: bytes | str | None = None, *, timeout: float = TIMEOUT) -> None:
@@ -73,22 +85,22 @@ class NCCL(Team):
         wiring = solver.net.wiring
         learning = [parameter for parameter in wiring.parameters.owned if gets_gradient(parameter)][::-1]
         self._buckets = [learning[run] for run in groups([p.blob.count for p in learning], BUCKET)]
-        self.stops = [
-            bucket[-1].wired.number for bucket in self._buckets
-        ]  # as a callback, it needs no others
+        # The layers that complete a bucket. A backward need not pause to call this object after any other.
+        self.stops = [bucket[-1].wired.number for bucket in self._buckets]
         self._started: list[Callable[[], Sequence[Any]]] = []
         self._may_start = False
 
     @staticmethod
     def new_uid() -> bytes:
-        """Names a file, in a private folder, where workers can meet."""
+        """Return a `uid` for one job: the name of a file in a private folder, where its workers meet."""
         return os.fsencode(os.path.join(tempfile.mkdtemp(prefix="caffe-"), "store"))
 
     def close(self) -> None:
+        """Disconnect from the other workers."""
         self._group.close()
 
     def bcast(self, _resumed: Iterable[StoredVariable] = ()) -> None:
-        """Give every worker rank 0's weights, histories, iteration and seeds."""
+        """Give every worker rank 0's weights, histories, iteration and seeds. Every worker must call it."""
         solver = self._solver
         # A recurrent layer's state is each worker's own, unless it is in a snapshot that only rank 0 read.
         stored = [*(x for x in variables.stored(solver.scope) if x.type != "Blob"), *_resumed]
@@ -108,17 +120,20 @@ class NCCL(Team):
                 blob.data_memory.modify_on(self._device, (blob.count,), self._group.broadcast)
 
     def __call__(self, layer: int) -> None:
-        """As a net's `after_backward`, it sends gradients while the backward goes on."""
-        while self._may_start and (self.stops[len(self._started) :] or [-1])[0] >= layer:
-            blobs = [parameter.blob for parameter in self._buckets[len(self._started)]]
-            self._started.append(
-                self._group.start_mean([x.diff_memory.loan_on(self._device, x.shape) for x in blobs])
-            )
+        """Start averaging the gradients that are complete once this layer's backward has run."""
+        for index in range(len(self._started), len(self._buckets)):
+            if not self._may_start or self.stops[index] < layer:
+                return
+            blobs = [parameter.blob for parameter in self._buckets[index]]
+            diffs = [blob.diff_memory.loan_on(self._device, blob.shape) for blob in blobs]
+            self._started.append(self._group.start_mean(diffs))
 
     def before_last_backward(self) -> None:
+        """The solver calls this before the last of an iteration's `iter_size` backwards."""
         self._may_start = True
 
     def agree(self, loss: float, request: Request) -> tuple[float, Request]:
+        """Finish averaging the gradients. Returns the mean loss, and the requests of all workers."""
         self._may_start = True
         self(0)
         started, self._started, self._may_start = self._started, [], False
@@ -129,11 +144,12 @@ class NCCL(Team):
         return loss, Request(sum(flag for flag, vote in zip(Request, votes, strict=True) if vote))
 
     def gather(self, data: bytes) -> list[bytes]:
+        """Return the data that each worker gave, in the order of their ranks."""
         return self._group.gather(data)
 
 
 def groups(sizes: Sequence[int], limit: int) -> Iterator[slice]:
-    """Runs of neighbours that together stay within the limit. One that is larger stands alone."""
+    """Splits the sizes into runs whose sums stay within the limit. A size over the limit is a run alone."""
     start = total = 0
     for index, size in enumerate(sizes):
         if index > start and total + size > limit:

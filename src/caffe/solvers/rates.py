@@ -11,7 +11,7 @@ from ..proto.caffe_pb2 import SolverParameter, SolverState
 
 
 class RecentLosses(deque[float]):
-    """Those of the last `average_loss` iterations."""
+    """The losses of the last `average_loss` iterations."""
 
     def add(self, loss: float, window: int) -> None:
         self.append(loss)
@@ -25,18 +25,19 @@ class RecentLosses(deque[float]):
 
 @dataclass
 class Schedule:
-    """What the policies that drop the rate remember."""
+    """The state of the policies that drop the rate in steps."""
 
     drops: int = 0
     minimum_loss: float = SolverState().minimum_loss
-    last_event: int = 0
+    last_event: int = 0  # the iteration of the last drop or lowest loss, for "plateau"
 
     def advance(self, param: SolverParameter, iteration: int, loss: float | None) -> None:
-        """As in Caffe, the rate drops at most once in an iteration."""
+        """Counts a drop if one is due. As in Caffe, there is at most one in an iteration."""
         if param.lr_policy == "step":
             self.drops = iteration // param.stepsize
         elif param.lr_policy == "multistep":
-            self.drops += self.drops < len(param.stepvalue) and iteration >= param.stepvalue[self.drops]
+            if self.drops < len(param.stepvalue) and iteration >= param.stepvalue[self.drops]:
+                self.drops += 1
         elif param.lr_policy == "plateau":
             if loss is not None and loss < self.minimum_loss:
                 self.minimum_loss, self.last_event = loss, iteration
@@ -45,7 +46,7 @@ class Schedule:
                 self.drops, self.last_event = self.drops + 1, iteration
 
     def rate(self, param: SolverParameter, iteration: int) -> float:
-        """NVCaffe warms up along a parabola, and has a floor. Intel Caffe warms up along a line."""
+        """The rate, with warm-up: along a parabola as in NVCaffe, or along a line as in Intel Caffe."""
         if iteration < param.rampup_interval:
             rate = between(param.rampup_lr, param.base_lr, (iteration / param.rampup_interval) ** 2)
         elif iteration < param.warmup_iter:
@@ -56,16 +57,17 @@ class Schedule:
         else:
             with np.errstate(all="ignore"):
                 share = POLICIES[param.lr_policy](param, np.float64(iteration), self.drops)
-                rate = between(param.min_lr * (param.lr_policy == "poly"), param.base_lr, share)
+                rate = between(param.min_lr if param.lr_policy == "poly" else 0, param.base_lr, share)
         return float(max(rate, param.min_lr) if param.min_lr else rate)
 
     def rate_ahead(self, param: SolverParameter, iteration: int) -> float:
-        """That of an iteration which has not run yet. Asking changes nothing."""
+        """The rate of an iteration that has not run yet. The schedule stays as it is."""
         ahead = Schedule(self.drops, self.minimum_loss, self.last_event)
         ahead.advance(param, iteration, None)
         return ahead.rate(param, iteration)
 
     def advance_for_update(self, param: SolverParameter, iteration: int, loss: float | None) -> None:
+        """Like `advance`, and logs a drop where Caffe does."""
         before = self.drops
         self.advance(param, iteration, loss)
         if self.drops != before and param.lr_policy in ANNOUNCED:
@@ -81,7 +83,7 @@ def after_drops(param: SolverParameter, iteration: float, drops: int) -> float:
     return np.power(param.gamma, drops)
 
 
-# Each gives the share of base_lr.
+# Each gives the rate as a fraction of base_lr.
 POLICIES: dict[str, Callable[[SolverParameter, float, int], float]] = {
     "fixed": lambda param, iteration, drops: 1.0,
     "step": after_drops,

@@ -1,4 +1,4 @@
-"""What training tells the log, in the words that people's parsers match, and any other watcher."""
+"""The training log, in Caffe's words because people's parsers match them, and its other watchers."""
 
 import time
 from collections.abc import Iterable
@@ -9,13 +9,13 @@ from .scores import Score
 
 
 class Watcher:
-    """A progress bar, say. Only rank 0's hear anything."""
+    """Follows a training run, as a progress bar does. Of several workers, only rank 0 has watchers."""
 
     def scalar(self, iteration: int, name: str, value: float) -> None:
-        """One of the numbers that the log has just shown."""
+        """Called with each number that the log shows."""
 
     def progress(self, iteration: int, loss: float) -> None:
-        """So many iterations are done, with this smoothed loss."""
+        """Called after each iteration, with the count of those done and the smoothed loss."""
 
 
 class Reports:
@@ -48,9 +48,8 @@ class Reports:
         names = set()
         for index, score in enumerate(scores):
             self.line("    %s net output #%d: %s", phase, index, score.text)
-            self._scalar(
-                iteration, f"{group}/{score.name}" + f" #{index}" * (score.name in names), score.value
-            )
+            name = f"{score.name} #{index}" if score.name in names else score.name
+            self._scalar(iteration, f"{group}/{name}", score.value)
             names.add(score.name)
 
     def progress(self, iteration: int, loss: float) -> None:

@@ -15,13 +15,18 @@ F = TypeVar("F", bound=Callable[..., object])
 
 @dataclass(frozen=True)
 class Step:
-    """What a rule knows, beside the gradient and its own histories."""
+    """What an update rule is told about one parameter's update, beside the gradient and the histories.
+
+    `solver` holds the settings, and `iteration` counts the updates before this one. `rate` is the learning
+    rate times the parameter's `lr_mult`. `weights` must only be read, since the solver subtracts afterwards.
+    `scratch` is working memory as large as the gradient: write it before you read it.
+    """
 
     solver: SolverParameter
-    iteration: int  # how many updates came before this one
-    rate: float  # with the parameter's lr_mult
-    weights: Memory  # to be read only: the solver subtracts afterwards
-    scratch: Memory  # as large as the gradient. Write it before you read it.
+    iteration: int
+    rate: float
+    weights: Memory
+    scratch: Memory
 
 
 @dataclass(frozen=True)
@@ -35,10 +40,14 @@ RULES: dict[str, Rule] = {}
 
 
 def update_rule(name: str, histories: int = 0, *, elementwise: bool = False) -> Callable[[F], F]:
-    """Make `rule(op, step, grad, *histories)` the solver type of this name. Histories start as zeros.
+    """A decorator that registers `rule(op, step, grad, *histories)` as the solver type `name`.
 
-    It is called once for each parameter. An `elementwise` rule promises to use only the chain's links, on
-    the operands that it is given, so one call can serve many parameters, which is faster.
+    The rule is called for each parameter with a `Chain` and a `Step`, and must turn `grad` into the amount to
+    subtract. Its `histories` are memories as large as the parameter, which start as zeros and go into
+    snapshots.
+
+    An `elementwise` rule promises to take no sums and to use only the operands that it is given. It then
+    becomes part of the step's graph, which is faster.
     """
     if histories < 0:
         raise SettingError(f"an update rule cannot have {histories} histories")

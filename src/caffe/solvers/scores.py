@@ -26,12 +26,12 @@ class Score:
 
 
 def outputs_of(net: Net) -> dict[str, Floats]:
-    """Read without a lease, which would make every later forward copy them to the host."""
+    """Reads the outputs without `data`, whose live view would make each later forward copy to the host."""
     return {name: net.blobs[name].read() for name in net.outputs}
 
 
 def scores_of(net: Net, outputs: dict[str, NDArray]) -> Iterator[Score]:
-    """One for each element."""
+    """Yields a score for each element of each output."""
     for name, values in outputs.items():
         for value in values.reshape(-1).tolist():
             yield Score(name, value, net.blob_loss_weights[name])
@@ -66,7 +66,8 @@ class TestResult:
 
 
 def forward_loss(net: Net) -> float:
-    net.runner.forward(0, last := len(net.layers) - 1)
+    last = len(net.layers) - 1
+    net.runner.forward(0, last)
     return net.runner.loss(0, last)
 
 

@@ -20,7 +20,7 @@ CHOICES = {
     "ap_version": tuple(AP_VERSIONS),
 }
 LEAST = {"iter_size": 1, "average_loss": 1, "display": 0, "snapshot": 0, "max_iter": 0}
-# By solver type, the settings that weigh a running mean.
+# By solver type, the decays of running means, which must be in [0, 1).
 FRACTIONS = {"RMSProp": ["rms_decay"], "Adam": ["momentum", "momentum2"]}
 
 NetSource = tuple[NetParameter, str]  # the net in its state, and what to call it in messages
@@ -96,7 +96,7 @@ def train_net(param: SolverParameter, source: str) -> NetSource:
 
 
 def test_nets(param: SolverParameter, source: str) -> Iterator[NetSource]:
-    """Those given inline, then those in files, then the shared net once for each test_iter that is left."""
+    """The test nets in Caffe's order: inline ones, files, then `net` for each test_iter that is left."""
     given: list[NetParameter | str] = [*param.test_net_param, *param.test_net]
     for index in range(len(param.test_iter)):
         net = given[index] if index < len(given) else param.net or param.net_param
@@ -105,7 +105,7 @@ def test_nets(param: SolverParameter, source: str) -> Iterator[NetSource]:
 
 
 def in_state(net: NetParameter | str, source: str, state: NetState, override: NetState) -> NetSource:
-    """The net's own state overrides the default, and the solver's overrides both. Stages add up."""
+    """Reads the net and sets its state: `state`, then the net's own, then `override`. Stages add up."""
     if isinstance(net, str | bytes):
         source = os.fsdecode(net)
         spec = prototxt.read_net(source)

@@ -23,16 +23,20 @@ ON_CTRL_C = Request.STOP | Request.INTERRUPT
 
 
 class Requests:
+    """The requests that signals have made and that the solver has not yet met."""
+
     def __init__(self) -> None:
         self.waiting = Request.NONE
 
     def take(self) -> Request:
+        """Returns the waiting requests, and clears them."""
         if taken := self.waiting:
             self.waiting &= ~taken
         return taken
 
     @contextmanager
     def from_signals(self, effects: Mapping[signal.Signals, Request]) -> Iterator[None]:
+        """Within the block, each of these signals adds its request instead of its usual effect."""
         owner = os.getpid()
 
         def handle(number: int, frame: FrameType | None) -> None:
@@ -57,7 +61,7 @@ class Requests:
 
 
 def unclaimed_signals() -> dict[signal.Signals, Request]:
-    """A script's own handler is left alone, and only the main thread may set one."""
+    """The signals that a solver may handle: those without a script's own handler, in the main thread."""
     effects = {}
     if threading.current_thread() is threading.main_thread():
         if signal.getsignal(signal.SIGTERM) is signal.SIG_DFL:

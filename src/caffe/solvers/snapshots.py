@@ -19,7 +19,7 @@ from ..proto.caffe_pb2 import SolverParameter
 
 @dataclass
 class Snapshot:
-    """Both files, read."""
+    """The contents of both files."""
 
     path: str
     state: StoredState
@@ -68,7 +68,10 @@ def write(
 
 
 def read(path: FilePath) -> Snapshot:
-    """The weights are where the state says, or beside it. The digest decides, if both are there."""
+    """Reads a solverstate and its weights, which are at the path that it records or else beside it.
+
+    If both places have a file, the state's digest tells which is meant.
+    """
     name, state = os.fsdecode(path), solverstate.read_state(path)
     if not state.learned_net:
         return Snapshot(name, state, name, [], True)
@@ -83,7 +86,7 @@ def read(path: FilePath) -> Snapshot:
 
 
 def read_latest(prefix: str) -> Snapshot | None:
-    """The whole one with the most iterations."""
+    """The intact snapshot with the most iterations, or None. It warns of each damaged one that it skips."""
     for path in newest_first(prefix):
         try:
             if (snapshot := read(path)).paired:

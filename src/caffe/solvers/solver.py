@@ -37,9 +37,11 @@ from .update import Updater
 
 
 class Solver:
-    """Trains `net` as a solver file or message says. The subclasses override its `type`.
+    """Trains a net as a solver file or a `SolverParameter` says. A subclass overrides its `type`.
 
-    `engine` trains on "onnx", "native" or "torch", in place of the fastest that this machine has.
+    `net` is the training net, `test_nets` are the nets that it is tested with, and `param` holds the
+    settings. `engine` may be "onnx", "native" or "torch". By default the solver takes the fastest that this
+    machine has.
 
     A `Python` layer imports a module of the file's choosing, so turn `allow_python_layers` off for a net that
     you do not trust.
@@ -106,6 +108,7 @@ class Solver:
 
     @property
     def type(self) -> str:
+        """The name of the update rule, such as "SGD"."""
         return self.param.type
 
     @property
@@ -115,11 +118,14 @@ class Solver:
 
     @property
     def lr(self) -> float:
-        """The rate of the next update."""
+        """The learning rate of the next update, before each parameter's `lr_mult`."""
         return self.state.schedule.rate_ahead(self.param, self.iter)
 
     def add_callback(self, on_start: Any, on_gradients_ready: Callable[[], object] | None = None) -> None:
-        """Two functions, called before each forward and each update. Or an `NCCL`, to join its workers."""
+        """Call `on_start()` at the start of each iteration, and `on_gradients_ready()` before its update.
+
+        Given an `NCCL` alone, train together with its other workers.
+        """
         if isinstance(on_start, Team):
             self._team = on_start
         elif callable(on_start) and callable(on_gradients_ready):
@@ -129,19 +135,26 @@ class Solver:
             raise SettingError("add_callback takes two functions, or an NCCL")
 
     def share_weights(self, net: Net) -> None:
-        """From now on, the net uses the training net's parameters in layers with the same names."""
+        """Make `net` use the training net's parameters from now on, in layers that have the same names."""
         net.share_with(self.net)
 
     # Training
 
     def solve(self, resume_file: FilePath | None = None) -> None:
-        """Train up to `max_iter`, and then snapshot and test."""
+        """Train until `max_iter`, after restoring the solverstate `resume_file` if one is given.
+
+        At the end it snapshots, unless `snapshot_after_train` is off, and tests if a test is due. A loss that
+        is not finite raises a `DivergenceError`.
+        """
         if resume_file is not None:
             self.restore(resume_file)
         self._guarded(self._solve)
 
     def step(self, iters: int) -> None:
-        """Run so many iterations, with the tests and snapshots that fall within them."""
+        """Run `iters` iterations, with the tests and snapshots that fall within them.
+
+        It does not stop at `max_iter`. A loss that is not finite raises a `DivergenceError`.
+        """
         self._guarded(lambda: self._run(self.iter + iters))
 
     def apply_update(self) -> None:
@@ -149,7 +162,7 @@ class Solver:
         self._update(None)
 
     def _update(self, commit: Commit | None) -> None:
-        """`commit` is that of a step whose graph has computed the update already."""
+        """If the step's graph has computed the update already, `commit` stores it. Otherwise it is None."""
         losses, schedule = self.state.losses, self.state.schedule
         schedule.advance_for_update(self.param, self.iter, losses.smoothed if losses else None)
         if self._is_due(self.param.display):
@@ -161,13 +174,13 @@ class Solver:
         self.state.iteration.value += 1
 
     def solve_under(self, effects: Mapping[signal.Signals, Request]) -> Request:
-        """Like `solve`, with these effects for signals. Returns all that was asked for."""
+        """Like `solve`, but each of these signals makes its request. Returns those that ended the run."""
         with self.requests.from_signals(effects):
             met = self._solve()
         return met | self.requests.take()
 
     def _guarded(self, train: Callable[[], Request]) -> None:
-        """Ctrl-C still raises, but between iterations. SIGTERM still ends the process, after a snapshot."""
+        """Runs `train` with Ctrl-C put off until an iteration ends, and SIGTERM until after a snapshot."""
         try:
             with self.requests.from_signals(unclaimed_signals()):
                 met = train()
@@ -205,7 +218,7 @@ class Solver:
         return request
 
     def _run(self, stop: int) -> Request:
-        """Returns what was done after the last iteration."""
+        """Trains until iteration `stop`. Returns the requests that were met after the last iteration."""
         self.net.wiring.parameters.require_known_fillers()
         if self.param.snapshot:
             self.keeper.check_folder()
@@ -237,7 +250,8 @@ class Solver:
         param, net, losses = self.param, self.net, self.state.losses
         displays = self._is_due(param.display)
         net.runner.inspector = DebugInfo(net.wiring) if displays and param.debug_info else None
-        if ahead.is_possible and not (displays or self._on_start) and self._is_one_graph() and ahead.step():
+        may_queue = ahead.is_possible and not (displays or self._on_start) and self._is_one_graph()
+        if may_queue and ahead.step():
             return self.requests.take()
         ahead.settle()
         net.clear_param_diffs()
@@ -259,16 +273,21 @@ class Solver:
             callback()
         self._update(commit)
         self.reports.progress(self.iter, losses.smoothed)
-        return request if workers.count > 1 or not self.requests.waiting else request | self.requests.take()
+        if workers.count == 1 and self.requests.waiting:  # several workers act only on what all have heard
+            request |= self.requests.take()
+        return request
 
     def _is_one_graph(self) -> bool:
-        """Whether nothing needs the gradients or the loss before the update."""
+        """Whether the update can join the backward's graph, as nothing needs the gradients or loss first."""
         others = self._on_gradients_ready or self.net.runner.is_watched or type(self._team) is not Team
         plain = self.param.iter_size == 1 and self.param.lr_policy != "plateau"
         return plain and self._updater.is_traced and not others
 
     def _accumulate_gradients(self) -> float:
-        """Returns the mean loss of the `iter_size` batches. One that is not finite is kept for inspection."""
+        """Runs `iter_size` batches, and returns their mean loss.
+
+        It stops at a loss that is not finite, so that the blobs still show where that came from.
+        """
         runner, last, total = self.net.runner, len(self.net.layers) - 1, 0.0
         for left in reversed(range(self.param.iter_size)):
             if not left:
@@ -293,7 +312,7 @@ class Solver:
         )
 
     def _test(self) -> bool:
-        """Returns false if asked to stop. The test nets are then rewound, for a resumed run to test."""
+        """Runs the test nets. If asked to stop, it rewinds their data for a resumed run and returns false."""
         if workers.rank or not self.test_nets:
             return True
         rewind = variables.restorer(self.scope, variables.stored(self.scope))
@@ -310,7 +329,7 @@ class Solver:
         return True
 
     def _must_stop(self) -> bool:
-        """Several workers stop only where they have agreed to."""
+        """Whether to break off a test. Several workers never do, since they must all stop at one point."""
         return workers.count == 1 and bool(self.requests.waiting & Request.STOP)
 
     def _is_due(self, interval: int) -> bool:
@@ -319,48 +338,66 @@ class Solver:
     # Snapshots
 
     def snapshot(self) -> None:
-        """Write the weights and the state now. Among several workers, only rank 0 does."""
+        """Write a caffemodel and a solverstate under `snapshot_prefix`. Of several workers, rank 0 does."""
         self.keeper.write(Team())
 
     def restore(self, resume_file: FilePath) -> None:
-        """Go on from a solverstate, ours or Caffe's. If it cannot be used, nothing changes."""
+        """Resume from a solverstate, ours or Caffe's, and load the weights that it names.
+
+        If the files cannot be used, it raises a `CaffeError` and changes nothing.
+        """
         self.keeper.resume(snapshots.read(resume_file))
 
 
 def share_training_weights(test_net: Scope) -> None:
-    """A test net finds them through its parent, the solver's scope."""
+    """Gives a test net the training net's weights, which it finds through the solver's scope."""
     if found := test_net.find_var(TRAIN_NET):
         share_weights(test_net, found.get(Scope))
 
 
 class SGDSolver(Solver):
+    """Stochastic gradient descent with `momentum`, whatever `type` the solver file gives."""
+
     _type = "SGD"
 
 
 class NesterovSolver(Solver):
+    """Nesterov's accelerated gradient, whatever `type` the solver file gives."""
+
     _type = "Nesterov"
 
 
 class AdaGradSolver(Solver):
+    """AdaGrad, whatever `type` the solver file gives. It takes no `momentum`."""
+
     _type = "AdaGrad"
 
 
 class RMSPropSolver(Solver):
+    """RMSProp with `rms_decay`, whatever `type` the solver file gives. It takes no `momentum`."""
+
     _type = "RMSProp"
 
 
 class AdaDeltaSolver(Solver):
+    """AdaDelta, whatever `type` the solver file gives. `momentum` is the decay of its running means."""
+
     _type = "AdaDelta"
 
 
 class AdamSolver(Solver):
+    """Adam, whatever `type` the solver file gives. Its betas are `momentum` (default 0) and `momentum2`."""
+
     _type = "Adam"
 
 
 def get_solver(
     solver_file: SolverSource, *, engine: Engine | None = None, allow_python_layers: bool = True
 ) -> Solver:
-    """A solver of the class that the file's `type` names."""
+    """Return a solver of the class that the file's `type` names. It takes what `Solver` takes.
+
+    A type that was added with `update_rule` gives a plain `Solver`.
+    """
     solver = settings.read(solver_file)
     classes = {kind._type: kind for kind in Solver.__subclasses__() if kind.__module__ == __name__}
     return classes.get(solver.param.type, Solver)(

@@ -24,7 +24,7 @@ WORKER = "worker"  # a stored path that starts with this and a rank is that work
 
 
 class TrainingState:
-    """The nets keep theirs in children of this scope, so one walk finds it all."""
+    """The solver's own variables. Each net's scope is a child of `scope`, so one walk finds all state."""
 
     def __init__(self) -> None:
         self.scope = scope = Scope()
@@ -42,18 +42,17 @@ class TrainingState:
         return histories_in(self.train_net)
 
     def stored_variables(self, team: Team) -> list[StoredVariable]:
-        """Rank 0's, and then those of the other workers' training nets."""
+        """All of rank 0's variables, and then those of the other workers' training nets."""
         self._workers.value = workers.count
         own = SolverState(variable=variables.stored(self.scope))
-        first, *others = (
-            SolverState.FromString(data).variable for data in team.gather(own.SerializeToString())
-        )
-        return [*first] + [
-            StoredVariable(path=[WORKER, str(rank), *variable.path], type=variable.type, value=variable.value)
-            for rank, theirs in enumerate(others, 1)
-            for variable in theirs
-            if variable.path[0] == TRAIN_NET
-        ]
+        first, *others = map(SolverState.FromString, team.gather(own.SerializeToString()))
+        found = list(first.variable)
+        for rank, theirs in enumerate(others, 1):
+            for variable in theirs.variable:
+                if variable.path[0] == TRAIN_NET:
+                    variable.path[:0] = WORKER, str(rank)
+                    found.append(variable)
+        return found
 
     def stored(self, team: Team) -> StoredState:
         message = SolverState(
@@ -65,7 +64,7 @@ class TrainingState:
         return StoredState(message, "", [stored_history(blob) for blob in self.history if not workers.rank])
 
     def restorer(self, stored: StoredState) -> Callable[[], None]:
-        """Checks at once, and changes things only when the result is called."""
+        """Checks the stored state, and returns a function that restores it. Until then nothing changes."""
         message, history = stored.message, self.history
         require_known_version(message.format_version)
         if min(message.iter, message.current_step, message.iter_last_event) < 0:
@@ -79,7 +78,7 @@ class TrainingState:
                     blob.data_memory.take(source.data)
                 else:
                     blob.data_memory.clear()
-            # Caffe's own files have these alone.
+            # Caffe's files have no variables, only these fields.
             self.iteration.value, self._workers.value = message.iter, workers.count
             self.losses.clear()
             vars(self.schedule).update(
@@ -98,7 +97,7 @@ class TrainingState:
         return restore
 
     def variables_restorer(self, stored: Iterable[StoredVariable]) -> Callable[[], None]:
-        """A worker takes rank 0's values, and then its own."""
+        """Like `restorer`, for the variables. A worker takes rank 0's values, and then its own."""
         mine = []
         for variable in stored:
             if variable.path[:1] != [WORKER]:
@@ -109,7 +108,7 @@ class TrainingState:
 
 
 def stored_history(blob: Blob) -> StoredBlob:
-    """Reading a frozen parameter's would allocate it, and make every later update work on it."""
+    """A frozen parameter's history is not read: that would allocate it, and every update would use it."""
     return StoredBlob(np.zeros(blob.shape, np.float32) if blob.data_memory.is_clear else blob.read())
 
 

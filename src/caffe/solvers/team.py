@@ -4,15 +4,15 @@ from .signals import Request
 
 
 class Team:
-    """This one is a solver on its own. `parallel.NCCL` is the team of several."""
+    """The team of a solver that trains alone. `parallel.NCCL` overrides it for several workers."""
 
     def before_last_backward(self) -> None:
-        """The next backward completes the iteration's gradients."""
+        """Says that the next backward completes the iteration's gradients."""
 
     def agree(self, loss: float, request: Request) -> tuple[float, Request]:
-        """Average the gradients and the loss, and pool the requests."""
+        """Averages the workers' gradients. Returns their mean loss, and the requests of them all."""
         return loss, request
 
     def gather(self, data: bytes) -> list[bytes]:
-        """Every worker's, by rank."""
+        """Returns the data that each worker gave, in the order of their ranks."""
         return [data]

@@ -29,18 +29,20 @@ UpdatedSides = list[Side]  # a parameter's weights, its gradient and its histori
 
 
 def histories_in(net: Scope) -> list[Blob]:
-    """In Caffe's order: every parameter's first, then every parameter's second."""
-    layers = (layer.get(Scope) for _, layer in net.var(WEIGHTS).get(Scope).items())
-    found = [
-        (int(name.split()[1]), x) for layer in layers for name, x in layer.items() if name.startswith(HISTORY)
-    ]
-    return [variable.get(Blob) for _, variable in sorted(found, key=lambda pair: pair[0])]
+    """The histories in Caffe's order: the first of every parameter, then the second of every parameter."""
+    by_turn = defaultdict(list)
+    for _, layer in net.var(WEIGHTS).get(Scope).items():
+        for name, variable in layer.get(Scope).items():
+            if name.startswith(HISTORY):  # as in "history 1 of blob 0"
+                by_turn[int(name.split()[1])].append(variable.get(Blob))
+    return [blob for turn in sorted(by_turn) for blob in by_turn[turn]]
 
 
 class Updater:
-    """An elementwise rule becomes part of a Graph, as a `runtime.work.Update`. Any other runs at once.
+    """Updates a net's parameters. Afterwards each diff holds what was subtracted.
 
-    Afterwards each diff holds what was subtracted.
+    An elementwise rule is traced into a Graph, and for that this class is a `runtime.work.Update`. Any other
+    rule runs directly on each parameter's memory.
     """
 
     def __init__(self, param: SolverParameter, rule: Rule, parameters: ParameterTable) -> None:
@@ -53,7 +55,7 @@ class Updater:
             self._rows[parameter.spec.lr_mult, parameter.spec.decay_mult].append(
                 [Side(blob), Side(blob, True), *histories]
             )
-        self._stand_ins = [Memory(1) for _ in range(3 + rule.histories)]
+        self._stand_ins = [Memory(1) for _ in range(3 + rule.histories)]  # weights, gradient, ..., scratch
         self._all_rows = [row for rows in self._rows.values() for row in rows]
         self.sides = [side for row in self._all_rows for side in row]
         frozen = (side for row in self._rows.get((0, 0), ()) for side in row[2:])
@@ -61,9 +63,10 @@ class Updater:
         self.is_traced = rule.elementwise
 
     def prepare(self, iteration: int, rate: float) -> "Updater":
-        """Find the next update's numbers. The first is the limit of the gradient's norm."""
-        self._iteration, self._rate, chain = iteration, rate, RuleChain(self._stand_ins)
-        self._limit, self._starts = self._param.clip_gradients, {}
+        """Runs the rule on stand-ins, to collect the next update's numbers. The first is `clip_gradients`."""
+        self._iteration, self._rate, self._limit = iteration, rate, self._param.clip_gradients
+        self._starts = {}  # where the numbers of each pair of multipliers start
+        chain = RuleChain(self._stand_ins)
         chain.numbers.append(self._limit)
         for multipliers in self._rows if self.is_traced else ():
             self._starts[multipliers] = len(chain.numbers)
@@ -73,15 +76,18 @@ class Updater:
         return self
 
     def finish(self, runner: Runner, commit: Commit | None) -> None:
-        """`commit` is that of a step whose graph had the update in it."""
+        """Applies the prepared update. If the step's graph has computed it already, `commit` stores it."""
         if commit is None and (self.is_traced or self._limit >= 0):
             commit = runner.update(self)
         factor = self.clipping_factor(commit() if commit else [])
         if not self.is_traced:
-            self._update_at_once(Chain(runner.device), factor)
+            self._update_directly(Chain(runner.device), factor)
 
     def clipping_factor(self, reports: Sequence[Later[Floats]]) -> float:
-        """From what a commit returns. Any other factor than 1 is logged."""
+        """The factor by which clipping scales the gradients, from the norm that a commit returns.
+
+        It is logged unless it is 1.
+        """
         norm = float(reports[0]()) if reports else 0.0
         if not 0 <= self._limit < norm:
             return 1.0
@@ -97,7 +103,7 @@ class Updater:
                 history.blob.reshape(*weights.blob.shape)  # a script may have reshaped the parameter
 
     def trace(self, walk: Walk, numbers: Value) -> list[Value]:
-        """Returns the gradient's norm, if it is clipped."""
+        """Adds the update to the walk's graph. With `clip_gradients`, returns the gradient's norm."""
         ops = walk.ops
         ops.begin("")
         inputs = [ops.reshape(ops.slice(numbers, 0, i, i + 1), ()) for i in range(len(self.numbers))]
@@ -106,7 +112,8 @@ class Updater:
         for multipliers, start in self._starts.items():
             for row in self._rows[multipliers]:
                 shape = row[0].blob.shape
-                if 0 in shape or (not any(multipliers) and walk.zeros.issuperset(x.memory for x in row[1:])):
+                at_rest = not any(multipliers) and walk.zeros.issuperset(x.memory for x in row[1:])
+                if 0 in shape or at_rest:
                     continue
                 before = [walk.read(side, shape) for side in row]
                 chain = GraphChain(
@@ -124,7 +131,7 @@ class Updater:
         diffs = [walk.read(x, x.blob.shape) for _, x, *_ in self._all_rows if x.memory not in walk.zeros]
         return ops.sqrt(reduce(ops.add, [ops.total(ops.mul(x, x)) for x in diffs], ops.constant(0)))
 
-    def _update_at_once(self, op: Chain, clipping: float) -> None:
+    def _update_directly(self, op: Chain, clipping: float) -> None:
         self.reshape()
         for multipliers, rows in self._rows.items():
             for row in rows:

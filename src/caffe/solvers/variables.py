@@ -32,7 +32,7 @@ class Serializer:
 
 
 def record(kind: type, layout: str) -> Serializer:
-    """For a dataclass of numbers."""
+    """The serializer of a dataclass of numbers, with a `struct` layout."""
     return Serializer(
         kind,
         lambda value: struct.pack(layout, *astuple(value)),
@@ -62,7 +62,11 @@ SERIALIZERS = {
 
 
 def walk(scope: Scope, path: Path = ()) -> Iterator[tuple[Path, Variable]]:
-    """Leaves out a net's blobs, which the next forward makes again, and what the files have a place for."""
+    """Yields the variables that a snapshot stores by path.
+
+    It leaves out blobs, which the next forward computes again, and weights and histories, which have their
+    own places in Caffe's files.
+    """
     for name, variable in scope.items():
         if variable.is_type(Scope):
             if name not in (BLOBS, WEIGHTS) or len(path) != 1:
@@ -76,11 +80,8 @@ def stored(scope: Scope) -> list[StoredVariable]:
     for path, variable in walk(scope):
         for name, serializer in SERIALIZERS.items():
             if variable.is_type(serializer.kind):
-                found.append(
-                    StoredVariable(
-                        path=path, type=name, value=serializer.encode(variable.get(serializer.kind))
-                    )
-                )
+                value = serializer.encode(variable.get(serializer.kind))
+                found.append(StoredVariable(path=path, type=name, value=value))
                 break
         else:
             log.warn_once(f"A snapshot cannot hold {'/'.join(path)}, a {variable!r}.")
@@ -88,17 +89,16 @@ def stored(scope: Scope) -> list[StoredVariable]:
 
 
 def restorer(scope: Scope, variables: Iterable[StoredVariable]) -> Callable[[], None]:
-    """What would set the scope to these values. Any damage shows here, before anything changes."""
+    """Decodes the values, so that damage shows at once, and returns a function that sets them."""
     present = dict(walk(scope))
     decoded: list[tuple[Serializer, object, object]] = []
     for variable in variables:
-        # One that nothing here has belongs to a layer or a test net that has since been removed.
+        # An unknown path belongs to a layer or a test net that has since been removed.
         if (target := present.get(tuple(variable.path))) is not None:
             try:
                 serializer = SERIALIZERS[variable.type]
-                decoded.append(
-                    (serializer, target.get_mutable(serializer.kind), serializer.decode(variable.value))
-                )
+                value = target.get_mutable(serializer.kind)
+                decoded.append((serializer, value, serializer.decode(variable.value)))
             except (KeyError, TypeError, ValueError, struct.error) as error:
                 raise ParseError(f"the stored variable {list(variable.path)} is damaged") from error
 
