@@ -43,7 +43,7 @@ def array_in(stream: IO[bytes]) -> Floats:
 
 
 def read_dump(path: str) -> Floats:
-    """A .npy file, or else a flat list: of little-endian float32, or of numbers as text."""
+    """Reads a .npy file, or by its extension a flat list of little-endian float32 or of numbers as text."""
     if not path.lower().endswith(RAW_EXTENSIONS + TEXT_EXTENSIONS):
         return read_npy(path)
     data, is_raw = read_bytes(path, limits.LIST_BYTES), path.lower().endswith(RAW_EXTENSIONS)

@@ -16,9 +16,10 @@ ESCAPE = re.compile(
 
 
 def unescaped(text: bytes, is_path: bool) -> bytes:
-    """A Windows path with single backslashes keeps them all, and only its quotes can be escaped.
+    """Resolves the escapes, unless the text seems to be a Windows path with single backslashes.
 
-    It shows by an escape that means nothing, or in a path by one such as \\n, which no file's name holds.
+    An escape that means nothing shows that. In a field that holds a path, so does a control character's
+    escape, since no file's name has one. The text then keeps every backslash that does not escape a quote.
     """
     signs = ("meaningless", "control") if is_path else ("meaningless",)
     if any(escape.lastgroup in signs for escape in ESCAPE.finditer(text)):

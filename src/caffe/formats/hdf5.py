@@ -15,7 +15,7 @@ from .files import FilePath, reading, writing
 from .prototxt import as_name
 
 SIGNATURE = b"\x89HDF\r\n\x1a\n"
-NOTE = "recaffe"  # a dataset that Caffe ignores
+NOTE = "recaffe"  # the dataset that holds our own fields. Caffe ignores it.
 LEAST_USER_BLOCK = 512
 MAX_SOFT_LINKS = 16  # on the way to one object, as in the HDF5 library
 
@@ -39,7 +39,7 @@ def is_hdf5(path: FilePath) -> bool:
 
 @contextmanager
 def open_file(path: FilePath) -> Iterator[Group]:
-    """Whatever h5py raises in the block is taken for damage to the file."""
+    """Opens a file to read. Whatever h5py raises in the block is reported as damage to the file."""
     with reading(path) as stream:
         if not is_hdf5(path):  # a user block may hold anything
             checked_reader(stream)
@@ -78,7 +78,8 @@ def member(group: Group, name: str | bytes) -> Any:
             raise ParseError(
                 f'"{as_name(path)}" is a link to another file', hint="Copy what it leads to into this one."
             )
-        if (soft_links := soft_links + 1) > MAX_SOFT_LINKS:
+        soft_links += 1
+        if soft_links > MAX_SOFT_LINKS:
             raise ParseError(f'the link "{as_name(path)}" leads through more than {MAX_SOFT_LINKS} others')
         target = group.id.links.get_val(part)
         waiting += target.split(b"/")[::-1]

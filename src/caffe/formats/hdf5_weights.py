@@ -15,7 +15,7 @@ from .weights import FORMAT_VERSION, Shared, StoredLayer, solverstate_instead, w
 
 
 def read_weights(path: FilePath) -> list[StoredLayer]:
-    """Caffe leaves a gap for a parameter that another layer owns."""
+    """Reads every layer. Caffe skips the index of a parameter that another layer owns, which gives None."""
     with open_file(path) as file:
         if member(file, "iter") is not None and member(file, "data") is None:
             raise solverstate_instead()
@@ -34,7 +34,10 @@ def read_weights(path: FilePath) -> list[StoredLayer]:
 
 
 def read_layers(file: Group) -> dict[str, dict[int, StoredBlob]]:
-    """A slash in a layer's name nests its group. Whatever several links lead to is read once."""
+    """Each layer's blobs, by index.
+
+    A slash in a layer's name nests its group. A dataset that several links lead to is read once.
+    """
     arrays: dict[object, Floats] = {}
 
     def values(group: Group, name: bytes, place: bytes) -> Floats:
@@ -71,7 +74,10 @@ def read_layers(file: Group) -> dict[str, dict[int, StoredBlob]]:
 
 
 def write_weights(layers: list[StoredLayer], path: FilePath) -> None:
-    """Layers without blobs can settle a fork. The note names them, since not every name suits a group."""
+    """Writes the layers that have blobs as groups, and lists the others in our own dataset.
+
+    That a layer has no blobs can tell which fork's layer it is, but not every name is valid for a group.
+    """
     bare = [{"name": layer.name} for layer in layers if not layer.blobs]
     note = pb.NetParameter(format_version=FORMAT_VERSION, layer=bare)
     with create_file(path) as file:
@@ -91,7 +97,7 @@ def write_weights(layers: list[StoredLayer], path: FilePath) -> None:
 
 
 def write_blob(file: Group, name: str, blob: StoredBlob | Shared) -> None:
-    """A shared parameter is a hard link. Under another shape it must be a copy, since a link has none."""
+    """A shared parameter is a hard link, or a copy if its shape differs, since a link has no shape."""
     if isinstance(blob, StoredBlob):
         file[f"data/{name}"] = blob.data
         if blob.diff is not None:

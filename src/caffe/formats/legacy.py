@@ -1,4 +1,7 @@
-"""Older forms of nets and solvers, rewritten in today's. A caller's message is changed in place."""
+"""Rewrites older forms of nets and solvers in today's form. The caller's message is changed in place.
+
+V1 nets have `layers`, with an enum as the type. V0 nets, the oldest, nest a `layer` block in each of those.
+"""
 
 from typing import Any
 
@@ -159,7 +162,7 @@ def from_v1(old: V1) -> pb.LayerParameter:
 
 
 def upgrade_inputs(net: pb.NetParameter) -> None:
-    """The net's own `input` fields become an Input layer at its front."""
+    """Turns the net's own `input` fields into an Input layer at its front."""
     dims, count = net.input_dim, len(net.input)
     if dims and (net.input_shape or len(dims) != 4 * count):
         raise ParseError(

@@ -14,7 +14,10 @@ from .files import FilePath, writing
 
 @dataclass
 class StoredState:
-    """The message holds all but the history, which may be too large for one, and the path."""
+    """A SolverState, with two fields kept apart from the message.
+
+    The history may be too large for protobuf, and the path of the weights need not be UTF-8.
+    """
 
     message: SolverState
     learned_net: str
@@ -50,14 +53,12 @@ def read_binary(path: FilePath) -> StoredState:
         message = parsed(bytes(rest), SolverState)
         if not message.HasField("iter"):  # a V1 caffemodel without a name gets this far
             raise weights_instead()
-        # Caffe ends the file with its step, and we with the digest, so a cut between two fields shows too.
-        # (Caffe's oldest files have no step.)
-        ended = (
-            message.learned_net_sha256
-            if message.format_version
-            else history or message.HasField("current_step")
-        )
-        if not ended:
+        # A file that is cut between two fields still parses, so look for the field that ends it.
+        if message.format_version:
+            is_whole = bool(message.learned_net_sha256)
+        else:  # Caffe ends it with the step, or in its oldest files with the history
+            is_whole = bool(history) or message.HasField("current_step")
+        if not is_whole:
             raise reader.truncated()
         return StoredState(message, os.fsdecode(learned_net), history)
 
@@ -67,6 +68,7 @@ def write_binary(state: StoredState, path: FilePath) -> None:
     head.CopyFrom(state.message)
     head.ClearField("learned_net_sha256")
     with writing(path) as stream:
+        # The version comes first and the digest last, so that the reader notices a cut anywhere between.
         stream.write(SolverState(iter=head.iter, format_version=head.format_version).SerializeToString())
         stream.write(head.SerializeToString())
         stream.writelines(wire.nested(SolverState.LEARNED_NET_FIELD_NUMBER, [os.fsencode(state.learned_net)]))

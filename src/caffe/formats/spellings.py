@@ -16,7 +16,10 @@ VOLUME_BLOCKS = {
 
 
 def with_axis_lists(entries: list[Entry]) -> list[Entry]:
-    """Forks that pool over three axes repeat fields that scripts rely on being single."""
+    """Three of `kernel_size`, `stride` or `pad` become one shape.
+
+    Forks that pool over three axes repeat these fields, but scripts rely on their being single.
+    """
     counts = Counter(entry.name for entry in entries)
     for name, shape in PER_AXIS.items():
         if counts[name] == 3:
@@ -29,13 +32,13 @@ def with_axis_lists(entries: list[Entry]) -> list[Entry]:
 
 
 def with_further_sizes(entries: list[Entry]) -> list[Entry]:
-    """MobileNet-YOLO repeats `resize_param`, which SSD's scripts rely on being single."""
-    further = [
-        entry._replace(name="further_resize_param") for entry in entries if entry.name == "resize_param"
-    ]
-    return [entry for entry in entries if entry.name != "resize_param"] + [
-        entry if index else entry._replace(name="resize_param") for index, entry in enumerate(further)
-    ]
+    """Each `resize_param` after the first becomes a `further_resize_param`.
+
+    MobileNet-YOLO repeats the field, but SSD's scripts rely on its being single.
+    """
+    sizes = [entry for entry in entries if entry.name == "resize_param"]
+    others = [entry for entry in entries if entry.name != "resize_param"]
+    return others + sizes[:1] + [entry._replace(name="further_resize_param") for entry in sizes[1:]]
 
 
 def with_whole_factors(entries: list[Entry]) -> list[Entry]:
@@ -49,7 +52,7 @@ def with_whole_factors(entries: list[Entry]) -> list[Entry]:
 
 
 def with_volume_blocks(entries: list[Entry]) -> list[Entry]:
-    """C3D 1.0 puts the settings for volumes in the blocks for maps."""
+    """C3D 1.0 puts its 3-D layers' settings in the 2-D layers' blocks."""
     kind = next((value for name, value, _ in entries if name == "type" and isinstance(value, str)), "")
     return [entry._replace(name=VOLUME_BLOCKS.get((kind, entry.name), entry.name)) for entry in entries]
 

@@ -49,7 +49,7 @@ class TrainingLog:
 
 def read_training_log(path: FilePath) -> TrainingLog:
     found, iteration, test_net = TrainingLog(), None, 0
-    counts: dict[str, int] = {}  # of each name since the last line of progress, since an output may be a list
+    counts: dict[str, int] = {}  # an output with several values has a line for each, under one name
     for seconds, message in messages(path):
         if progress := PROGRESS.match(message):
             iteration, test_net, counts = int(progress["iteration"]), int(progress["net"] or 0), {}
@@ -62,7 +62,10 @@ def read_training_log(path: FilePath) -> TrainingLog:
                 rows.append(Row(iteration, seconds))
             name = output["old_name"] or output["name"]
             index = counts[name] = counts.get(name, -1) + 1
-            name += f"[{index}]" * bool(index) + f" (net #{test_net})" * bool(test_net)
+            if index:
+                name += f"[{index}]"
+            if test_net:
+                name += f" (net #{test_net})"
             rows[-1].values[name] = float(output["value"])
             if output["weighted"]:
                 found.loss_names.add(name)
@@ -91,7 +94,7 @@ def messages(path: FilePath) -> Iterator[tuple[float, str]]:
 
 
 def days_between(first: str, second: str) -> int:
-    """Of two days written as MMDD, in the same year or across a new year."""
+    """The days from one date to another. Both are MMDD, since glog's lines have no year."""
     length, february = (366, 29) if "0229" in (first, second) else (365, 28)
     months = [31, february, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31]
     before, after = (sum(months[: int(day[:2]) - 1]) + int(day[2:]) for day in (first, second))

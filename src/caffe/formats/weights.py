@@ -25,13 +25,13 @@ class Shared:
 @dataclass(eq=False)
 class StoredLayer:
     name: str
-    blobs: list[StoredBlob | Shared | None]  # None: left out, by a writer that did not name the owner
-    spec: pb.LayerParameter = field(default_factory=pb.LayerParameter)  # read back: its type and wires
-    complete: bool = True  # if not, further blobs may have been left out too
+    blobs: list[StoredBlob | Shared | None]  # None if the file leaves it out and names no owner
+    spec: pb.LayerParameter = field(default_factory=pb.LayerParameter)  # its type, bottoms and tops
+    complete: bool = True  # false if the file may also have left out blobs after the last
 
     @property
     def values(self) -> list[StoredBlob]:
-        """The blobs that are stored with it."""
+        """The blobs whose values are stored under this layer."""
         return [blob for blob in self.blobs if isinstance(blob, StoredBlob)]
 
 
@@ -58,7 +58,7 @@ def require_known_version(version: int) -> None:
 
 
 def references(layers: list[StoredLayer]) -> pb.NetParameter:
-    """What a file must say, beside the blobs themselves, for any one branch of the net to load."""
+    """The fields that we add to a caffemodel: its format version, and the owner of each shared parameter."""
     note = pb.NetParameter(format_version=FORMAT_VERSION)
     for layer in layers:
         for index, blob in enumerate(layer.blobs):
@@ -76,13 +76,13 @@ def references(layers: list[StoredLayer]) -> pb.NetParameter:
 
 
 def with_shared(layers: list[StoredLayer], note: pb.NetParameter) -> list[StoredLayer]:
-    """The layers that were read, with the parameters that they share put back in their places."""
+    """Fills in each shared parameter of the layers that were read. `note` is what `references` wrote."""
     require_known_version(note.format_version)
     by_name = {layer.name: layer for layer in layers}
     # An owner always comes before the layers that share from it, so it is complete by the time it is needed.
     for shared in note.shared_blob:
         owner = by_name.get(shared.owner)
-        if note.format_version < 2:  # it kept no place for a shared parameter, nor for a layer of those alone
+        if note.format_version < 2:  # it omits shared parameters, and layers that have no others
             if shared.layer not in by_name:
                 layers.append(by_name.setdefault(shared.layer, StoredLayer(shared.layer, [])))
             by_name[shared.layer].blobs.insert(shared.index, None)

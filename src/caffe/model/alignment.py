@@ -1,4 +1,4 @@
-"""Where the cells of each blob lie in the image, and from that the offsets of crops that state none."""
+"""Works out where each blob's cells lie in the image, and from that the offsets of crops that state none."""
 
 from collections.abc import Iterable
 from fractions import Fraction
@@ -18,7 +18,7 @@ from ..proto.caffe_pb2 import LayerParameter
 
 
 class Line(NamedTuple):
-    """Along one axis, cell i lies at step i + start."""
+    """Along one axis, cell i lies at step * i + start."""
 
     step: Fraction
     start: Fraction
@@ -55,7 +55,7 @@ def align_crops(layers: Iterable[tuple[LayerParameter, type[LayerType], str]]) -
                 lines: list[Line] | None = shifted(found)
             else:
                 lines = placement(spec, kind)
-        except CaffeError:  # the layer will say so itself, or else it has only the stock meaning
+        except CaffeError:  # the layer reports bad settings itself, and a Crop that cannot align is stock
             lines = None
         for name in spec.top:
             grids[name] = (
@@ -76,6 +76,7 @@ def is_bare_crop(spec: LayerParameter, kind: type[LayerType]) -> bool:
 
 
 def offsets(x: CellGrid, like: CellGrid) -> list[int]:
+    """The row and column at which to crop `x`, so that its cells lie on those of `like`."""
     hint = 'Use type: "Crop", and give the offset in its crop_param.'
     if x.origin != like.origin:
         raise SettingError("its bottoms cannot be traced to one blob, so it cannot align them", hint=hint)
@@ -94,7 +95,7 @@ def shifted(by: Iterable[int]) -> list[Line]:
 
 def placement(spec: LayerParameter, kind: type[LayerType]) -> list[Line] | None:
     """Where the layer puts its top's cells among those of its first bottom, if that is known."""
-    if kind.keeps_positions or issubclass(kind, Concat | Slice):  # which nets apply to channels
+    if kind.keeps_positions or issubclass(kind, Concat | Slice):  # nets use these two on channels
         return SAME
     if issubclass(kind, Crop):
         given, axis = list(spec.crop_param.offset) or [0], spec.crop_param.axis % 4
@@ -106,6 +107,7 @@ def placement(spec: LayerParameter, kind: type[LayerType]) -> list[Line] | None:
 
 
 def centres(settings: object) -> list[Line]:
+    """For rows and for columns, where the centres of a sliding window lie."""
     require(not has_margins(settings), "padding by side cannot be aligned")
     defaults = {"kernel": None, "stride": 1, "pad": 0, "dilation": 1}
     axes = zip(*(per_axis(settings, name, 2, default) for name, default in defaults.items()), strict=True)

@@ -1,8 +1,8 @@
-"""A layer's backward, derived from its forward. It reads what Caffe's reads.
+"""A layer's backward, derived from its forward. It reads what Caffe's backward reads.
 
-That is the bottoms, parameters and tops as they are *now*, so a script may edit them between the passes.
-The exceptions are what the layer or a primitive marks as `remembered`, and blobs that have been overwritten
-in place. Those are computed again from what the forward *saw*.
+That is the bottoms, parameters and tops as they are *now*, so a script may edit them between the passes. The
+exceptions are values that the layer or a primitive marks as `remembered`, and blobs that have been
+overwritten in place. Those are computed again from the *seen* inputs: the values that the forward had.
 """
 
 from collections.abc import Callable, Collection, Sequence
@@ -24,9 +24,10 @@ class Reading(NamedTuple):
 
 
 class LayerBackward:
-    """`gradients` are by the input's place, and leave out zeros. Each input's label is a `Reading`.
+    """The Graph of one layer's backward. Each of its inputs is labelled with a `Reading`.
 
-    Only the tops that are `live` have a gradient. The `overwritten` readings must not be used.
+    `live` says which tops have a gradient, and `overwritten` which readings must not be used. `gradients`
+    maps the place of each bottom or parameter to its gradient, and leaves out those that are zero.
     """
 
     def __init__(self, wired: WiredMath, live: Sequence[bool], overwritten: Collection[Reading]) -> None:
@@ -43,7 +44,7 @@ class LayerBackward:
         lost = {x for x in inputs if x.args[0] in overwritten} | {target for target, _ in ops.assigned}
         new = {x: seen[x] for x in lost}
         top_readings = {y: Reading("top", place) for place, y in enumerate(tops)}
-        # So a stand-in can read the top, as the value that it stands in for.
+        # Where a top takes another expression's gradient, that gradient may read the top as its value.
         top_readings |= {y.args[0]: x for y, x in top_readings.items() if y.op == "with_gradient_of"}
         for node in Graph(gradients.values()).nodes:
             seen[node] = with_operands(node, seen)
@@ -72,9 +73,10 @@ def side_of(wired: WiredMath, reading: Reading) -> Side:
 def walk_backward(
     walk: Walk, wired: WiredMath, overwritten: Collection[Reading], recall: Callable[[int, Value], Value]
 ) -> None:
-    """Sets the bottoms' diffs, and adds to the parameters'.
+    """Adds the layer's backward to the walk. It sets the bottoms' diffs, and adds to the parameters'.
 
-    `recall` gives what an earlier graph's forward saw, by its place and in the likeness of a value.
+    If the forward ran in an earlier graph, `recall(place, like)` gives the input that it saw at that place,
+    with the shape and type of `like`.
     """
     if not does_work(wired):
         return

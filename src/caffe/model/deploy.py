@@ -23,13 +23,14 @@ def deploy_form(
     known_shapes: Mapping[str, Shape] | None = None,
     phase: Any = TEST,
 ) -> NetParameter:
-    """A net, from inputs to predictions. A deploy net stays as it is.
+    """The part of the net that leads from inputs to predictions. A deploy net stays as it is.
 
-    Data layers become Input layers that keep their `transform_param`. Losses and metrics go, with all that
-    only they need, and the blobs that they judge become outputs.
-    Given `outputs`, just what those blobs need is kept.
-    In `input_shapes`, the name "" stands for the first input. `known_shapes` are those of a net that has been
-    built, and serve for any input that is given none.
+    Data layers become Input layers that keep their `transform_param`. Losses and metrics are removed, with
+    all that only they need, and the blobs that they judge become outputs. Given `outputs`, only what those
+    blobs need is kept.
+
+    In `input_shapes`, the name "" stands for the first input. An input that is not in there takes its shape
+    from `known_shapes`, which are those of a net that has been built.
     """
     deployed = NetParameter(name=net.name, state=net.state)
     deployed.state.phase = phase
@@ -60,7 +61,7 @@ def deploy_form(
 
 
 def with_missing_sources(layers: list[LayerParameter], net: NetParameter) -> list[LayerParameter]:
-    """A prototxt may have its only data layer in the TRAIN phase, or in a stage."""
+    """Adds the data layers of other phases or stages that make blobs which these layers lack."""
     made: set[str] = set()
     missing: set[str] = set()
     for spec in layers:
@@ -68,11 +69,8 @@ def with_missing_sources(layers: list[LayerParameter], net: NetParameter) -> lis
         made.update(spec.top)
     sources = []
     for spec in net.layer:
-        if (
-            is_data_layer(spec)
-            and missing.issuperset(made.intersection(spec.top))
-            and missing & set(spec.top)
-        ):
+        tops = set(spec.top)
+        if is_data_layer(spec) and tops & missing and tops & made <= missing:
             sources.append(LayerParameter.FromString(spec.SerializeToString()))
             missing.difference_update(spec.top)
             made.update(spec.top)
@@ -90,7 +88,7 @@ def named_blobs(layers: list[LayerParameter], names: Sequence[str], source: str)
 
 
 def has_weights(spec: LayerParameter) -> bool:
-    """A loss's own, such as CenterLoss's centres, do not count: they would make its labels features."""
+    """A loss's own weights, such as CenterLoss's centres, do not count, or its labels would seem features."""
     kind = registry.kind_of(spec)
     return (
         not kind.is_loss

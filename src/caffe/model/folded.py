@@ -11,7 +11,7 @@ from .wired import WiredLayer
 
 
 def unfolded(stored: list[StoredLayer], net: Iterable[WiredLayer]) -> list[StoredLayer]:
-    """The stored layers, with each such Scale's blobs under its own name."""
+    """The stored layers, with the blobs of each such Scale moved to a layer of the Scale's name."""
     present = {layer.name for layer in stored if layer.blobs}
     scales: dict[str, WiredLayer] = {}  # by the name of their BatchNorm
     latest: dict[Blob, WiredLayer] = {}

@@ -8,9 +8,10 @@ from .wired import WiredLayer
 
 
 class Fork:
-    """One layer's. Its `kin` are the layers of its type, in any net, that have its parameters' memory.
+    """Tracks which fork's version one layer is, by the number of blobs that it was given.
 
-    `on_change` is one object for all the layers of a net.
+    Its kin are the layers of its type, in any net, that share its parameters' memory. They all change
+    together. `on_change` is the same object for all the layers of a net, so it also identifies the net.
     """
 
     def __init__(self, wired: WiredLayer, on_change: Callable[[], None]) -> None:
@@ -27,7 +28,7 @@ class Fork:
         return len(self.layer.blobs[: self.layer.settled_by(stored)])
 
     def check(self, stored: int) -> None:
-        """The settings of a layer that shares these weights may rule that fork out."""
+        """Raises if weights with so many blobs mean a fork that the settings of one of its kin rule out."""
         wanted = self.count_for(stored)
         for other in self._kin:
             if wanted != self.blob_count and other.count_for(stored) != wanted:
@@ -38,14 +39,14 @@ class Fork:
                 )
 
     def settle(self, stored: int) -> None:
-        """Weights with so many blobs have been loaded."""
+        """Records, for all its kin, that weights with so many blobs have been loaded."""
         for fork in self._kin:
             if (saved := fork.layer.settled_by(stored)) != fork.layer.saved_blobs:
                 fork.layer.saved_blobs = saved
                 fork._on_change()
 
     def follow(self, other: "Fork") -> None:
-        """From now on, mean what the other does."""
+        """Joins the other's kin, and takes its fork."""
         if self.layer.type == other.layer.type and self._kin is not other._kin:
             # Layers of its own net that share with it get the new memory too.
             for fork in [fork for fork in self._kin if fork._on_change is self._on_change]:

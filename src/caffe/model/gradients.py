@@ -15,12 +15,14 @@ class Gradients:
 
 
 def learning(layer: PlannedLayer, count: int) -> tuple[bool, ...]:
+    """For each of the layer's `count` parameters, whether it learns."""
     specs = layer.spec.param
     return tuple(index >= len(specs) or specs[index].lr_mult != 0 for index in range(count))
 
 
 def plan_gradients(plan: Plan, built: list[LayerType]) -> list[Gradients]:
     """A layer runs backward if it lies between a parameter that learns and a loss, or if that is forced."""
+    # From the inputs up: which blobs depend on a parameter that learns.
     after_params: set[int] = set()
     upward = []
     for layer, instance in zip(plan.layers, built, strict=True):
@@ -30,6 +32,7 @@ def plan_gradients(plan: Plan, built: list[LayerType]) -> list[Gradients]:
         if upward[-1].needed:
             after_params.update(layer.tops)
 
+    # From the losses down: which blobs feed a loss, and which of them get no gradient from their reader.
     before_loss: set[int] = set()
     cut_off: set[int] = set()
     result = []

@@ -1,4 +1,4 @@
-"""Layers that work in place where Caffe then computes a wrong number. We give the right one, and say so."""
+"""Warns of in-place layers for which Caffe computes a wrong number. We compute the right one."""
 
 from collections.abc import Iterator, Sequence
 
@@ -14,10 +14,10 @@ NEEDS_OF_TOP = {Reads.TOP: Keeps.PASSING, Reads.WHOLE_TOP: Keeps.EVERYTHING}
 
 
 def warn_of_overwriting(plan: Plan, built: Sequence[LayerType], runs_backward: Sequence[bool]) -> None:
-    """One line for a net. Gradients count only in the TRAIN phase, or with `force_backward`."""
+    """Logs one line for the whole net. Gradients count only in TRAIN, or with `force_backward`."""
     matters = plan.phase == TRAIN or plan.force_backward
     if found := list(faults(plan, built, [matters and runs for runs in runs_backward])):
-        more = [f"and so on for {len(found) - MOST_NAMED} more"] * (len(found) > MOST_NAMED)
+        more = [f"and so on for {len(found) - MOST_NAMED} more"] if len(found) > MOST_NAMED else []
         log.logger.warning(
             "%s: results can differ from Caffe's, which is wrong where these layers work in place: %s. "
             "With a top of its own for each, the two agree.",
@@ -27,7 +27,7 @@ def warn_of_overwriting(plan: Plan, built: Sequence[LayerType], runs_backward: S
 
 
 def is_in_place(planned: PlannedLayer) -> bool:
-    """By name, as in Caffe, which overwrites the bottom even where we make a new blob."""
+    """Whether a top has its bottom's name. Caffe then overwrites the bottom, even where we do not."""
     return any(map(str.__eq__, planned.spec.bottom, planned.spec.top))
 
 
@@ -54,6 +54,7 @@ def faults(plan: Plan, built: Sequence[LayerType], runs_backward: Sequence[bool]
 
 
 def needs_of(planned: PlannedLayer, reads: Reads, in_place: bool) -> Iterator[tuple[int, Keeps]]:
+    """Each blob that the layer's backward reads, and what an overwriting layer must keep of it."""
     for part in reads:
         if part in NEEDS_OF_TOP:
             yield planned.tops[0], NEEDS_OF_TOP[part]

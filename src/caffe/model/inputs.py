@@ -15,7 +15,7 @@ from ..layer_types.sources import one_per_top
 from ..proto.caffe_pb2 import LayerParameter
 from .plan import find_kind
 
-FIRST = ""  # in place of the first input's name
+FIRST = ""  # stands for the first input's name
 
 
 class UnknownShapeError(SettingError):
@@ -57,23 +57,28 @@ def as_inputs(
     source: str,
     allow_python_layers: bool,
 ) -> list[LayerParameter]:
-    """Each layer comes with the tops that are needed of it. Only those become inputs."""
+    """Replaces the data layers by Input layers. Each layer comes with the indices of its needed tops.
+
+    Only those tops become inputs. A shape comes from `shapes`, or else from `known`, or else from the layer.
+    """
     fed = [spec for spec, _ in layers if registry.kind_of(spec).is_input or is_data_layer(spec)]
     # Beside real inputs, DummyData is a constant of the model.
     made_up = [spec for spec, _ in layers if registry.kind_of(spec).makes_up_data]
     fed += [spec for spec in made_up if not fed or not shapes.keys().isdisjoint(spec.top)]
-    is_fed = set(map(id, fed)).__contains__
+    fed_ids = set(map(id, fed))  # messages cannot be hashed
     with located(source):
-        inputs = [spec.top[top] for spec, tops in layers if is_fed(id(spec)) for top in tops]
+        inputs = [spec.top[top] for spec, tops in layers if id(spec) in fed_ids for top in tops]
         shapes = {**known, **by_name(shapes, inputs)}
     result = []
     for spec, tops in layers:
         with located(place_of(spec, source)):
-            result.append(input_layer(spec, tops, shapes, allow_python_layers) if is_fed(id(spec)) else spec)
+            is_fed = id(spec) in fed_ids
+            result.append(input_layer(spec, tops, shapes, allow_python_layers) if is_fed else spec)
     return result
 
 
 def by_name(shapes: Mapping[str, Shape], inputs: list[str]) -> dict[str, Shape]:
+    """Checks that each shape is for an input, and replaces FIRST by the first input's name."""
     named = {inputs[0] if name == FIRST and inputs else name: checked_shape(shapes[name]) for name in shapes}
     for name in named:
         if name not in inputs:
@@ -158,6 +163,7 @@ def mean_shape(spec: LayerParameter) -> Shape | None:
 
 
 def measured_shapes(spec: LayerParameter, allow_python_layers: bool) -> list[Shape]:
+    """Sets the layer up, which opens its data, and returns the shapes of its tops."""
     kind = find_kind(spec, allow_python_layers)
     kind.arity.check(0, len(spec.top))
     layer, tops = kind(spec), [Blob() for _ in spec.top]

@@ -1,7 +1,8 @@
-"""Which fork's layer is meant, where forks gave one name several meanings.
+"""Decides which fork's layer is meant, where forks gave one type name several meanings.
 
-The first of these that tells decides: the layer's `fork` field; the net around it, here; its own settings, in
-the registry; and its stored blobs, in `forks`. If none tells, `loading` refuses the net's weights.
+The first of these that gives an answer decides: the layer's `fork` field; the layers around it (this module);
+its own settings (the registry); and its stored blobs (`forks`). If none does, `loading` refuses the net's
+weights.
 """
 
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""A net in its deploy form, whose input may have to be sized from its weights."""
+"""Opens a net for inference, and works out its input's shape if nothing states it."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -24,7 +24,10 @@ CHANNELS = 3, 1  # of a picture
 
 @dataclass(frozen=True)
 class Opening:
-    """`picture_size` gives the height and the width of a picture that the net is meant to take."""
+    """A net to open, and all that may tell its input's shape.
+
+    `picture_size` gives the height and the width of a picture that the net is meant to take.
+    """
 
     net: NetParameter
     source: str
@@ -35,13 +38,15 @@ class Opening:
     picture_size: Callable[[], Shape] | None = None
 
     def deployed(self) -> NetParameter:
+        """The net's deploy form. If an input's shape has to be inferred, a warning says so."""
         try:
             return self._declared()
         except UnknownShapeError as unknown:
             with log.quiet():
                 shape = next(self._likely_shapes(unknown), None)
             if shape is None:
-                unknown.hint += " For some nets, -weights tells it." * (not self.stored)
+                if not self.stored:
+                    unknown.hint += " For some nets, -weights tells it."
                 raise
             log.logger.warning(
                 'No data gives the shape of "%s", so %s is used. To choose another, give -input_shape.',
@@ -62,7 +67,7 @@ class Opening:
         )
 
     def _declared(self) -> NetParameter:
-        """An input without a shape is a fault only if the net cannot be built with it."""
+        """The deploy form with the stated shapes. One may be missing if the net can be built without it."""
         net = self._form({})
         try:
             require_declared_shapes(net.layer, self.source)
@@ -80,7 +85,11 @@ class Opening:
             raise
 
     def _likely_shapes(self, unknown: UnknownShapeError) -> Iterator[Shape]:
-        """From the TRAIN phase's data, or else what the weights fit: the picture, a vector, a square."""
+        """Yields shapes for the input, the likeliest first.
+
+        That is the shape of the TRAIN phase's data, and then those that fit the weights: the given picture's
+        or else a vector's, and a square picture's.
+        """
         with suppress(CaffeError, KeyError):
             wiring = self._wiring({}, TRAIN)
             blobs = dict(zip(wiring.plan.blob_names, wiring.blobs, strict=True))

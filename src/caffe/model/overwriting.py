@@ -12,8 +12,12 @@ Overwriters = dict[Reading, list[int]]  # the numbers of the layers that spoil e
 
 
 def find_overwriters(layers: Sequence[WiredLayer]) -> dict[WiredMath, Overwriters]:
-    """A layer that keeps all that the reader needs is none. So ReLU in place reads its top, as in Caffe."""
-    owners: dict[Blob, Blob] = {}  # of the memory that a top shares
+    """For each layer with a backward, the in-place layers that destroy something that it reads.
+
+    A layer that keeps all that the reader needs does not count. So a ReLU in place reads its top, as in
+    Caffe.
+    """
+    owners: dict[Blob, Blob] = {}  # for a top that shares memory, the blob that owns it
     in_place: dict[Blob, list[tuple[WiredLayer, Blob]]] = defaultdict(list)
     for wired in layers:
         for top in wired.tops:

@@ -17,12 +17,12 @@ NEEDS_PROTOTXT = "Give the prototxt with -model and this file with -weights, or 
 
 
 def read_model(path: FilePath) -> NetParameter:
-    """From a prototxt, or from a caffemodel."""
+    """Reads a net from a prototxt or from a caffemodel."""
     return recovered_net(path) if holds_weights(path) else prototxt.read_net(path)
 
 
 def recovered_net(path: FilePath) -> NetParameter:
-    """A caffemodel has the layers of one phase, as they were built. Here they serve for every phase."""
+    """The layers that a caffemodel holds. They are one phase's, so their phase rules are dropped."""
     source = os.fsdecode(path)
     if hdf5.is_hdf5(path):
         raise ParseError("an HDF5 file holds weights, but no layers", hint=NEEDS_PROTOTXT, place=source)
@@ -41,6 +41,7 @@ def recovered_net(path: FilePath) -> NetParameter:
 
 
 def require_whole(stored: StoredNet, source: str) -> None:
+    """Refuses a caffemodel that does not say enough to rebuild its net."""
     layers = stored.spec.layer
     has_bottoms = any(x.bottom for x in layers)
     if unwired := [x.name for x in layers if not (x.bottom or (x.top and has_bottoms))]:
@@ -57,7 +58,7 @@ def require_whole(stored: StoredNet, source: str) -> None:
 
 
 def is_deployed(spec: LayerParameter) -> bool:
-    """A layer of an unknown type is left for the net to refuse, if the net turns out to need it."""
+    """Whether the deploy form surely keeps the layer. An unknown type is refused later, if it is needed."""
     kind = registry.kind_of(spec)
     return not (kind is LayerType or kind.is_loss or kind.is_metric or is_data_layer(spec))
 
@@ -82,7 +83,7 @@ def settle_rounding(net: NetParameter, source: str) -> None:
 
 
 def without_splits(layers: list[LayerParameter]) -> list[LayerParameter]:
-    """Undoes what building a net does to a blob that is used more than once."""
+    """Removes the Split layers that building the net added for blobs that are used more than once."""
     originals: dict[str, str] = {}
     makers: dict[str, LayerParameter] = {}
     kept = []
@@ -102,7 +103,7 @@ def without_splits(layers: list[LayerParameter]) -> list[LayerParameter]:
 
 
 def undeclared_inputs(layers: list[LayerParameter]) -> list[LayerParameter]:
-    """Before the Input layer, a caffemodel need not have named the net's inputs."""
+    """An Input layer for the blobs that no layer makes. Older caffemodels need not name their inputs."""
     made: set[str] = set()
     missing = []
     for spec in layers:

@@ -12,7 +12,11 @@ def is_opaque(kind: type[LayerType]) -> bool:
 
 
 class Scoring:
-    """The layers that score, by number: `certain` ones say so, and `presumed` ones are only wired as such."""
+    """Finds the losses and metrics among the layers, by their numbers.
+
+    The `certain` ones declare it, by their class or a `loss_weight`. The `presumed` ones are not built in,
+    and are only wired as a loss or a metric would be.
+    """
 
     def __init__(
         self, layers: list[LayerParameter], bottoms: list[list[Origin]], with_weights: set[int]
@@ -20,9 +24,11 @@ class Scoring:
         self._layers, self._bottoms = layers, bottoms
         self._kinds = kinds = [registry.kind_of(spec) for spec in layers]
         self._tops = [[(number, top) for top in range(len(spec.top))] for number, spec in enumerate(layers)]
-        self._learned = self._from(with_weights)
-        self._from_data = self._from({number for number, spec in enumerate(layers) if is_data_layer(spec)})
-        self._features = self._reaching(with_weights)  # and so not labels
+        self._learned = self._downstream(with_weights)
+        self._from_data = self._downstream(
+            {number for number, spec in enumerate(layers) if is_data_layer(spec)}
+        )
+        self._features = self._reaching(with_weights)  # a blob that feeds weights is no label
         self._used = {
             x for kind, own in zip(kinds, bottoms, strict=True) if not kind.hides_bottoms for x in own
         }
@@ -36,8 +42,8 @@ class Scoring:
         self.certain.update(filter(self._is_weighted_as_loss, foreign))
         self.presumed = set(filter(self._is_wired_as_score, foreign)) - self.certain
 
-    def _from(self, first: set[int]) -> set[int]:
-        """These layers, and all that come of them."""
+    def _downstream(self, first: set[int]) -> set[int]:
+        """These layers, and all that depend on them."""
         found = set(first)
         for number, origins in enumerate(self._bottoms):
             if any(layer in found for layer, _ in origins):
@@ -53,7 +59,11 @@ class Scoring:
         return found
 
     def _reads_label(self, number: int) -> bool:
-        """A registered class could have declared itself, so its label must be one that a known loss reads."""
+        """Whether one of the layer's bottoms seems to be a label.
+
+        It is if a known loss reads it. For an opaque layer, coming from a data layer is enough. A registered
+        class gets no such benefit, since it could have declared itself a loss.
+        """
         return any(
             origin in self._scored or (is_opaque(self._kinds[number]) and origin[0] in self._from_data)
             for origin in self._bottoms[number]
@@ -69,13 +79,13 @@ class Scoring:
         return self._reads_label(number) or (is_opaque(self._kinds[number]) and not used)
 
     def _is_wired_as_score(self, number: int) -> bool:
-        """Nothing uses its tops, and it has none or else compares something learned with a label."""
+        """Whether nothing uses its tops, and it either has none or compares a learned blob with a label."""
         tops, origins = self._tops[number], self._bottoms[number]
         compares = self._reads_label(number) and any(layer in self._learned for layer, _ in origins)
         return self._used.isdisjoint(tops) and (compares or not (tops or self._kinds[number].hides_bottoms))
 
     def predictions(self) -> set[Origin]:
-        """The net's outputs, with whatever each score judges in its place, and without the labels."""
+        """The net's outputs without the labels, and with each loss or metric replaced by what it judges."""
         dropped: set[int] = set()
         labels: set[Origin] = set()
         wanted: set[Origin] = set()

@@ -1,4 +1,4 @@
-"""One net's layers taking the weights of their namesakes in another."""
+"""Lets one net's layers use the weights of the layers with the same names in another net."""
 
 from collections import defaultdict
 
@@ -9,7 +9,7 @@ from .parameters import LayerWeights, Parameter, weights_in
 
 
 def share_weights(net: Scope, lender: Scope) -> None:
-    """From now on the net uses the lender's memory, and its choice of fork."""
+    """From now on the net uses the lender's memory, and means the same fork's layers as the lender."""
     weights = weights_in(net)
     pairs = namesakes(weights, weights_in(lender))
     sources: dict[Parameter, Blob] = {}
@@ -20,7 +20,7 @@ def share_weights(net: Scope, lender: Scope) -> None:
             raise WeightsError(
                 f"its blobs of shapes {shapes} cannot share those of {given}", place=own.wired.place
             )
-        # Also those that only another fork has, since later weights may be that fork's.
+        # This includes blobs that only another fork's layer has, since its weights may be loaded later.
         sources.update((p, x) for p, x in zip(own.parameters, blobs, strict=False) if p.blob.count == x.count)
     for own in weights:
         for blob, parameter in zip(own.wired.layer.blobs, own.parameters, strict=False):
@@ -35,12 +35,14 @@ def share_weights(net: Scope, lender: Scope) -> None:
 def namesakes(
     ours: list[LayerWeights], theirs: list[LayerWeights]
 ) -> list[tuple[LayerWeights, LayerWeights]]:
-    """Each of our layers that has blobs, with theirs. Several of one name pair up in order."""
+    """Pairs each of our layers that has blobs with theirs of that name. Repeated names pair in order."""
     by_name = defaultdict(list)
     for other in theirs:
         by_name[other.wired.name].append(other)
     pairs = []
-    for own in (own for own in ours if own.parameters):
+    for own in ours:
+        if not own.parameters:
+            continue
         alike, layer = by_name[own.wired.name], own.wired.layer
         found = [other for other in alike if other.wired.layer.blobs]
         if not found and layer.settled_by(0) == 0:

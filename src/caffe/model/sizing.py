@@ -15,7 +15,10 @@ SIDES = range(1, 1025)  # of the square pictures that are tried
 
 
 class Sizing:
-    """`build` gives the net for an item of some shape. Blobs that are never used take no memory."""
+    """Searches for input shapes that fit the stored weights. An item is an input without its batch axis.
+
+    `build` wires the net for an item's shape. That is cheap, since blobs take no memory until they are used.
+    """
 
     def __init__(self, build: Callable[[Shape], Wiring], stored: list[StoredLayer]) -> None:
         self._build = build
@@ -33,14 +36,18 @@ class Sizing:
             return -1
         except LimitError:
             return 1
-        weighted = (wired for wired in wired_layers if wired.layer.blobs and wired.name in self._counts)
-        return next(filter(None, (x.layer.blobs[0].count - self._counts[x.name] for x in weighted)), 0)
+        for wired in wired_layers:
+            if wired.layer.blobs and wired.name in self._counts:
+                difference = wired.layer.blobs[0].count - self._counts[wired.name]
+                if difference:
+                    return difference
+        return 0
 
     def fits(self, item: Shape) -> bool:
         return self.excess(item) == 0
 
     def vectors(self) -> Iterator[Shape]:
-        """The one that fits a net which starts with an InnerProduct."""
+        """Yields the shape of the vector that fits, if the net starts with an InnerProduct."""
         try:
             first = next((wired for wired in self._build((1,)).layers if wired.layer.blobs), None)
         except ShapeError:
@@ -49,9 +56,10 @@ class Sizing:
             yield from filter(self.fits, [(self._counts[first.name] // first.layer.blobs[0].count,)])
 
     def squares(self, channels: int) -> Iterator[Shape]:
-        """The picture that fits, if the weights limit its size.
+        """Yields the shape of the square picture that fits, if the weights limit its size.
 
-        Strides let a few neighbouring sides fit. People choose round ones: 28 of LeNet's 25 to 28.
+        Strides let several sides fit, such as 25 to 28 for LeNet. People choose round numbers, so this takes
+        the side that is divisible by the highest power of two.
         """
 
         @cache

@@ -8,11 +8,13 @@ from .parameters import weights_in
 
 
 def stored_layers(net: Scope, expand_shared: bool = False, diffs: bool = False) -> list[StoredLayer]:
+    """A shared parameter is stored under its owner alone, unless `expand_shared` asks for copies."""
     weights, layers = {own.wired: own for own in weights_in(net)}, []
     names = [wired.name for wired in weights if wired.layer.blobs]
-    expand_shared |= len(set(names)) < len(names)  # an owner is found by its name
+    expand_shared |= len(set(names)) < len(names)  # a file names an owner, so names must be unique
     for wired, own in weights.items():
-        layers.append(layer := StoredLayer(wired.name, [], saved_spec(wired.planned.spec)))
+        layer = StoredLayer(wired.name, [], saved_spec(wired.planned.spec))
+        layers.append(layer)
         for blob, owner in zip(wired.layer.blobs, own.parameters[: wired.layer.saved_blobs], strict=False):
             if owner.blob is blob or expand_shared or owner.index >= weights[owner.wired].fork.blob_count:
                 diff = blob.diff_memory.read(blob.shape) if diffs else None
