@@ -97,7 +97,7 @@ def restorer(scope: Scope, variables: Iterable[StoredVariable]) -> Callable[[], 
         if (target := present.get(tuple(variable.path))) is not None:
             try:
                 serializer = SERIALIZERS[variable.type]
-                value = target.get_mutable(serializer.kind)
+                value: object = target.get_mutable(serializer.kind)
                 decoded.append((serializer, value, serializer.decode(variable.value)))
             except (KeyError, TypeError, ValueError, struct.error) as error:
                 raise ParseError(f"the stored variable {list(variable.path)} is damaged") from error
