@@ -90,7 +90,9 @@ def test_a_whole_ssd_takes_any_batch_and_names_its_prior_boxes(build_net, export
 
     assert model.inputs == {"data": ["batch", 3, 6, 6]}
     assert model.agrees_with(net, data=rand(3, 3, 6, 6))["found"].shape == (1, 1, 15, 7)
-    assert 'layer "found" (DetectionOutput): its operators depend on the height and width' in warnings_logged[0]
+    assert (
+        'layer "found" (DetectionOutput): its operators depend on the height and width' in warnings_logged[0]
+    )
 
 
 @pytest.mark.parametrize(

@@ -198,19 +198,19 @@ def test_a_net_moves_to_the_kernels_at_its_third_forward(build_net):
 
 
 @by_default
-def test_each_size_of_a_pyramid_moves_when_it_keeps_coming(build_net):
+def test_every_size_of_a_pyramid_runs_on_the_kernels_from_the_third_on(build_net):
     net = summing_net(build_net)
-    for engine in "onnx", "onnx", "native", "native":
-        for width in range(1, 41):
-            assert_sums(net, 1, 16, 3, width)
-            assert engines(net) == {engine}
+    for width in range(1, 41):
+        assert_sums(net, 1, 16, 3, width)
+        assert engines(net) == {"native" if width >= 3 else "onnx"}
 
 
 @by_default
-def test_a_new_size_moves_at_once_if_it_is_enough_work(build_net):
-    net = build_net(with_input((1, 64, 8, 8), convolution("x", "y", "num_output: 64 kernel_size: 3")))
-    for side, engine in (8, "onnx"), (9, "onnx"), (10, "onnx"), (70, "native"), (11, "onnx"):
-        forward(net, noise(1, 64, side, side))
+def test_a_second_size_moves_at_once_only_if_it_is_enough_work(build_net):
+    for side, engine in (9, "onnx"), (70, "native"):
+        net = build_net(with_input((1, 64, 8, 8), convolution("x", "y", "num_output: 64 kernel_size: 3")))
+        for shape in [(1, 64, 8, 8)] * 3 + [(1, 64, side, side)]:
+            forward(net, noise(*shape))
         assert engines(net) == {engine}
 
 

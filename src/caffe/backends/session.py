@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 from ..core.device import Device, DeviceArray
+from ..ir.given_sizes import GivenSizes
 from ..ir.graph import Graph, Value
 
 Arrays = Mapping[Value, DeviceArray]
@@ -29,6 +30,54 @@ class Backend(Protocol):
 
     def session(self, graph: Graph, known: Arrays) -> Session:
         """The `known` arrays are for inputs that never change. A backend may build them in."""
+
+
+class OpenSession(Protocol):
+    """A graph with open sizes. The sessions that it gives take arrays for that graph's own inputs."""
+
+    def at(self, sizes: GivenSizes) -> Session | None:
+        """None if it does not serve these sizes."""
+
+
+class Renamed:
+    """A session whose inputs and outputs go by the values of another graph."""
+
+    def __init__(self, session: Session, inputs: Mapping[Value, Value], outputs: list[Value]) -> None:
+        """`inputs` gives a new name to some of the session's own."""
+        self._session, self.engines, self.outputs = session, session.engines, outputs
+        self._names = {x: inputs.get(x, x) for x in session.inputs}
+        self.inputs = list(self._names.values())
+
+    def __call__(self, arrays: Arrays) -> Sequence[DeviceArray]:
+        return self._session({own: arrays[name] for own, name in self._names.items()})
+
+
+class SessionForEachSize:
+    """An OpenSession for a backend that takes only fixed sizes."""
+
+    def __init__(self, backend: Backend, graph: Graph, known: Arrays) -> None:
+        self._backend, self._graph = backend, graph
+        self._known = {x: known[x] for x in graph.inputs if x in known}
+
+    def at(self, sizes: GivenSizes) -> Session:
+        new = sizes.graph(self._graph)
+        names = {new[x]: x for x in self._graph.inputs}
+        fixed = Graph([new[y] for y in self._graph.outputs], names)
+        session = self._backend.session(fixed, {new[x]: array for x, array in self._known.items()})
+        return Renamed(session, names, self._graph.outputs)
+
+
+class OpenPipeline:
+    def __init__(self, pieces: Sequence[OpenSession], outputs: list[Value]) -> None:
+        self._pieces, self._outputs = pieces, outputs
+
+    def at(self, sizes: GivenSizes) -> Session | None:
+        pieces = [found for piece in self._pieces if (found := piece.at(sizes))]
+        return joined(pieces, self._outputs) if len(pieces) == len(self._pieces) else None
+
+
+def joined(pieces: list[Session], outputs: list[Value]) -> Session:
+    return pieces[0] if len(pieces) == 1 and pieces[0].outputs == outputs else Pipeline(pieces, outputs)
 
 
 class Pipeline:

@@ -21,7 +21,7 @@ def checked_shape(sizes: Iterable[SupportsIndex]) -> Shape:
     shape: Shape = tuple([size if type(size) is Size else index(size) for size in sizes])  # type: ignore[misc]
     if len(shape) > limits.BLOB_AXES:
         raise LimitError(f"a shape has {len(shape)} axes, and the limit is {limits.BLOB_AXES}")
-    if shape and min(shape) < 0:
+    if [size for size in shape if size < 0]:
         raise ShapeError(f"the shape {shape} has a negative size")
     if prod(filter(None, shape)) > limits.BLOB_ELEMENTS:
         raise LimitError(f"the shape {shape} is over the limit of {limits.BLOB_ELEMENTS} elements")
@@ -37,12 +37,13 @@ def canonical_axis(axis: int, shape: Shape) -> int:
 
 def broadcast_shape(a: Shape, b: Shape) -> Shape:
     """As in NumPy, whose own function takes no open sizes."""
-    if a == b:
-        return a
-    pairs = list(zip((1,) * (len(b) - len(a)) + a, (1,) * (len(a) - len(b)) + b, strict=True))
-    if any(x != y and 1 not in (x, y) for x, y in pairs):
-        raise ShapeError(f"the shapes {a} and {b} cannot be broadcast together")
-    return tuple([y if x != y and x == 1 else x for x, y in pairs])
+    sizes = []
+    for x, y in zip((1,) * (len(b) - len(a)) + a, (1,) * (len(a) - len(b)) + b, strict=True):
+        x, y = (y, x) if type(x) is Size else (x, y)  # a plain 1 settles it without any condition
+        if x != 1 and x != y and y != 1:
+            raise ShapeError(f"the shapes {a} and {b} cannot be broadcast together")
+        sizes.append(y if x == 1 else x)
+    return tuple(sizes)
 
 
 def with_size(shape: Shape, axis: int, size: int) -> Shape:

@@ -8,11 +8,19 @@ written for ints is either followed exactly, or not at all.
 To mypy, and in every annotation, a Size is an int.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import reduce
+from operator import add, floordiv, mul
 from typing import Any, Literal, NamedTuple, NoReturn
 
 Operation = Literal["given", "counter", "add", "mul", "div", "min", "max"]
+OPERATORS: dict[str, Callable[[int, int], int]] = {
+    "add": add,
+    "mul": mul,
+    "div": floordiv,
+    "min": min,
+    "max": max,
+}
 SPELLINGS = {
     "add": "{} + {}",
     "mul": "({}) * ({})",
@@ -26,7 +34,7 @@ class FixedSizeError(Exception):
     """Some code needs the number itself, so the size cannot stay open."""
 
 
-class Term(NamedTuple):
+class SizeTerm(NamedTuple):
     """scale * (the value of a step) + offset. A constant has a scale of 0."""
 
     scale: int
@@ -38,31 +46,31 @@ class Term(NamedTuple):
         return f"{factor} + {self.offset:d}" if self.offset else factor
 
 
-class Step(NamedTuple):
+class SizeStep(NamedTuple):
     """A "given" size is the `a.offset`th of the inputs'. A "counter" counts a loop's turns, up to `a`."""
 
     operation: Operation
-    a: Term
-    b: Term
+    a: SizeTerm
+    b: SizeTerm
 
 
-def term_of(size: Any) -> Term:
-    return size.term if type(size) is Size else Term(0, 0, int(size))
+def term_of(size: Any) -> SizeTerm:
+    return size.term if type(size) is Size else SizeTerm(0, 0, int(size))
 
 
 class Formulas:
     """How the sizes of one trace follow from the given ones, and the conditions under which that holds."""
 
     def __init__(self) -> None:
-        self.steps: list[Step] = []
+        self.steps: list[SizeStep] = []
         self.examples: list[int] = []
         self.counters: list[int | None] = []  # for each step, the counter that it depends on
-        self.conditions: dict[tuple[Term, str], None] = {}  # how each term compares with 0
-        self.factors: dict[int, list[Term]] = {}  # of the steps that are products
-        self.given: list[int] = []
+        self.conditions: dict[tuple[SizeTerm, str], None] = {}  # how each term compares with 0
+        self.factors: dict[int, list[SizeTerm]] = {}  # of the steps that are products
+        self.given: list[Any] = []
         # A set or a dict finds a key without comparing it, so only code that merely caches may hash a Size.
         self.allows_hashing = False
-        self._numbers: dict[Step, int] = {}
+        self._numbers: dict[SizeStep, int] = {}
 
     def open(self, example: int) -> int:
         """A new size that will be given."""
@@ -76,26 +84,26 @@ class Formulas:
         return size
 
     def step(self, operation: Operation, a: Any, b: Any, example: int) -> Any:
-        step = Step(operation, term_of(a), term_of(b))
+        step = SizeStep(operation, term_of(a), term_of(b))
         if (number := self._numbers.setdefault(step, len(self.steps))) == len(self.steps):
             self.steps.append(step)
             self.examples.append(example)
             counters = {self.counters[x.step] for x in step[1:] if x.scale} - {None}
             assert len(counters) <= 1
             self.counters.append(counters.pop() if counters else None)
-        return Size(self, Term(1, number, 0))
+        return Size(self, SizeTerm(1, number, 0))
 
-    def size(self, term: Term) -> Any:
+    def size(self, term: SizeTerm) -> Any:
         return Size(self, term) if term.scale else term.offset
 
-    def needed(self, terms: Iterable[Term]) -> list[int]:
-        """The steps that these terms follow from, in order."""
-        reached = set(waiting := [term.step for term in terms if term.scale])
+    def needed(self, terms: Iterable[SizeTerm], within_turn: bool = False) -> list[int]:
+        """The steps that these terms follow from, in order. `within_turn` keeps to those with a counter."""
+        reached, waiting = set(), list(terms)
         while waiting:
-            for term in self.steps[waiting.pop()][1:]:
-                if term.scale and term.step not in reached:
-                    reached.add(term.step)
-                    waiting.append(term.step)
+            scale, step, _ = waiting.pop()
+            if scale and step not in reached and not (within_turn and self.counters[step] is None):
+                reached.add(step)
+                waiting += self.steps[step][1:]
         return sorted(reached)
 
     def function(self, results: Sequence[Any]) -> Callable[..., Any]:
@@ -126,7 +134,7 @@ class Formulas:
 class Size:
     __slots__ = ("formulas", "term")
 
-    def __init__(self, formulas: Formulas, term: Term) -> None:
+    def __init__(self, formulas: Formulas, term: SizeTerm) -> None:
         self.formulas, self.term = formulas, term
 
     @property
@@ -146,7 +154,7 @@ class Size:
     def __hash__(self) -> int:
         return hash(self.term) if self.formulas.allows_hashing else self._refuse()
 
-    def _operand(self, other: Any) -> Term:
+    def _operand(self, other: Any) -> SizeTerm:
         is_alike = other.formulas is self.formulas if type(other) is Size else hasattr(other, "__index__")
         return term_of(other) if is_alike and not getattr(other, "ndim", 0) else self._refuse()
 
@@ -155,8 +163,8 @@ class Size:
     def __add__(self, other: Any) -> Any:
         a, b, size = self.term, self._operand(other), self.formulas.size
         if not b.scale or a.step == b.step:
-            return size(Term(a.scale + b.scale, a.step, a.offset + b.offset))
-        first, second = (size(Term(x.scale, x.step, 0)) for x in sorted([a, b]))
+            return size(SizeTerm(a.scale + b.scale, a.step, a.offset + b.offset))
+        first, second = (size(SizeTerm(x.scale, x.step, 0)) for x in sorted([a, b]))
         return self.formulas.step("add", first, second, first.example + second.example) + a.offset + b.offset
 
     __radd__ = __add__
@@ -173,20 +181,20 @@ class Size:
     def __mul__(self, other: Any) -> Any:
         a, b = self.term, self._operand(other)
         if not b.scale:
-            return self.formulas.size(Term(a.scale * b.offset, a.step, a.offset * b.offset))
+            return self.formulas.size(SizeTerm(a.scale * b.offset, a.step, a.offset * b.offset))
         (scale, factors), (other_scale, others) = self._factored(), other._factored()
         return self._product(factors + others) * (scale * other_scale)
 
     __rmul__ = __mul__
 
-    def _factored(self) -> tuple[int, list[Term]]:
+    def _factored(self) -> tuple[int, list[SizeTerm]]:
         scale, step, offset = self.term
         if offset % scale:
             return 1, [self.term]
-        own = Term(1, step, offset // scale)
+        own = SizeTerm(1, step, offset // scale)
         return scale, [own] if offset else self.formulas.factors.get(step, [own])
 
-    def _product(self, factors: list[Term]) -> Any:
+    def _product(self, factors: list[SizeTerm]) -> Any:
         formulas, factors = self.formulas, sorted(factors)
         result: Any = formulas.size(factors[0]) if factors else 1
         for count, factor in enumerate(map(formulas.size, factors[1:]), 2):
@@ -201,10 +209,10 @@ class Size:
         if (divisor := int(other)) < 0:
             return -self // -divisor
         if scale % divisor == 0:
-            return formulas.size(Term(scale // divisor, step, offset // divisor))
+            return formulas.size(SizeTerm(scale // divisor, step, offset // divisor))
         if scale < 0:
             return -((divisor - 1 - self) // divisor)
-        rest = formulas.size(Term(scale, step, offset % divisor))
+        rest = formulas.size(SizeTerm(scale, step, offset % divisor))
         return formulas.step("div", rest, divisor, rest.example // divisor) + offset // divisor
 
     def __rfloordiv__(self, other: Any) -> Any:
@@ -249,7 +257,7 @@ class Size:
             if self.formulas.counters[gap.term.step] is not None:
                 raise FixedSizeError
             gap, relation = (gap, relation) if answer else opposite()
-            self.formulas.conditions[gap.term, relation] = None
+            self.formulas.conditions.setdefault((gap.term, relation))
         return answer
 
     def __ge__(self, other: Any) -> bool:
@@ -287,6 +295,10 @@ def example(size: Any) -> int:
     return size.example if type(size) is Size else size
 
 
+def formulas_of(sizes: Iterable[Any]) -> Formulas | None:
+    return next((size.formulas for size in sizes if type(size) is Size), None)
+
+
 def settled(size: Any) -> int:
     """The example, on the condition that the size is just that."""
     value = example(size)
@@ -309,6 +321,11 @@ def extreme(operation: Operation, choose: Callable[[int, int], int], a: Any, b: 
     if type(gap := a - b) is not Size:
         return b + choose(gap, 0)
     return gap.formulas.step(operation, a, b, choose(example(a), example(b)))
+
+
+def always_equal(a: Hashable, b: Hashable) -> bool:
+    """For a short cut that must not rest on a coincidence in the example. Sizes hash by their formulas."""
+    return hash(a) == hash(b) and a == b
 
 
 def is_multiple(size: Any, factor: int) -> bool:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from ..core.errors import ShapeError
 from ..core.shapes import Shape
+from ..core.sizes import larger, smaller
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,9 @@ class Window:
             slack = length + 2 * pad - extent
             last = slack // stride if self.rounding == "down" else -(-slack // stride)
             may_drop = {"down": False, "up": any(self.pad), "up_per_axis": pad > 0}[self.rounding]
-            result.append(last if may_drop and last * stride >= length + pad else last + 1)
-        if min(result, default=1) < 1:
+            inside = -(-(length + pad) // stride)  # windows that start before the input's end
+            result.append(smaller(last + 1, larger(last, inside)) if may_drop else last + 1)
+        if any(count < 1 for count in result):
             raise ShapeError(
                 f"its kernel of size {self.extent} does not fit an input of size {size} with pad {self.pad}",
                 hint="Give the net a larger input.",
@@ -52,7 +54,7 @@ class Window:
         """The output size of a deconvolution."""
         axes = zip(size, self.extent, self.stride, self.pad, strict=True)
         result = tuple((length - 1) * stride + extent - 2 * pad for length, extent, stride, pad in axes)
-        if min(result + size, default=1) < 1:
+        if any(length < 1 for length in result + size):
             raise ShapeError(f"its pad {self.pad} leaves nothing of an input of size {size}")
         return result
 
@@ -60,7 +62,7 @@ class Window:
         """How far the last window reaches beyond the input, on each axis."""
         axes = zip(size, self.output_size(size), self.extent, self.stride, self.pad, strict=True)
         return tuple(
-            max(0, (n - 1) * stride + extent - pad - length) for length, n, extent, stride, pad in axes
+            larger(0, (n - 1) * stride + extent - pad - length) for length, n, extent, stride, pad in axes
         )
 
     def areas(self, size: Shape, count_pad: bool) -> NDArray:

@@ -127,9 +127,21 @@ class WiredMath(WiredLayer):
             for x, y in zip(self.tops, tops, strict=True)
             if x in self.bottoms
         ]
-        if not all(map(all, tops)) or any(prod(old) != prod(new) for old, new in in_place):
+        if not all(map(all, tops)) or any(old != new for old, new in in_place):
             raise FixedSizeError
         return [*bottoms, *(tuple(map(settled, shape)) for shape in params), *states], tops
+
+    def restate_shapes(self) -> None:
+        """After open sizes, since a user's layer may remember the shapes that it was last asked about."""
+        declared_shapes(self.layer, *(blob.shape for blob in self.bottoms))
+
+    def share(self) -> None:
+        """Give the tops their bottom's memory, if the layer only passes that on."""
+        for top in self.tops:
+            if self.layer.shares_data:
+                top.share_data(self.bottoms[0])
+            if self.layer.shares_diff:
+                top.share_diff(self.bottoms[0])
 
     def _check(self, bottoms: Sequence[Shape], tops: list[Shape], params: list[Shape]) -> None:
         for blob, shape in zip(self.layer.blobs, params, strict=True):
@@ -155,10 +167,7 @@ class WiredMath(WiredLayer):
                     f"it cannot work in place, since it turns the shape {top.shape} into {shape}"
                 )
             top.reshape(*shape)
-            if layer.shares_data:
-                top.share_data(self.bottoms[0])
-            if layer.shares_diff:
-                top.share_diff(self.bottoms[0])
+        self.share()
         if not self.inputs:
             self.states = [self.scope.var(f"state {i}").get_mutable(Blob) for i in range(len(state_shapes))]
             self.inputs = [*self.bottoms, *layer.blobs, *self.states]

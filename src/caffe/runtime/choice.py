@@ -21,7 +21,7 @@ class Choice(NamedTuple):
 
 def choice(trace: Trace, produced: Slots, session: Session) -> Choice:
     runnable = session if session.outputs else Pipeline([], [])
-    return Choice(runnable, produced, tuple(sorted(trace.results.keys() - produced)))
+    return Choice(runnable, produced, tuple(sorted(set(trace.result_slots).difference(produced))))
 
 
 class Chooser(Protocol):
@@ -29,6 +29,7 @@ class Chooser(Protocol):
     replayer: Backend  # that computes what a run has left out
     holds_weights: bool  # whether its sessions gain from weights that stay the same
     heeds_demand: bool  # whether a run also produces the blobs that were read after the last one
+    patience_for_shapes: int | None  # how many it takes before their sizes are left open, if they ever are
 
     def choose(self, trace: Trace, weights: HeldWeights, wanted: Slots) -> Choice:
         """The session may produce more than is wanted."""
@@ -38,6 +39,7 @@ class Pinned:
     """Keeps to one backend, and gives it the weights as inputs."""
 
     holds_weights = False
+    patience_for_shapes: int | None = None
 
     def __init__(self, backend: Backend, heeds_demand: bool) -> None:
         self.replayer, self.device, self.heeds_demand = backend, backend.device, heeds_demand

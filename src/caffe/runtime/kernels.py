@@ -3,20 +3,23 @@
 import gc
 import platform
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from math import prod
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from ..backends.onnx.session import OnnxBackend
-from ..backends.session import Arrays, Session
+from ..backends.session import Arrays, OpenSession, Session
 from ..core.device import HOST
 from ..core.forking import BUILD_LOCK
 from ..core.room import has_room
+from ..core.sizes import FixedSizeError, example
 from ..ir.graph import Graph
 
 if TYPE_CHECKING:
     from ..backends.native.session import NativeBackend
+
+T = TypeVar("T")
 
 NATIVE_BY_DEFAULT = sys.platform == "linux" and platform.machine() == "x86_64"  # where the tests have run it
 
@@ -27,7 +30,7 @@ def may_be_native(engine: str | None) -> bool:
 
 def working_bytes(graph: Graph) -> int:
     """Roughly what a forward on ONNX Runtime needs: four values of the largest size."""
-    return 16 * max((prod(node.shape) for node in graph.nodes), default=0)
+    return 16 * max((prod(map(example, node.shape)) for node in graph.nodes), default=0)
 
 
 def has_room_to_compile(graph: Graph, known: Arrays) -> bool:
@@ -59,18 +62,24 @@ class Kernels:
         return self.native_session(graph, known) or self._fallback.session(graph, known)
 
     def native_session(self, graph: Graph, known: Arrays) -> Session | None:
-        """None if the kernels do not serve this machine, a value is too large, or memory is short."""
+        return self._built(graph, known, lambda native: native.session(graph, known))
+
+    def open_session(self, graph: Graph, known: Arrays) -> OpenSession | None:
+        return self._built(graph, known, lambda native: native.open_session(graph, known))
+
+    def _built(self, graph: Graph, known: Arrays, build: Callable[["NativeBackend"], T]) -> T | None:
+        """None if the kernels do not serve this machine or this graph, or if memory is short."""
         if not has_room_to_compile(graph, known):
             return None
         with BUILD_LOCK, uncollected(), suppress(MemoryError, OSError):  # the latter if LLVM cannot load
             from ..backends.native.lower.nodes import UnsupportedError
             from ..backends.native.session import FOR_TRAINING, WATCHED, NativeBackend
 
-            with suppress(UnsupportedError):
+            with suppress(UnsupportedError, FixedSizeError):
                 native = self._native or NativeBackend(
                     self._fallback, FOR_TRAINING if self._in_solver else WATCHED
                 )
-                session = native.session(graph, known)
+                session = build(native)
                 if has_room(working_bytes(graph)):
                     self._native = native  # only now, so that a failure gives its memory back
                     return session

@@ -13,6 +13,7 @@ from ..ir.graph import Value
 from ..model.overwriting import Overwriters
 from ..model.walk import Side
 from ..model.wired import WiredMath
+from .any_size import AnySize
 from .choice import Choice, Chooser
 from .run import Forwards, Run
 from .trace import Recalled, Trace
@@ -55,6 +56,8 @@ class Segment:
         self._weights: HeldWeights | None = None
         self._checked: int | None = None  # the latest change when the stamps and weights were compared
         self._is_forward = not (work.backward or work.update)
+        self._may_open = AnySize.suits(work) and not around.expected
+        self._any_size: AnySize | None = None
         self.has_forward = bool(work.forward)
         self.latest: Choice | None = None
 
@@ -191,6 +194,8 @@ class Segment:
     def _catch_up(self, situation: Situation) -> HeldWeights:
         latest, weights = changes.latest, self._weights
         is_current = weights is not None and weights.is_current()
+        if not is_current and self._may_open and self._chooser.patience_for_shapes:
+            self._any_size = AnySize(self._work, self._slots, self._steady, self._chooser.patience_for_shapes)
         if (
             not is_current
             or situation != self._situation
@@ -204,23 +209,31 @@ class Segment:
 
     def _bind(self, situation: Situation) -> None:
         """Bring the shapes up to date, and find the trace and the memories that go with them."""
-        for wired in self._layers.values():
-            wired.reshape()
+        any_size = self._any_size
+        found = any_size.reshape() if any_size else None
+        if not found:
+            for wired in self._layers.values():
+                wired.reshape()
         if self._work.update:
             self._work.update.reshape()
         self._memories = memories = [side.memory for side in self._sides]
         first: dict[Memory, int] = {}
         sharing = tuple([first.setdefault(memory, slot) for slot, memory in enumerate(memories)])
         self._shapes = tuple([side.blob.shape for side in self._sides])
-        self._trace = trace = self._traces.get(
-            (sharing, self._shapes, situation),
-            lambda: Trace(self._work, self._slots, self._steady, situation, self._around.expected),
-        )
+
+        def traced() -> Trace:
+            if any_size and (sized := any_size.sized(found, sharing)):
+                return sized
+            for wired in self._layers.values() if found else ():
+                wired.reshape()
+            return Trace(self._work, self._slots, self._steady, situation, self._around.expected)
+
+        self._trace = trace = self._traces.get((sharing, self._shapes, situation), traced)
         self._inputs = [(value, memories[slot]) for value, slot in trace.inputs.items()]
         # The next run reads what this one writes to an input, such as a state.
         needed = {side.memory for side in self._around.needed} | {memory for _, memory in self._inputs}
         needed.update(memories[slot] for slot in trace.read_later)
-        self._required = tuple(sorted(slot for slot in trace.results if memories[slot] in needed))
-        optional = [(slot, memories[slot]) for slot in trace.results if memories[slot] not in needed]
+        self._required = tuple(sorted(slot for slot in trace.result_slots if memories[slot] in needed))
+        optional = [(slot, memories[slot]) for slot in trace.result_slots if memories[slot] not in needed]
         self._optional = optional if self._chooser.heeds_demand else []
         self._stamps, self._situation = [blob.stamp for blob in self._changing], situation

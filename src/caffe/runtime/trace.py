@@ -6,6 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from ..backends.session import Session
+from ..core.blob import Blob
 from ..core.cache import Recent
 from ..core.shapes import Shape
 from ..ir.graph import INDEX, Graph, Value, new_input
@@ -72,8 +73,11 @@ class Trace:
         steady: Collection[int],
         situation: Situation,
         expected: Expected,
+        open_shapes: dict[Blob, Shape] | None = None,
     ) -> None:
+        """`open_shapes` has those of the inputs, if any size is to stay open. It gains those of the tops."""
         sides, walk = list(slots), SlotWalk(slots)
+        walk.open_shapes = open_shapes or {}
         walk.zeros.update(sides[slot].memory for slot in situation.zeros)
         overwritten = defaultdict(set)
         for number, reading in situation.overwritten:
@@ -102,6 +106,7 @@ class Trace:
         self.inputs = {x: slot for x, slot in walk.inputs.items() if x not in self.params}
         if work.backward or work.update:
             self._merge_repeats()
+        self.result_slots = list(self.results)
         self._look_ahead(expected, slots)
 
     def _merge_repeats(self) -> None:

@@ -6,11 +6,12 @@ from weakref import WeakKeyDictionary
 
 from ..backends.native.lower.work import pays_for_planning
 from ..backends.onnx.session import UNTUNED, OnnxBackend
-from ..backends.session import Arrays, Backend, Session
+from ..backends.session import Arrays, Backend, OpenSession, Renamed, Session
 from ..core.cache import Recent
 from ..core.device import HOST
 from ..core.shapes import Floats
 from ..core.threads import get_num_threads, threads_lately
+from .any_size import SizedTrace
 from .choice import Choice, Slots, choice
 from .kernels import Kernels, has_room_to_compile, may_be_native
 from .trace import Trace
@@ -18,6 +19,7 @@ from .weights import HeldWeights
 
 FIRST_PATIENCE = 3  # runs with unchanged parameters
 SURPLUS_PATIENCE = 16  # times that, before blobs that nobody reads any more are left out again
+SHAPE_PATIENCE = 100  # runs of one shape on a program with open sizes, before it gets one of its own
 LIVE_PATIENCE = 3  # versions of the parameters that one graph has run with
 
 
@@ -29,6 +31,8 @@ class Tuned:
         self._onnx = OnnxBackend(tuned=True)
         self._kernels = Kernels(self._onnx)
         self._final: WeakKeyDictionary[Trace, Choice] = WeakKeyDictionary()
+        self._open: WeakKeyDictionary[Trace, OpenSession | None] = WeakKeyDictionary()
+        self._sized: WeakKeyDictionary[Trace, Choice] = WeakKeyDictionary()
         self._seen: Recent[bool] = Recent(64)
 
     def choose(self, trace: Trace) -> Choice | None:
@@ -38,7 +42,13 @@ class Tuned:
         """
         if found := self._final.get(trace):
             return found
-        produced = tuple(slot for slot in self.produced if slot in trace.results)
+        if (
+            isinstance(trace, SizedTrace)
+            and trace.runs < SHAPE_PATIENCE
+            and (found := self._at_any_size(trace))
+        ):
+            return found
+        produced = self._produced_by(trace)
         graph, weights = trace.graph(produced), self._weights.of(trace)
         if not has_room_to_compile(graph, weights):
             return None
@@ -54,6 +64,21 @@ class Tuned:
         known = (key := getattr(session, "key", None)) in self._seen
         self._seen.get(key, lambda: True)
         return found if known and key else None
+
+    def _produced_by(self, trace: Trace) -> Slots:
+        return tuple([slot for slot in self.produced if slot in trace.result_slots])
+
+    def _at_any_size(self, trace: SizedTrace) -> Choice | None:
+        if found := self._sized.get(trace):
+            return found
+        source, produced = trace.source, self._produced_by(trace)
+        if source not in self._open:
+            self._open[source] = self._kernels.open_session(source.graph(produced), self._weights.of(source))
+        open_session = self._open[source]
+        if not (open_session and trace.is_still_served() and (session := open_session.at(trace.sizes))):
+            return None
+        self._sized[trace] = found = choice(trace, produced, Renamed(session, trace.names, session.outputs))
+        return found
 
 
 class WithWeights:
@@ -97,6 +122,7 @@ class Tuner:
     def __init__(self, engine: str | None) -> None:
         self._engine = engine
         self._patience = 1 if engine == "native" else FIRST_PATIENCE
+        self.patience_for_shapes = max(self._patience, 2) if may_be_native(engine) else None
         self._weights: HeldWeights | None = None
         self._threads = 0
         self._tuned: Tuned | None = None

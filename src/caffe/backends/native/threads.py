@@ -34,7 +34,7 @@ from .schedule.regions import MADE_UP, MIDDLE, OFFSET_BITS
 
 Task = list[Call]
 
-MAX_ARGUMENTS = 48  # of a kernel
+MAX_ARGUMENTS = 56  # of a kernel
 COUNTER_WORDS = 32  # a pair of cache lines each, since processors fetch them in pairs
 STARTED, FINISHED, TICKETS = (i * COUNTER_WORDS for i in range(3))  # runs, items, then one per share
 
@@ -55,6 +55,13 @@ def system_waits() -> dict[str, int]:
         give_way, sleep, nap = libc.sched_yield, libc.usleep, 50
     addresses = [ctypes.cast(function, ctypes.c_void_p).value or 0 for function in (give_way, sleep)]
     return {"give_way": addresses[0], "sleep": addresses[1], "nap": nap}
+
+
+def real_address(f: Emitter, x: Int, scratch: Int, regions: Pointer) -> Int:
+    """An argument as a kernel needs it. All but made-up addresses stay as they are."""
+    region = f.select(x < MADE_UP, f.integer(0), x - MADE_UP >> OFFSET_BITS)
+    base = f.select(region < 1, scratch, f.load(regions + region * LONG, Int))
+    return f.select(x < MADE_UP, x, base + (x & 2 * MIDDLE - 1) - MIDDLE)
 
 
 def take_part(
@@ -94,17 +101,15 @@ def take_part(
             with f.when(looks.value >= SPINS):
                 f.call(f.select(looks.value < SPINS + YIELDS, give_way, sleep), nap)
 
-    def real(x: Int) -> Int:
-        region = f.select(x < MADE_UP, f.integer(0), x - MADE_UP >> OFFSET_BITS)
-        base = f.load(bases + f.select(region < 1, me, threads + region) * LONG, Int)
-        return f.select(x < MADE_UP, x, base + (x & 2 * MIDDLE - 1) - MIDDLE)
-
     def run_item(item: Int) -> None:
         call, stop = Local(calls + f.entry(items + item)), calls + f.entry(items + item + 1)
+        scratch, regions = f.load(bases + me * LONG, Int), bases + threads * LONG
         with f.forever() as done:
             length, kernel = f.load(call.value, Int), f.load(call.value + LONG, Pointer)
             with f.loop(length - 2 * LONG, LONG) as i:
-                f.store(arguments + i, real(f.load(call.value + 2 * LONG + i, Int)))
+                f.store(
+                    arguments + i, real_address(f, f.load(call.value + 2 * LONG + i, Int), scratch, regions)
+                )
             f.call(kernel, arguments)
             call.value += length
             f.leave(done, when=call.value >= stop)

@@ -105,6 +105,9 @@ class Pointers:
     def __getitem__(self, index: int) -> Pointer:
         return self._first.builder.load(self._first + LONG * index, Pointer)
 
+    def integer(self, index: int) -> Int:
+        return self._first.builder.load(self._first + LONG * index, Int)
+
 
 class Float(Register):
     spelling = "float"
@@ -269,6 +272,20 @@ class Emitter:
         """One entry of a table of int32."""
         narrow = self.emit(Register, f"load i32, {address}")
         return self.emit(Int, f"sext i32 {narrow.name} to i64")
+
+    def store_entry(self, address: Pointer, value: Int) -> None:
+        self._body.append(
+            f"store i32 {self.emit(Register, f'trunc {value} to i32').name}, {address}, align 4"
+        )
+
+    def added_to_entries(self, entries: Vector, amount: Int) -> Integers:
+        """For a few entries of a table, which were loaded as floats."""
+        own = f"<{entries.width} x i32>"
+        narrow = self.emit(Register, f"trunc {amount} to i32").name
+        first = self.emit(Integers, f"insertelement {own} poison, i32 {narrow}, i32 0", entries.width)
+        each = self.emit(Integers, f"shufflevector {first}, {first}, {own} zeroinitializer", entries.width)
+        whole = self.emit(Integers, f"bitcast {entries} to {own}", entries.width)
+        return self.emit(Integers, f"add {whole}, {each.name}", entries.width)
 
     def prefetch(self, address: Pointer) -> None:
         """Bring a line into the second-level cache. Any address will do: this never faults."""

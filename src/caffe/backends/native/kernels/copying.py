@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from math import prod
 from typing import NamedTuple
 
+from ....core.sizes import always_equal, example, is_open, larger, length, span
 from ..codegen.emitter import Emitter, Int, Pointer
 from ..codegen.library import Call
 from ..lower.nodes import ChannelConcat, Copy, Move, Pair
@@ -16,6 +17,7 @@ from ..threads import Task
 
 MAX_TRANSPOSED = 8  # floats on each side of a tile
 MAX_ODD_SIDE = 4  # up to here a tile covers a whole axis, such as an image's three channels
+OPEN_MARGIN = 4
 MAX_ITEM_WORDS = 1 << 15  # a transposition comes back to each cache line, which must still be there
 
 
@@ -67,15 +69,23 @@ def copy(
 def nested(loops: Iterable[Loop]) -> list[Loop]:
     """As few loops as possible, in the order of the result's memory."""
     nest: list[Loop] = []
-    for loop in sorted((loop for loop in loops if loop.size > 1), key=lambda loop: -loop.result):
-        if nest and nest[-1][1:] == (loop.size * loop.source, loop.size * loop.result):
+    for loop in sorted(
+        (loop for loop in loops if is_open(loop.size) or loop.size > 1),
+        key=lambda loop: -example(loop.result),
+    ):
+        if nest and always_equal(nest[-1][1:], (loop.size * loop.source, loop.size * loop.result)):
             loop = loop._replace(size=nest.pop().size * loop.size)
         nest.append(loop)
     return [Loop(), Loop(), *nest]
 
 
 def side(size: int, most: int) -> int:
-    return size if size <= MAX_ODD_SIDE else min(most, 1 << size.bit_length() - 1)
+    """A tile's side for a loop of this size. An open one leaves room to be smaller than its example."""
+    if not is_open(size) and size <= MAX_ODD_SIDE:
+        return size
+    usual = max(1, example(size) // OPEN_MARGIN) if is_open(size) else size
+    floats = min(most, 1 << usual.bit_length() - 1)
+    return floats if size >= floats else 1
 
 
 def tiled(nest: list[Loop], lanes: int) -> tuple[Sheet, list[Loop]]:
@@ -105,29 +115,33 @@ class Elements:
 def calls(plan: Stages, move: Move) -> Iterator[Call]:
     """The longest loop is divided. One that walks adjacent floats counts in cache lines."""
     x, y = Elements(plan, move.source), Elements(plan, move.result)
-    nest = nested(map(Loop, move.source.shape, x.strides, y.strides))
+    tile, nest = tiled(nested(map(Loop, move.source.shape, x.strides, y.strides)), plan.target.lanes)
     grains = [LINE_WORDS if 1 in loop[1:] else 1 for loop in nest]
-    index = max(range(len(nest)), key=lambda i: nest[i].size // grains[i])
+    index = max(range(len(nest)), key=lambda i: example(nest[i].size) // grains[i])
     longest, grain = nest[index], grains[index]
-    words = prod(loop.size for loop in nest) // longest.size * grain
-    count = max(1, longest.size // grain)
+    if index < len(nest) - 2:  # as the outermost loop, every block of it starts the same table
+        nest.insert(0, nest.pop(index))
+        index = 0
+    planes, source_strides, result_strides = zip(Loop(), *nest[:-2], strict=True)
+    source_planes, result_planes = plan.grid(planes, source_strides), plan.grid(planes, result_strides)
+    sizes = [loop.size for loop in nest]
+    words = example(prod(sizes)) // example(longest.size) * grain
+    count = larger(1, longest.size // grain)
     for block in plan.blocks(count, MIN_ITEM_WORDS // words, max(1, MAX_ITEM_WORDS // words), alone=True):
-        start, stop = block.start * grain, longest.size if block.stop == count else block.stop * grain
-        nest[index] = longest._replace(size=stop - start)
-        tile, (*planes, lines, length) = tiled(nest, plan.target.lanes)
-        sizes, source_strides, result_strides = zip(Loop(), *planes, strict=True)
+        start = block.start * grain
+        sizes[index] = length(block) * grain + block.stop // count * (longest.size - count * grain)
         yield plan.library.get(copy, tile)(
-            count=prod(sizes),
-            lines=lines.size,
-            length=length.size,
+            count=prod(sizes[:-2]),
+            lines=sizes[-2],
+            length=sizes[-1],
             source=x.first + start * longest.source,
-            source_planes=plan.grid(sizes, source_strides),
-            source_line=lines.source,
-            source_step=length.source,
+            source_planes=source_planes,
+            source_line=nest[-2].source,
+            source_step=nest[-1].source,
             result=y.first + start * longest.result,
-            result_planes=plan.grid(sizes, result_strides),
-            result_line=lines.result,
-            result_step=length.result,
+            result_planes=result_planes,
+            result_line=nest[-2].result,
+            result_step=nest[-1].result,
         )
 
 
@@ -146,9 +160,7 @@ def plan_concat(plan: Stages, node: ChannelConcat) -> None:
     for name in node.inputs:
         shape = plan.memory[name].shape
         if plan.memory.sharing.inside.get(name) != Inside(node.output, channel):
-            moves.append(
-                Move(View.of(name, shape), whole.sliced(1, range(channel, channel + shape.channels)))
-            )
+            moves.append(Move(View.of(name, shape), whole.sliced(1, span(channel, channel + shape.channels))))
         channel += shape.channels
     plan_moves(plan, moves)
 
@@ -164,8 +176,8 @@ def clear_border(plan: Stages, x: Tensor, border: Pair) -> Iterator[Task]:
     (top, left), (image, row, pixel), (batch, _, height, width) = border, x.strides, x.shape
     above_and_below = top * row, -top * row, (batch, 2), (image, (top + height) * row)
     beside = left * pixel, 0, (batch, height, 2), (image, row, (left + width) * pixel)
-    for length, start, sizes, strides in above_and_below, beside:
-        if length:
-            kernel = plan.library.get(clear, plan.target.lanes if length >= plan.target.lanes else 1)
+    for words, start, sizes, strides in above_and_below, beside:
+        if words:
+            kernel = plan.library.get(clear, plan.target.lanes if words >= plan.target.lanes else 1)
             first = x.origin + (start - left * pixel)
-            yield [kernel(count=prod(sizes), length=length, result=first, starts=plan.grid(sizes, strides))]
+            yield [kernel(count=prod(sizes), length=words, result=first, starts=plan.grid(sizes, strides))]

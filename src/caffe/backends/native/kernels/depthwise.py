@@ -5,6 +5,7 @@ from dataclasses import replace
 from math import prod
 from typing import NamedTuple
 
+from ....core.sizes import example, is_open, length, span
 from ....ir.windows import Window
 from ...sums import LONG_SUM
 from ..codegen.emitter import Emitter, Int, Local, Pointer, Vector
@@ -40,6 +41,9 @@ class Strip(NamedTuple):
         longest = min(MAX_STRIP, (MAX_UNROLLED_PIXELS // kernel[0] - kernel[1]) // stride + 1)
         if longest < 1 or window.dilation[1] > 1:
             return cls(1, kernel, stride)
+        if is_open(width) and example(width) > 2 * longest:
+            return cls(longest, kernel, stride)
+        width = example(width)
         return cls(-(-width // -(-width // longest)), kernel, stride)
 
     def grid(self, y: Tensor) -> Pair:
@@ -142,13 +146,13 @@ class Strips:
 
     def pixels(self, block: range) -> range:
         ends = (divmod(end, self.per_row) for end in (block.start, block.stop))
-        return range(*(row * self.width + index * self.strip.length for row, index in ends))
+        return span(*(row * self.width + index * self.strip.length for row, index in ends))
 
     def call(self, result: Address, block: range) -> Call:
         """It needs one pixel at the start of the scratch."""
         channels, first = self.x.shape.channels, block.start * self.strip.length
         return self.plan.library.get(depthwise, self.strip, self.epilogue)(
-            count=len(block),
+            count=length(block),
             channels=channels,
             source=self.x.origin,
             windows=self.windows + block.start * prod(self.strip.reach),
@@ -222,7 +226,7 @@ def plan_depthwise_correlation(plan: Stages, node: MapCorrelation) -> None:
     plan.stage(
         [
             plan.library.get(correlate_depthwise, strip)(
-                count=len(block),
+                count=length(block),
                 part=parts.each,
                 channels=channels,
                 source=x.origin,

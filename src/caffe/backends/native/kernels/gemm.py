@@ -7,8 +7,7 @@ A *row* is an output pixel. A *tile* is the sums of a few rows for one panel of 
 from itertools import chain
 from math import gcd, prod
 
-import numpy as np
-
+from ....core.sizes import example, length
 from ..codegen.emitter import Emitter, Int, Local, Pointer
 from ..codegen.library import Call
 from ..lower.nodes import Conv, MapShape
@@ -96,7 +95,7 @@ def divide_panels(plan: Stages, layout: list[Panels], rows: int) -> list[tuple[P
     """A piece of work per panel, or as many more as it takes to give each thread the same number."""
     panels = [panel for run in layout for panel in run.each()]
     parts = plan.threads // gcd(len(panels), plan.threads)
-    parts = min(parts, max(1, rows // plan.target.tile_rows(plan.target.panel_vectors)))
+    parts = min(parts, max(1, example(rows) // plan.target.tile_rows(plan.target.panel_vectors)))
     return [(panel, block) for panel in panels for block in split(rows, parts)]
 
 
@@ -116,24 +115,25 @@ class Product:
         # Where taps lie side by side, a row of them is one run. That is what makes three channels fast.
         adjacent = self.window.dilation[1] == node.groups == 1 and x.strides.pixel == x.shape.channels
         self.taps_per_run = self.window.kernel[1] if adjacent else 1
-        down, across = (
-            np.arange(self.window.kernel[axis]) * self.window.dilation[axis] - self.window.pad[axis]
-            for axis in (0, 1)
+        (down, across), (top, left) = self.window.dilation, self.window.pad
+        counts = self.window.kernel[0], self.window.kernel[1] // self.taps_per_run
+        self.runs, self.run_count = (
+            plan.grid(counts, (down * x.strides.row, across * x.strides.pixel)),
+            prod(counts),
         )
-        runs = down[:, None] * x.strides.row + across[:: self.taps_per_run] * x.strides.pixel
-        self.runs, self.run_count = plan.table(runs), runs.size
+        self.corner = -top * x.strides.row - left * x.strides.pixel  # of the first window
 
     def calls(self, source: Address, rows: range) -> list[Call]:
         return [self.call(source, panel, rows) for panel in self.panels]
 
     def call(self, source: Address, panel: Panels, rows: range) -> Call:
-        tile = RegisterTile.of(self.plan.target, len(rows), panel.width)
+        tile = RegisterTile.of(self.plan.target, length(rows), panel.width)
         depth = self.taps_per_run * len(panel.inputs)
         long = self.run_count * depth > MAX_DEPTH
         filled = self.filled or len(panel.inputs) > self.group_inputs
         return self.plan.library.get(convolve, tile, self.epilogue, long, filled)(
-            count=len(rows),
-            source=source + panel.inputs.start,
+            count=length(rows),
+            source=source + (self.corner + panel.inputs.start),
             source_rows=self.source_rows + rows.start,
             runs=self.runs,
             run_count=self.run_count,
@@ -147,16 +147,17 @@ class Product:
             residual=self.residual.origin + panel.outputs.start,
             residual_rows=self.residual_rows + rows.start,
             # A single row waits for memory as it is.
-            upcoming_step=WeightPrefetch.pace(panel.width, tile.count(len(rows))) if len(rows) > 1 else 0,
+            upcoming_step=WeightPrefetch.pace(panel.width, tile.count(length(rows)))
+            if example(length(rows)) > 1
+            else 0,
             alarm=Address.of(self.plan.alarm),
         )
 
 
 def by_panel(node: Conv, x: MapShape, y: MapShape) -> bool:
     """Threads divide whichever is larger, the weights or the values, and all read the other."""
-    return y.pixels <= FEW_ROWS and y.channels * node.filters.terms.size > y.pixels * (
-        x.channels + y.channels
-    )
+    rows = example(y.pixels)
+    return rows <= FEW_ROWS and y.channels * node.filters.terms.size > rows * (x.channels + y.channels)
 
 
 def most_rows(x: MapShape, y: MapShape) -> int:

@@ -4,6 +4,7 @@ A part of the pixels is read twice while it is in the cache: for its own mean, a
 Summing plain squares instead would lose the variance of a channel whose mean is large.
 """
 
+from ....core.sizes import length
 from ..codegen.emitter import Emitter, Int, Local, Pointer
 from ..lower.nodes import Moments
 from ..schedule.stages import MIN_ITEM_WORDS, Stages
@@ -63,7 +64,7 @@ def plan_moments(plan: Stages, node: Moments) -> None:
     plan.stage(
         [
             plan.library.get(part_moments)(
-                count=len(rows), source=x.origin, rows=plan.pixels(x) + rows.start, result=sums, **sizes
+                count=length(rows), source=x.origin, rows=plan.pixels(x) + rows.start, result=sums, **sizes
             )
         ]
         for rows, sums in parts.blocks(least=MIN_ITEM_WORDS // channels)

@@ -5,6 +5,7 @@ from functools import reduce
 from math import inf
 from operator import add
 
+from ....core.sizes import example, length
 from ...sums import LONG_SUM
 from ..codegen.emitter import Emitter, Int, Local, Pointer, Vector
 from ..codegen.library import Kernel
@@ -154,7 +155,7 @@ def plan_pixels(plan: Stages, node: MapNode, kernel: Kernel, **arguments: int) -
     plan.stage(
         [
             kernel(
-                count=len(rows),
+                count=length(rows),
                 source=x.origin,
                 source_rows=plan.pixels(x) + rows.start,
                 result=y.origin,
@@ -162,5 +163,5 @@ def plan_pixels(plan: Stages, node: MapNode, kernel: Kernel, **arguments: int) -
                 **arguments,
             )
         ]
-        for rows in plan.blocks(y.shape.pixels, least=MIN_ITEM_WORDS // x.shape.channels)
+        for rows in plan.blocks(y.shape.pixels, least=MIN_ITEM_WORDS // example(x.shape.channels))
     )

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..codegen.emitter import LONG, Emitter, Float, Int, Local, Pointer, Pointers, Vector
+from ....core.sizes import example, length, span
+from ..codegen.emitter import Emitter, Float, Int, Local, Pointer, Pointers, Vector
 from ..lower.nodes import ChannelSums, Expression, Formula, Sweep
 from ..schedule.arena import Address
 from ..schedule.stages import MIN_ITEM_WORDS, Stages
@@ -51,15 +52,14 @@ def sweep(
     channels: Int,
     numbers: Pointer,
     sums: Pointer,
-    tables: Pointer,
-    origins: Pointers,
+    places: Pointers,
 ) -> None:
     """The maps are "0", "1" and so on: the inputs, then the stored. Each has an origin and a table of pixels.
 
     The numbers are "n0" and so on. Each `part` of the rows has its own sums, as [parts, summed, channels].
     """
     reaches = [*inputs, *[Reach(True, True)] * len(stored)]
-    maps = [(origins[i], f.load(tables + LONG * i, Pointer)) for i in range(len(reaches))]
+    maps = [(places[2 * i], places[2 * i + 1]) for i in range(len(reaches))]
     steady: dict[Expression, Vector] = {f"n{i}": splat_at(f, numbers + i) for i in range(number_count)}
     steady |= {str(i): splat_at(f, maps[i][0]) for i, reach in enumerate(inputs) if not any(reach)}
     totals = Local(sums)
@@ -119,23 +119,21 @@ def plan_sweep(plan: Stages, node: Sweep) -> None:
         tuple(for_kernel(part.expression, names, numbers) for part in sums),
         len(numbers),
     )
-    tables = np.array([plan.pixels(x.broadcast(shape)).byte for x in maps])
     common: dict[str, Any] = {
         "numbers": plan.table(np.array([*map(float.fromhex, numbers), 0.0]), np.float32),
-        "tables": plan.table(tables, np.int64),
-        "origins": [x.origin for x in maps],
+        "places": [place for x in maps for place in (x.origin, plan.pixels(x.broadcast(shape)))],
     }
 
     def item(rows: range, channels: range, part: int, totals: Address) -> list:
-        sizes = {"count": len(rows), "part": part, "channels": len(channels)}
+        sizes = {"count": length(rows), "part": part, "channels": length(channels)}
         return [kernel(first_row=rows.start, first_channel=channels.start, sums=totals, **sizes, **common)]
 
     if not sums:
         pieces = plan.pieces(shape, reads=len(maps))
-        plan.stage(item(rows, channels, len(rows), Address(0)) for rows, channels in pieces)
+        plan.stage(item(rows, channels, length(rows), Address(0)) for rows, channels in pieces)
         return
     padded = plan.target.padded(shape.channels)
     parts = Parts(plan, shape.pixels, Parts.pixels_in_each(shape), len(sums) * padded)
-    blocks = parts.blocks(least=MIN_ITEM_WORDS // (len(maps) * padded))
-    plan.stage(item(rows, range(padded), parts.each, totals) for rows, totals in blocks)
+    blocks = parts.blocks(least=MIN_ITEM_WORDS // (len(maps) * example(padded)))
+    plan.stage(item(rows, span(0, padded), parts.each, totals) for rows, totals in blocks)
     parts.plan_totals([plan.memory[part.output].origin for part in sums])

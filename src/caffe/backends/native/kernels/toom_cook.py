@@ -14,9 +14,11 @@ import numpy as np
 from numpy.polynomial.polynomial import polyfromroots
 from numpy.typing import NDArray
 
+from ....core.sizes import example, smaller
 from ....ir.windows import Window
 from ..codegen.emitter import Emitter, Vector
 from ..lower.nodes import MapShape
+from ..schedule.tables import AxisWindows
 from .totals import MAX_DEPTH
 
 # By a line's side. Among short binary fractions, these points amplify rounding errors least.
@@ -43,10 +45,18 @@ class AxisTransform(NamedTuple):
     def step(self) -> int:
         return self.side - self.kernel + 1
 
-    def starts(self, length: int, dilation: int) -> NDArray:
-        """Each line's first output. With a dilation, lines interleave."""
-        places = np.arange(length)
-        return places[places // dilation % self.step == 0]
+    def lines(self, length: int, dilation: int) -> int:
+        """How many it takes to cover so many outputs. With a dilation, lines interleave."""
+        groups, rest = divmod(length, dilation * self.step)
+        return groups * dilation + smaller(rest, dilation)
+
+    def inputs(self, length: int, dilation: int, pad: int) -> AxisWindows:
+        return self.outputs(length, dilation)._replace(pad=pad, taps=self.side)
+
+    def outputs(self, length: int, dilation: int) -> AxisWindows:
+        return AxisWindows(
+            self.lines(length, dilation), dilation * self.step, 0, self.step, dilation, dilation
+        )
 
     def weight_transform(self) -> NDArray:
         """From a kernel's taps to the positions."""
@@ -107,6 +117,23 @@ def dot(f: Emitter, factors: Sequence[float] | NDArray, vectors: list[Vector]) -
 Form = tuple[AxisTransform, ...]  # down, across
 
 
+def count_patches(form: Form, y: MapShape, window: Window) -> int:
+    return y.batch * prod(map(AxisTransform.lines, form, y.size, window.dilation))
+
+
+def input_patches(form: Form, y: MapShape, window: Window) -> list[AxisWindows]:
+    return list(map(AxisTransform.inputs, form, y.size, window.dilation, window.pad))
+
+
+def output_patches(form: Form, y: MapShape, window: Window) -> list[AxisWindows]:
+    return list(map(AxisTransform.outputs, form, y.size, window.dilation))
+
+
+def usual_shape(y: MapShape) -> MapShape:
+    """Costs are compared at the example of each open size."""
+    return MapShape(*map(example, y))
+
+
 def product_cost(rows: int, inputs: int, outputs: int, use: WeightUse) -> int:
     return (max(rows, MIN_ROWS) + WEIGHT_COSTS[use]) * inputs * outputs
 
@@ -117,9 +144,7 @@ def direct_cost(inputs: int, window: Window, y: MapShape, use: WeightUse) -> flo
 
 
 def cost(form: Form, inputs: int, groups: int, window: Window, y: MapShape, use: WeightUse) -> float:
-    patches = y.batch * prod(
-        len(AxisTransform.starts(*axis)) for axis in zip(form, y.size, window.dilation, strict=True)
-    )
+    patches = count_patches(form, y, window)
     transforms = TRANSFORM_COST * max(line.side for line in form) * (inputs * groups + y.channels) * patches
     return prod(line.side for line in form) * (product_cost(patches, inputs, y.channels, use) + transforms)
 

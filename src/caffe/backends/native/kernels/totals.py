@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
+from ....core.sizes import example, length, smaller, span
 from ..codegen.emitter import Emitter, Int, Local, Pointer, Vector
 from ..lower.nodes import MapShape
 from ..schedule.arena import Address
@@ -59,26 +60,26 @@ class Parts:
 
     @staticmethod
     def pixels_in_each(shape: MapShape) -> int:
-        return min(max(PART_WORDS // shape.channels, MIN_PART), MAX_PART)
+        return min(max(PART_WORDS // example(shape.channels), MIN_PART), MAX_PART)
 
     def blocks(self, least: int) -> Iterator[tuple[range, Address]]:
         """Each item's rows, which are whole parts and about `least` or more, and where its sums go."""
         for block in self._plan.blocks(self.count, least // self.each, alone=True):
-            rows = range(block.start * self.each, min(block.stop * self.each, self._rows))
+            rows = span(block.start * self.each, smaller(block.stop * self.each, self._rows))
             yield rows, self.sums + block.start * self.words
 
     def plan_totals(self, results: list[Address]) -> None:
         """The results share a part's words equally."""
         plan, lanes, words = self._plan, self._plan.target.lanes, self.words // len(results)
         blocks = plan.blocks(
-            words // lanes, MIN_ITEM_WORDS // (self.count * lanes * len(results)), alone=True
+            words // lanes, MIN_ITEM_WORDS // (example(self.count) * lanes * len(results)), alone=True
         )
         plan.stage(
             [
                 plan.library.get(add_parts)(
                     parts=self.count,
                     stride=self.words,
-                    words=len(block) * lanes,
+                    words=length(block) * lanes,
                     source=self.sums + (index * words + block.start * lanes),
                     result=result + block.start * lanes,
                 )

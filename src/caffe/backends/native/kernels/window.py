@@ -1,19 +1,23 @@
 """Pooling and resizing: each channel of an output comes from the same channel of a few input pixels."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 from math import gcd, prod
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ....core.sizes import example, is_open, length
 from ....ir.ops import LOWEST
+from ....ir.windows import Window
 from ...sums import LONG_SUM
 from ..codegen.emitter import Emitter, Float, Int, Local, Pointer, Vector
 from ..lower.nodes import Pool, Resize
 from ..schedule.arena import Address
 from ..schedule.memory import Strides, Tensor
-from ..schedule.stages import MIN_ITEM_WORDS, Stages, steps
+from ..schedule.stages import MIN_ITEM_WORDS, Stages
 from .totals import Total
 
 MAX_UNROLLED_TAPS = 9  # their pointers fit the registers
@@ -124,15 +128,25 @@ def pool_with_indices(
             f.store(index + channel, where.value)
 
 
+def unrolled_taps(taps: int) -> int:
+    return 0 if is_open(taps) or taps > MAX_UNROLLED_TAPS else taps
+
+
+def shares_of(window: Window, count_pad: bool, batch: int, height: int, width: int, *kernel: int) -> NDArray:
+    """What each mean multiplies its sum by. The kernel is given apart, since a global pooling's is open."""
+    areas = replace(window, kernel=kernel).areas((height, width), count_pad)
+    return np.broadcast_to(1 / areas, (batch, *areas.shape))
+
+
 def plan_pool_with_indices(plan: Stages, node: Pool) -> None:
     x, y, indices = (plan.memory[name] for name in (*node.inputs, *node.writes))
     taps, plane = prod(node.window.kernel), Tensor(x.origin, x.shape, Strides(0, x.shape.width, 1))
     windows, positions = (plan.windows(tensor, node.window, y.shape.size) for tensor in (x, plane))
     plan.stage(
         [
-            plan.library.get(pool_with_indices, taps if taps <= MAX_UNROLLED_TAPS else 0)(
-                count=len(rows),
-                channels=len(channels),
+            plan.library.get(pool_with_indices, unrolled_taps(taps))(
+                count=length(rows),
+                channels=length(channels),
                 taps=taps,
                 source=x.origin + channels.start,
                 windows=windows + rows.start * taps,
@@ -155,15 +169,17 @@ def plan_pool(plan: Stages, node: Pool) -> None:
     taps, windows = prod(node.window.kernel), plan.windows(x, node.window, y.shape.size)
     outside, shares = plan.filled(LOWEST if node.kind == "max" else 0.0, x.shape.channels), Address(0)
     if node.kind == "mean":
-        areas = node.window.areas(x.shape.size, node.count_pad)
-        shares = plan.arena.keep(np.broadcast_to(1 / areas, (y.shape.batch, *y.shape.size)))
-    unrolled = taps if taps <= MAX_UNROLLED_TAPS else 0
+        sizes = y.shape.batch, *x.shape.size, *node.window.kernel
+        shares = plan.computed_table(
+            partial(shares_of, node.window, node.count_pad), *sizes, dtype=np.float32
+        )
+    unrolled = unrolled_taps(taps)
     vectors = 1 if unrolled else gcd(plan.target.vectors(x.shape.channels), MAX_VECTORS)
     plan.stage(
         [
             plan.library.get(pool, node.kind, unrolled, vectors, taps > LONG_SUM)(
-                count=len(rows),
-                channels=len(channels),
+                count=length(rows),
+                channels=length(channels),
                 taps=taps,
                 source=x.origin + channels.start,
                 windows=windows + rows.start * taps,
@@ -207,23 +223,27 @@ def resize(
             f.store(pixel + channel, f.fma(top, up, bottom * down))
 
 
-def neighbours(old: int, new: int, stride: int) -> tuple[NDArray, NDArray]:
-    low, share = np.divmod(np.linspace(0, old - 1, new), 1)
-    return np.minimum(low.astype(int)[:, None] + [0, 1], old - 1) * stride, share
+def neighbour_offsets(old: int, new: int, stride: int, images: int = 1, image_stride: int = 0) -> NDArray:
+    low = np.linspace(0, old - 1, new).astype(int)
+    return np.add.outer(np.arange(images) * image_stride, np.minimum(low[:, None] + [0, 1], old - 1) * stride)
+
+
+def neighbour_shares(old: int, new: int, images: int = 1) -> NDArray:
+    return np.tile(np.linspace(0, old - 1, new) % 1, images)
 
 
 def plan_resize(plan: Stages, node: Resize) -> None:
     x, y = plan.memory[node.inputs[0]], plan.memory[node.output]
     batch, channels, height, width = y.shape
-    rows, down = neighbours(x.shape.height, height, x.strides.row)
-    columns, across = neighbours(x.shape.width, width, x.strides.pixel)
-    row_offsets = plan.arena.keep(steps(batch, x.strides.image)[:, None, None] + rows, np.int32)
-    row_shares = plan.arena.keep(np.tile(down, batch))
-    column_offsets, column_shares = plan.arena.keep(columns, np.int32), plan.arena.keep(across)
+    down, across = (x.shape.height, height), (x.shape.width, width)
+    row_offsets = plan.computed_table(neighbour_offsets, *down, x.strides.row, batch, x.strides.image)
+    row_shares = plan.computed_table(neighbour_shares, *down, batch, dtype=np.float32)
+    column_offsets = plan.computed_table(neighbour_offsets, *across, x.strides.pixel)
+    column_shares = plan.computed_table(neighbour_shares, *across, dtype=np.float32)
     plan.stage(
         [
             plan.library.get(resize)(
-                count=len(block),
+                count=length(block),
                 width=width,
                 channels=channels,
                 source=x.origin,
@@ -235,5 +255,5 @@ def plan_resize(plan: Stages, node: Resize) -> None:
                 result_rows=plan.pixels(y) + block.start * width,
             )
         ]
-        for block in plan.blocks(batch * height, least=MIN_ITEM_WORDS // (width * channels))
+        for block in plan.blocks(batch * height, least=MIN_ITEM_WORDS // example(width * channels))
     )

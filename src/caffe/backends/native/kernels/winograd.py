@@ -13,6 +13,7 @@ from math import inf, prod
 import numpy as np
 
 from ....core.shapes import Floats
+from ....core.sizes import example, largest, length
 from ..codegen.emitter import Emitter, Int, Local, Pointer, Vector
 from ..codegen.library import Call
 from ..lower.nodes import Conv, MapShape
@@ -23,7 +24,16 @@ from .epilogue import CONSTANTS, Epilogue, bias_of, constants_of
 from .gemm import divide_panels
 from .packing import Packer, Panels, packed_in_each_run, packed_now, panels_of
 from .tiles import RegisterTile, WeightPrefetch, accumulate, tiles
-from .toom_cook import AxisTransform, Form, WeightUse, best_form
+from .toom_cook import (
+    AxisTransform,
+    Form,
+    WeightUse,
+    best_form,
+    count_patches,
+    input_patches,
+    output_patches,
+    usual_shape,
+)
 from .window import tap_addresses
 
 FEW_PATCHES, MANY_CHANNELS = 64, 64  # with both, threads share the input and divide the weights
@@ -34,7 +44,7 @@ def form_of(node: Conv, y: MapShape) -> Form | None:
     if node.short_cuts == "none":
         return None
     use: WeightUse = "live" if node.filters.is_live else "fixed"
-    return best_form(node.filters.group_inputs, node.groups, node.window, y, use)
+    return best_form(node.filters.group_inputs, node.groups, node.window, usual_shape(y), use)
 
 
 def count_positions(form: Form) -> int:
@@ -218,10 +228,8 @@ class Patches:
         self.plan, self.x, self.y = plan, plan.memory[node.inputs[0]], plan.memory[node.output]
         form, window = form_of(node, self.y.shape), node.window
         assert form
-        sides, steps = tuple(line.side for line in form), tuple(line.step for line in form)
-        starts = list(map(AxisTransform.starts, form, self.y.shape.size, window.dilation))
-        self.form, self.positions, self.area = form, prod(sides), prod(steps)
-        self.count = self.y.shape.batch * prod(map(len, starts))
+        self.form, self.positions, self.area = form, count_positions(form), prod(line.step for line in form)
+        self.count = count_patches(form, self.y.shape, window)
         self.channels = plan.target.padded(self.x.shape.channels)
         self.epilogue = Epilogue.of(node)
         self.residual = plan.memory[node.inputs[1]] if self.epilogue.residual else self.y
@@ -229,10 +237,11 @@ class Patches:
         self.panels = [panel for run in layout for panel in run.each()]
         self.watched = witnessing if node.short_cuts == "watched" else set()
         self.biases, self.constants = bias_of(plan, node), constants_of(plan, node)
-        corners = list(map(np.subtract, starts, window.pad))
-        self.source_patches = plan.patches(self.x, corners, sides, window.dilation)
-        self.result_patches = plan.patches(self.y, starts, steps, window.dilation)
-        self.residual_patches = plan.patches(self.residual, starts, steps, window.dilation)
+        self.source_patches = plan.patches(self.x, *input_patches(form, self.y.shape, window))
+        outputs = output_patches(form, self.y.shape, window)
+        self.result_patches, self.residual_patches = (
+            plan.patches(x, *outputs) for x in (self.y, self.residual)
+        )
 
     def position_stride(self, patches: int) -> int:
         """The extra line spreads the positions over the cache's sets."""
@@ -244,7 +253,7 @@ class Patches:
 
     def transform(self, block: range, inputs: Address, position_stride: int) -> Call:
         return self.plan.library.get(transform_patches, self.form, True)(
-            count=len(block),
+            count=length(block),
             channels=self.channels,
             source=self.x.origin,
             patches=self.source_patches + block.start * self.positions,
@@ -254,14 +263,13 @@ class Patches:
         )
 
     def finish(self, panel: Panels, block: range, inputs: Address, position_stride: int) -> list[Call]:
-        """From a block's transformed inputs to one panel of its outputs."""
-        library, target = self.plan.library, self.plan.target
-        spare = self.plan.scratch(self.product_words(len(block)))
+        """From a block's transformed inputs to one panel of its outputs. The products start the scratch."""
+        library, target, spare = self.plan.library, self.plan.target, self.plan.scratch(0)
         products, first_tap = spare + self.product_words(0), block.start * self.area
-        tile = RegisterTile.of(target, len(block), panel.width)
+        tile = RegisterTile.of(target, length(block), panel.width)
         return [
             library.get(multiply, tile)(
-                count=len(block),
+                count=length(block),
                 positions=self.positions,
                 source=inputs + panel.inputs.start,
                 row_stride=self.channels,
@@ -269,12 +277,12 @@ class Patches:
                 depth=len(panel.inputs),
                 weights=panel.weights,
                 result=products,
-                upcoming_step=WeightPrefetch.pace(panel.width, tile.count(len(block))),
+                upcoming_step=WeightPrefetch.pace(panel.width, tile.count(length(block))),
             ),
             library.get(
                 transform_output, self.form, panel.width, self.epilogue, panel.outputs in self.watched
             )(
-                count=len(block),
+                count=length(block),
                 source=products,
                 biases=self.biases + panel.outputs.start,
                 constants=self.constants + panel.outputs.start * CONSTANTS,
@@ -291,7 +299,7 @@ class Patches:
 def plan_winograd(plan: Stages, node: Conv) -> None:
     patches = Patches(plan, node)
     if (
-        patches.count <= FEW_PATCHES
+        example(patches.count) <= FEW_PATCHES
         and min(patches.y.shape.channels, node.filters.group_inputs) >= MANY_CHANNELS
     ):
         plan_by_panel(plan, patches)
@@ -307,9 +315,11 @@ def plan_by_panel(plan: Stages, patches: Patches) -> None:
         [patches.transform(block, shared + block.start * patches.channels, stride)]
         for block in plan.blocks(patches.count, least=8)
     )
+    pieces = divide_panels(plan, patches.panels, patches.count)
+    plan.scratch(patches.product_words(largest({length(block) for _, block in pieces})))
     plan.stage(
         patches.finish(panel, block, shared + block.start * patches.channels, stride)
-        for panel, block in divide_panels(plan, patches.panels, patches.count)
+        for panel, block in pieces
     )
 
 

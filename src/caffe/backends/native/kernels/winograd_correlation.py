@@ -7,14 +7,12 @@ backwards through the weights'.
 
 from math import prod
 
-import numpy as np
-
 from ..codegen.emitter import Emitter, Int, Pointer
 from ..lower.nodes import MapCorrelation, MapShape
 from ..schedule.arena import LINE_WORDS
 from ..schedule.stages import MIN_ITEM_WORDS, Stages, split
 from .correlation import CHUNK, Operands
-from .toom_cook import AxisTransform, Form, best_form
+from .toom_cook import AxisTransform, Form, best_form, count_patches, input_patches, output_patches
 from .winograd import count_positions, transform, transform_patches
 
 SLAB_WORDS = 1 << 20  # of the patches that are transformed at once, which should stay in the cache
@@ -49,9 +47,7 @@ def plan_winograd_correlation(plan: Stages, node: MapCorrelation) -> None:
     x, dy, y = (plan.memory[name] for name in (*node.inputs, node.output))
     form, window, target = form_of(node, x.shape, dy.shape), node.window, plan.target
     assert form
-    sides, steps = tuple(line.side for line in form), tuple(line.step for line in form)
-    starts = list(map(AxisTransform.starts, form, dy.shape.size, window.dilation))
-    positions, count = prod(sides), dy.shape.batch * prod(map(len, starts))
+    positions, count = count_positions(form), count_patches(form, dy.shape, window)
     inputs, outputs, row = x.shape.channels // node.groups, y.shape.channels, y.strides.image
     widths = [target.padded(tensor.shape.channels) for tensor in (x, dy)]
     slabs = split(count, -(-count // max(CHUNK, SLAB_WORDS // (positions * sum(widths)))))
@@ -66,13 +62,13 @@ def plan_winograd_correlation(plan: Stages, node: MapCorrelation) -> None:
         plan.temporary(positions * sums_stride),
     )
     patches = [
+        (x, True, plan.patches(x, *input_patches(form, dy.shape, window)), positions),
         (
-            x,
-            True,
-            plan.patches(x, list(map(np.subtract, starts, window.pad)), sides, window.dilation),
-            positions,
+            dy,
+            False,
+            plan.patches(dy, *output_patches(form, dy.shape, window)),
+            prod(line.step for line in form),
         ),
-        (dy, False, plan.patches(dy, starts, steps, window.dilation), prod(steps)),
     ]
     x_pixels, dy_pixels = (plan.grid((most,), (width,)) for width in widths)
     operands = Operands(

@@ -5,6 +5,7 @@ from itertools import accumulate, pairwise
 from math import prod
 
 from ....core.shapes import Floats, Shape
+from ....core.sizes import sliced, span
 from ....ir.graph import Value
 from ....ir.ops import IndexRange, along
 from ...session import Arrays
@@ -134,13 +135,13 @@ class ElementTranslation:
         return self.aligned(x).transposed(order)
 
     def slice(self, shape: Shape, x: Value, axis: int, start: int, stop: int | None) -> View:
-        return self.aligned(x).sliced(axis, range(x.shape[axis])[start:stop])
+        return self.aligned(x).sliced(axis, sliced(x.shape[axis], start, stop))
 
     def crop(self, shape: Shape, x: Value, like: Value, axis: int, offsets: Shape) -> View:
         return cropped(self.aligned(x), shape, (0,) * axis + offsets)
 
     def flip(self, shape: Shape, x: Value, axis: int) -> View:
-        return self.aligned(x).sliced(axis, range(shape[axis])[::-1])
+        return self.aligned(x).sliced(axis, span(shape[axis] - 1, -1, -1))
 
     def tile(self, shape: Shape, x: Value, axis: int, count: int) -> View:
         return self.aligned(x).repeated(axis, count)
@@ -162,6 +163,6 @@ class ElementTranslation:
             return self.layouts.add(g.ChannelConcat, map(self.as_map, parts), map_shape(shape))
         result = split_up(self.layouts.new(map_shape(shape) if as_maps else flat_shape(shape)), shape)
         ends = pairwise([0, *accumulate(x.shape[axis] for x in parts)])
-        places = (result.sliced(axis, range(*pair)) for pair in ends)
+        places = (result.sliced(axis, span(*pair)) for pair in ends)
         self.layouts.fill(result.name, zip(map(self.view, parts), places, strict=True))
         return result

@@ -8,6 +8,7 @@ import numpy as np
 
 from ....core import shapes
 from ....core.shapes import Floats
+from ....core.sizes import always_equal, smaller, span
 from .nodes import Copy, MapNode, MapShape, Move, NodeGraph
 from .views import Axis, View
 
@@ -30,7 +31,7 @@ def split_up(view: View, shape: shapes.Shape) -> View:
 
 def cropped(view: View, shape: shapes.Shape, offsets: shapes.Shape) -> View:
     for axis, (size, offset) in enumerate(zip(shape, offsets, strict=True)):
-        view = view.sliced(axis, range(offset, offset + size))
+        view = view.sliced(axis, span(offset, offset + size))
     return view
 
 
@@ -76,11 +77,13 @@ class Layouts:
 
     def is_whole(self, view: View) -> bool:
         """Whether it is all of a map that any kernel may read, in order."""
-        return view.name not in self.graph.inputs and view.merged() == self.whole(view.name).merged()
+        return view.name not in self.graph.inputs and always_equal(
+            view.merged(), self.whole(view.name).merged()
+        )
 
     def stored(self, view: View, shape: MapShape) -> str:
         """A map of this shape that holds the view's elements."""
-        if self.graph.shapes[view.name] == shape and self.is_whole(view):
+        if self.is_whole(view) and self.graph.shapes[view.name] == shape:
             return view.name
         if (key := (view.merged(), shape)) not in self._copies:
             self._copies[key] = self._copy(view, shape)
@@ -99,9 +102,9 @@ class Layouts:
         inner = result = split_up(self.new(natural_shape(shape)), shape)
         margins = []
         for axis, start in enumerate(before):
-            start, stop = min(start, shape[axis]), min(start + view.shape[axis], shape[axis])
-            margins += [inner.sliced(axis, range(start)), inner.sliced(axis, range(stop, shape[axis]))]
-            inner, view = inner.sliced(axis, range(start, stop)), view.sliced(axis, range(stop - start))
+            start, stop = smaller(start, shape[axis]), smaller(start + view.shape[axis], shape[axis])
+            margins += [inner.sliced(axis, span(0, start)), inner.sliced(axis, span(stop, shape[axis]))]
+            inner, view = inner.sliced(axis, span(start, stop)), view.sliced(axis, span(0, stop - start))
         pairs = [(view, inner), *((View(zero.name, tuple(map(Axis, y.shape))), y) for y in margins)]
         self.fill(result.name, [pair for pair in pairs if 0 not in pair[1].shape])
         return result

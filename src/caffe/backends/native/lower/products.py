@@ -13,8 +13,9 @@ from typing import Any, Self
 import numpy as np
 
 from ....core.shapes import Floats, Shape
+from ....core.sizes import is_open, length, span
 from ....ir.windows import Window
-from ..kernels.toom_cook import WeightUse, best_form, cost, direct_cost
+from ..kernels.toom_cook import WeightUse, best_form, cost, direct_cost, usual_shape
 from .layouts import Layouts, cropped, flat_shape, split_up
 from .nodes import Conv, Filters, Formula, Interleave, MapCorrelation, MapShape, Pair, ShortCuts, sliding
 from .views import View
@@ -66,7 +67,8 @@ class Convolver:
         (down, across), (height, width), kernel = self.window.stride, self.window.kernel, self.cell_kernel
         rows, columns = (size + taps - 1 for size, taps in zip(y.size, kernel, strict=True))
         cells = MapShape(x.batch, x.channels * down * across, rows, columns)
-        if not self._cells_pay(x, cells, y):
+        # The margins around open cells would vary with each size's remainder.
+        if is_open(*y.size) or not self._cells_pay(*map(usual_shape, (x, cells, y))):
             return self.apply(view, x, y)
         whole = x._replace(height=rows * down, width=columns * across)
         padded = self.layouts.padded(self.layouts.aligned(view, x), whole, (0, 0, *self.window.pad))
@@ -127,7 +129,7 @@ class Convolver:
         steps = tuple(d // gcd(d, stride) for d, stride in zip(window.dilation, window.stride, strict=True))
         for start in starts:
             shape = MapShape(
-                *y[:2], *(len(range(*axis)) for axis in zip(start, y.size, window.stride, strict=True))
+                *y[:2], *(length(span(*axis)) for axis in zip(start, y.size, window.stride, strict=True))
             )
             (rows, top), (columns, left) = (reaching(window, axis, start[axis]) for axis in (0, 1))
             if rows and columns:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import replace
 
+from ....core.sizes import length, span
 from .nodes import Conv, Copy, MapNode, MapShape, Move, NodeGraph, Pair, sliding
 from .views import View
 
@@ -37,8 +38,8 @@ def skipping(node: MapNode) -> Pair:
 def thin(node: Conv, stride: Pair, shapes: dict[str, MapShape]) -> list[MapNode]:
     """The convolution for every so many rows and columns, after a copy of those of its residual."""
     whole = shapes[node.output]
-    rows, columns = (range(0, size, step) for size, step in zip(whole.size, stride, strict=True))
-    shapes[node.output] = shape = whole._replace(height=len(rows), width=len(columns))
+    rows, columns = (span(0, size, step) for size, step in zip(whole.size, stride, strict=True))
+    shapes[node.output] = shape = whole._replace(height=length(rows), width=length(columns))
     steps = zip(node.window.stride, stride, shape.size, strict=True)
     node = replace(
         node, window=replace(node.window, stride=tuple(a * b if n > 1 else a for a, b, n in steps))

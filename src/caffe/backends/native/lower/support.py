@@ -28,7 +28,7 @@ def operands(value: Value) -> list[Value]:
 
 
 def has_kernel(value: Value) -> bool:
-    if any(min(x.shape, default=1) < 1 for x in (value, *value.operands)):
+    if not all(all(x.shape) for x in (value, *value.operands)):
         return False
     return (value.element_type == FLOAT or is_exact(value)) and (
         can_compute(value) or can_move(value) or can_multiply(value)

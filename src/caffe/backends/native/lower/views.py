@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....core.shapes import Shape, with_size
+from ....core.sizes import length
 
 
 class Axis(NamedTuple):
@@ -79,7 +80,7 @@ class View:
         return replace(self, axes=tuple(self.axes[index] for index in order))
 
     def sliced(self, index: int, kept: range) -> "View":
-        return self.taken(index, IndexGrid(kept.start, ((len(kept), kept.step),)))
+        return self.taken(index, IndexGrid(kept.start, ((length(kept), kept.step),)))
 
     def taken(self, index: int, grid: IndexGrid) -> "View":
         """The grid's axes replace the one at `index`."""

@@ -12,6 +12,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from ....core.sizes import example, largest
 from ..lower.nodes import UnsupportedError
 from .arena import CACHE_LINE, WORD, Address
 
@@ -55,6 +56,28 @@ class Regions:
         return first.tolist(), last.tolist()
 
 
+def region_number(address: Address) -> int:
+    return address.byte - MADE_UP >> OFFSET_BITS
+
+
+def with_spare_line(size: int) -> int:
+    """The spare line keeps regions of round sizes from starting in the same cache set."""
+    return -(-size // CACHE_LINE) * CACHE_LINE + CACHE_LINE
+
+
+def stacked(sizes: Sequence[int], first: Sequence[int], last: Sequence[int]) -> list[int]:
+    """Offsets for open sizes. Regions that are in use together keep the order that suits the example."""
+    usual, _ = placed(list(map(example, sizes)), first, last)
+    used = [number for number, size in enumerate(sizes) if example(size) and first[number] <= last[number]]
+    offsets = [0] * len(sizes)
+    ends: dict[int, int] = {}  # by stage, of the highest region so far
+    for number in sorted(used, key=usual.__getitem__):
+        stages = range(first[number], last[number] + 1)
+        offsets[number] = largest({ends.get(stage, 0) for stage in stages})
+        ends.update(dict.fromkeys(stages, offsets[number] + with_spare_line(sizes[number])))
+    return offsets
+
+
 def placed(sizes: Sequence[int], first: Sequence[int], last: Sequence[int]) -> tuple[list[int], int]:
     """Offsets at which regions that are in use together do not overlap, and the bytes that they take.
 
@@ -65,8 +88,7 @@ def placed(sizes: Sequence[int], first: Sequence[int], last: Sequence[int]) -> t
         if size and first[number] <= last[number]:
             begin[first[number]].append(number)
             end[last[number]].append(number)
-    # The spare line keeps regions of round sizes from starting in the same cache set.
-    padded = [size + -size % CACHE_LINE + CACHE_LINE for size in sizes]
+    padded = list(map(with_spare_line, sizes))
     gaps, offsets, top = [[0, sum(padded) + 1]], [0] * len(sizes), 0
     for stage in sorted(begin.keys() | end.keys()):
         for number in begin[stage]:

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from ....core.sizes import always_equal, is_multiple, span
 from ..lower.nodes import ChannelConcat, Copy, Interleave, NodeGraph, Pair
 from ..lower.views import View
 
@@ -49,10 +50,8 @@ class Sharing:
                 channel = 0
                 for name in node.inputs:
                     channels = self._graph.shapes[name].channels
-                    if (
-                        channel % self._lanes == channels % self._lanes == 0
-                        and name not in self._graph.constants
-                    ):
+                    is_aligned = is_multiple(channel, self._lanes) and is_multiple(channels, self._lanes)
+                    if is_aligned and name not in self._graph.constants:
                         self.inside.setdefault(name, Inside(node.output, channel))
                     channel += channels
 
@@ -62,9 +61,11 @@ class Sharing:
             whole, channel = self._graph.shapes[source.name], source.start[1]
             if shape.size == (1, 1) or node.output in self.inside or source.name in self._graph.constants:
                 continue
-            wanted = View.of(source.name, whole).sliced(1, range(channel, channel + shape.channels))
-            is_range = source.merged() == wanted.merged() and whole._replace(channels=shape.channels) == shape
-            if is_range and channel % self._lanes == 0 and self._is_whole(result):
+            wanted = View.of(source.name, whole).sliced(1, span(channel, channel + shape.channels))
+            is_range = always_equal(
+                (source.merged(), whole._replace(channels=shape.channels)), (wanted.merged(), shape)
+            )
+            if is_range and is_multiple(channel, self._lanes) and self._is_whole(result):
                 self.inside[node.output] = Inside(source.name, channel)
                 self.needless.add(node)
 
@@ -87,7 +88,7 @@ class Sharing:
 
         def is_row_major(view: View) -> bool:
             shape = graph.shapes[view.name]
-            unfilled = view.name in self.dense or shape.channels % self._lanes == 0
+            unfilled = view.name in self.dense or is_multiple(shape.channels, self._lanes)
             return shape.size == (1, 1) and unfilled and view.name not in excluded and self._is_whole(view)
 
         for node in copies:

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from ....core.memory import Holder
 from ....core.shapes import Floats, Shape
-from ....ir.graph import Value
+from ....core.sizes import is_open
 from .arena import HUGE_PAGE, aligned_pages
-from .regions import placed
+from .regions import placed, stacked
 
 MIN_RECYCLED_WORDS = 1 << 14  # the C library reuses smaller blocks by itself
 IDLE_RUNS = 4  # after which the arrays of a size that none of them wanted are let go
@@ -25,12 +25,18 @@ class Workspace:
         self.start = 0
 
     def place(self, sizes: Sequence[int], first: Sequence[int], last: Sequence[int]) -> list[int]:
-        """Each region's offset from `start`, which may move whenever this is called."""
+        """Each region's offset from `start`. For open sizes, `reserve` must follow once they are known."""
+        if is_open(*sizes):
+            return stacked(sizes, first, last)
         offsets, total = placed(sizes, first, last)
+        self.reserve(total)
+        return offsets
+
+    def reserve(self, total: int) -> None:
+        """This may move `start`."""
         if total > len(self.pages):
             self.pages = aligned_pages(total, huge=total >= HUGE_PAGE)
             self.start = self.pages.ctypes.data
-        return offsets
 
 
 class Recycler:
@@ -44,12 +50,12 @@ class Recycler:
         self._last_wanted: dict[int, int] = {}
         self._runs = 0
 
-    def arrays(self, values: Sequence[Value]) -> list[Floats]:
+    def arrays(self, shapes: Sequence[Shape]) -> list[Floats]:
         self._runs += 1
         if self._runs % IDLE_RUNS == 0:  # or inputs of ever new sizes would fill the memory
             for words in [words for words, run in self._last_wanted.items() if run < self._runs - IDLE_RUNS]:
                 del self._lent[words], self._last_wanted[words]
-        return [self._empty(value.shape) for value in values]
+        return list(map(self._empty, shapes))
 
     def _empty(self, shape: Shape) -> Floats:
         if (words := prod(shape)) < MIN_RECYCLED_WORDS:
