@@ -12,7 +12,7 @@ PICTURE = 160, 128  # width and height
 
 
 def draw_picture(path: Path) -> None:
-    """A few shapes on a blotchy ground, with their VOC annotation beside them."""
+    """Draws a few shapes on a blotchy ground, and writes their VOC annotation beside the picture."""
     blotches = bytes(random.randrange(70, 180) for _ in range(6 * 5 * 3))
     picture = Image.frombytes("RGB", (6, 5), blotches).resize(PICTURE, Image.Resampling.BICUBIC)
     pen, boxes, objects = ImageDraw.Draw(picture), [], ""
@@ -43,6 +43,8 @@ def draw_data_set(folder: Path, part: str, count: int) -> None:
 
 
 def convert(folder: Path) -> None:
+    """Makes the label map and the two LMDBs, with the same commands as for any data set."""
+
     def tool(command: str) -> None:
         subprocess.run([sys.executable, "-m", "caffe", *command.split()], cwd=folder, check=True)
 

@@ -1,4 +1,4 @@
-"""Train two branches that share their weights to put like clothes together, and plot where they put them.
+"""Train two branches that share their weights to place similar clothes together, and plot the result.
 
 It writes siamese.caffemodel, which holds each weight once, and embedding.png. It needs the [plot] extra.
 """
@@ -32,7 +32,7 @@ def add_branch(net: caffe.NetSpec, side: str, batch: int) -> None:
 
 
 def clothes(part: str) -> tuple[np.ndarray, np.ndarray]:
-    """From the demo's sample of Fashion-MNIST (Zalando SE)."""
+    """Pictures and labels from the demo's sample of Fashion-MNIST (Zalando SE)."""
     sample = np.load(files("caffe.cli") / "demo_files" / "sample.npz")
     wanted = np.isin(sample[f"{part}_labels"], list(KINDS))
     return sample[f"{part}_pictures"][wanted, None] / np.float32(256), sample[f"{part}_labels"][wanted]
@@ -47,7 +47,8 @@ def train() -> None:
     settings = {"type": "Adam", "momentum": 0.9, "base_lr": 0.002, "lr_policy": "fixed", "random_seed": 1}
     solver = caffe.get_solver(SolverParameter(net_param=net.to_proto(), display=100, **settings))
 
-    (pictures, labels), random, blobs = clothes("train"), np.random.default_rng(0), solver.net.blobs
+    pictures, labels = clothes("train")
+    random, blobs = np.random.default_rng(0), solver.net.blobs
     for _ in range(ITERATIONS):
         left, right = random.integers(len(labels), size=(2, BATCH))
         blobs["left"].data[...], blobs["right"].data[...] = pictures[left], pictures[right]

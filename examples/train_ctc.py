@@ -65,18 +65,24 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", nargs="?", type=Path, default=Path("ctc_example"))
     parser.add_argument("--iterations", type=int, default=2500)
-    args, random = parser.parse_args(), np.random.default_rng(1)
+    args = parser.parse_args()
+    random = np.random.default_rng(1)
     settings = {"type": "Adam", "base_lr": 0.003, "momentum": 0.9, "lr_policy": "poly", "power": 1}
     solver = caffe.get_solver(
         SolverParameter(
-            net_param=reader(BATCH, True), max_iter=args.iterations, display=100, random_seed=1, **settings
+            net_param=reader(BATCH, training=True),
+            max_iter=args.iterations,
+            display=100,
+            random_seed=1,
+            **settings,
         )
     )
     for _ in range(args.iterations):
         solver.net.blobs["data"].data[...], solver.net.blobs["label"].data[...] = samples(BATCH, random)
         solver.step(1)
 
-    tester, (pictures, labels) = caffe.Net(reader(500, False), caffe.TEST), samples(500, random)
+    pictures, labels = samples(500, random)
+    tester = caffe.Net(reader(500, training=False), caffe.TEST)
     tester.share_with(solver.net)
     read = tester.forward(data=pictures)["text"][..., 0, 0]
     right = [np.array_equal(x[x >= 0], y[y != BLANK]) for x, y in zip(read, labels, strict=True)]
@@ -84,7 +90,7 @@ def main() -> None:
 
     args.folder.mkdir(exist_ok=True)
     solver.net.save(args.folder / "crnn.caffemodel")
-    (args.folder / "deploy.prototxt").write_text(str(reader(1, False)))
+    (args.folder / "deploy.prototxt").write_text(str(reader(1, training=False)))
     (args.folder / "digits.txt").write_text("\n".join(DIGITS))
     drawn("20077", random).save(args.folder / "number.png")
     model = "-model deploy.prototxt -weights crnn.caffemodel -scale 1/255"

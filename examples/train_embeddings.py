@@ -14,11 +14,14 @@ import caffe
 from caffe import layers
 from caffe.proto.caffe_pb2 import NetParameter, SolverParameter
 
-SIDE, TRAITS, PEOPLE, STRANGERS, BATCH, LENGTH = 32, 7, 200, 100, 64, 16
+SIDE, BATCH = 32, 64
+TRAITS = 7  # the proportions that make up a person
+PEOPLE, STRANGERS = 200, 100  # to train on, and to test on
+LENGTH = 16  # of an embedding
 
 
 def face(traits: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """Each trait is from 0 to 1. It is drawn at three times its size, for smooth edges."""
+    """Draws a face from traits between 0 and 1. It is drawn at three times its size, for smooth edges."""
     width, gap, eye, brow, nose, mouth, hair = traits
     (x, y), light = random.uniform(42, 54, 2), random.uniform(130, 255)
     picture = Image.new("L", (3 * SIDE, 3 * SIDE), int(random.integers(30, 90)))
@@ -42,7 +45,8 @@ def embedder(loss: str | None) -> NetParameter:
         )
         x = layers.Pooling(layers.ReLU(x, in_place=True), kernel_size=2, stride=2)
     net.features = layers.InnerProduct(x, num_output=LENGTH, weight_filler={"type": "xavier"})
-    net.embedding = layers.BatchNorm(net.features, moving_average_fraction=0.9)  # or all start out alike
+    # Without the BatchNorm, all faces would start with nearly the same embedding.
+    net.embedding = layers.BatchNorm(net.features, moving_average_fraction=0.9)
     if not loss:
         return net.to_proto()
     net.label = layers.Input(shape={"dim": [BATCH]})
@@ -74,14 +78,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--loss", choices=["margin", "centre"], default="margin")
     parser.add_argument("--iterations", type=int, default=1000)
-    args, random = parser.parse_args(), np.random.default_rng(1)
+    args = parser.parse_args()
+    random = np.random.default_rng(1)
     settings = {"type": "Adam", "base_lr": 0.005, "momentum": 0.9, "lr_policy": "poly", "power": 1}
     solver = caffe.get_solver(
         SolverParameter(
             net_param=embedder(args.loss), max_iter=args.iterations, display=100, random_seed=1, **settings
         )
     )
-    tester, people = caffe.Net(embedder(None), caffe.TEST), random.random((PEOPLE, TRAITS))
+    people = random.random((PEOPLE, TRAITS))
+    tester = caffe.Net(embedder(None), caffe.TEST)
     tester.share_with(solver.net)
     print(f"Strangers recognised before training: {recognised(tester, random):.0%}", flush=True)
     for _ in range(args.iterations):

@@ -41,7 +41,7 @@ def feed(source: Path, training: bool) -> tuple:
 
 
 def add_predictions(net: caffe.NetSpec) -> None:
-    """From `data` to the offsets, scores and priors of two feature maps."""
+    """Adds the layers from `data` to the offsets, scores and priors of two feature maps."""
 
     def conv(name: str, bottom: object, channels: int, **settings: object) -> object:
         net[name] = layers.Convolution(bottom, num_output=channels, kernel_size=3, pad=1, **settings)
@@ -59,6 +59,7 @@ def add_predictions(net: caffe.NetSpec) -> None:
         return x
 
     def head(name: str, features: object, per_prior: int) -> object:
+        """A convolution that predicts `per_prior` values for each of a cell's four priors."""
         x = conv(name, features, 4 * per_prior, weight_filler={"type": "gaussian", "std": 0.01})
         return layers.Flatten(layers.Permute(x, order=[0, 2, 3, 1]))
 
@@ -132,7 +133,7 @@ def train(folder: Path, iterations: int, test_pictures: int) -> caffe.Net:
 
 
 def draw_detections(net: caffe.Net, pictures: list[Path], path: Path) -> None:
-    """On a sheet of four columns, each picture at twice its size."""
+    """Draws the pictures with their boxes on a sheet of four columns, each at twice its size."""
     width, height = (2 * side for side in PICTURE)
     sheet = Image.new("RGB", (4 * width, len(pictures) // 4 * height))
     for index, source in enumerate(pictures):
@@ -154,7 +155,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", nargs="?", type=Path, default=Path("ssd_example"), help="a new one")
     parser.add_argument("--iterations", type=int, default=400)
-    parser.add_argument("--pictures", type=int, default=1600, help="to train on; an eighth as many test")
+    parser.add_argument("--pictures", type=int, default=1600, help="how many to train on")
     args = parser.parse_args()
     if args.folder.exists() and any(args.folder.iterdir()):
         parser.error(f"{args.folder} is not empty")

@@ -33,7 +33,7 @@ def feed(source: Path, training: bool) -> tuple:
 
 
 def add_maps(net: caffe.NetSpec) -> None:
-    """The fine map also sees the coarse features, upsampled."""
+    """Adds the layers from `data` to the two maps. The fine one also sees the coarse features, upsampled."""
 
     def unit(name: str, x: object, channels: int, stride: int = 1) -> object:
         window = {"kernel_size": 3, "pad": 1, "stride": stride}
@@ -118,7 +118,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", nargs="?", type=Path, default=Path("yolo_example"), help="a new one")
     parser.add_argument("--iterations", type=int, default=600)
-    parser.add_argument("--pictures", type=int, default=1600, help="to train on; an eighth as many test")
+    parser.add_argument("--pictures", type=int, default=1600, help="how many to train on")
     args = parser.parse_args()
     if args.folder.exists() and any(args.folder.iterdir()):
         parser.error(f"{args.folder} is not empty")

@@ -12,7 +12,10 @@ from caffe.proto.caffe_pb2 import SolverParameter
 
 @caffe.update_rule("Lion", histories=1, elementwise=True)
 def lion(op: caffe.Chain, step: caffe.Step, grad: caffe.Memory, mean: caffe.Memory) -> None:
-    """g becomes rate sign(momentum m + (1 - momentum) g), and m follows g at momentum2."""
+    """Replaces the gradient g by the step: rate x sign(momentum m + (1 - momentum) g).
+
+    The history m then becomes momentum2 m + (1 - momentum2) g. In each operation the destination comes last.
+    """
     fast, slow, direction = step.solver.momentum, step.solver.momentum2, step.scratch
     (
         op.scale(fast, mean, direction)

@@ -3,12 +3,13 @@
 import inspect
 import json
 import re
+from itertools import chain
 from pathlib import Path
 
 from google.protobuf.descriptor import Descriptor, FieldDescriptor
 
 from caffe.layer_types import LayerType, registry
-from caffe.layer_types.base import Count
+from caffe.layer_types.base import in_words
 from caffe.layer_types.registry import import_every_type
 from caffe.proto import caffe_pb2 as pb
 
@@ -19,10 +20,11 @@ BLOCKS = {
     for field in pb.LayerParameter.DESCRIPTOR.fields
     if field.name.endswith("_param") and field.name != "custom_param"
 }
-# The classes whose source, or a base's, also names blocks that they have no use for.
+# A class's blocks are found by searching its source. For these that would find too many, so they are listed.
 ONLY = {
     "AutoCrop": "",
     "ContrastiveLoss": "contrastive_loss_param",
+    "EnlargeToMatch": "",
     "EuclideanLoss": "",
     "HDF5Data": "hdf5_data_param",
     "HingeLoss": "hinge_loss_param",
@@ -43,9 +45,15 @@ SCALARS |= dict.fromkeys([FieldDescriptor.CPPTYPE_FLOAT, FieldDescriptor.CPPTYPE
 INTRODUCTION = """\
 # Layers
 
-Every built-in layer type, with what it computes and the blocks that hold its settings. x is the first
-bottom and y the first top. Where forks gave one name several meanings, each is listed.
+This page lists every built-in layer type, with what it computes and the blocks that hold its settings.
 [Extending](extending.md) shows how to add a type.
+
+- A layer's *bottoms* are its inputs, its *tops* its outputs, and its *blobs* its learned parameters. A *diff*
+  is a gradient. In a formula, x is the first bottom and y the first top.
+- N, C, H and W are the batch size, the channels, the height and the width. An *item* is one member of a
+  batch, a *map* its values over height and width, and a *cell* one position in a map.
+- TRAIN and TEST are the net's two phases.
+- Where forks gave one name several meanings, each is listed with what selects it. See [forks](forks.md).
 
 `python tools/generate_layer_docs.py` writes this page from the code, so change the code and run that.
 """
@@ -53,8 +61,8 @@ SETTINGS = """\
 ## Settings
 
 A field with no default is 0, false or empty until it is set, or the first of its choices. Fields that only
-steer another program's kernels, such as `engine`, are accepted and change nothing. So are a net's `richness`
-and `mem_param`, and NVCaffe's `forward_type` and its kin. `quantize` and `quantization_param` are ignored
+choose another program's kernels, such as `engine`, are accepted and change nothing. So are a net's `richness`
+and `mem_param`, and NVCaffe's `forward_type` and the like. `quantize` and `quantization_param` are ignored
 with a warning: every layer computes in float32.
 """
 
@@ -64,25 +72,20 @@ def family(kind: type[LayerType]) -> str:
 
 
 def blocks_of(kind: type[LayerType]) -> list[str]:
-    """Those that its own source or its bases' reads."""
+    """The `*_param` blocks that the source of the class or of its bases names."""
     sources = (inspect.getsource(base) for base in kind.__mro__ if issubclass(base, LayerType))
     named = re.findall(r"\w+_param\b", ONLY.get(kind.__name__, "".join(sources)))
     return [name for name in dict.fromkeys(named) if name in BLOCKS]
 
 
 def link(text: str, heading: str) -> str:
-    """Anchors ignore case, and the later of two equal ones gets a number."""
+    """A link to a heading. Anchors ignore case, so the later of two such as LSTM and Lstm gets a number."""
     earlier = sum(name < heading and name.lower() == heading.lower() for name in registry.names())
     return f"[{text}](#{heading.lower()}{f'-{earlier}' if earlier else ''})"
 
 
-def counted(count: Count) -> str:
-    least, most = (count, count) if isinstance(count, int) else count
-    return f"{least} or more" if most is None else str(least) if least == most else f"{least} to {most}"
-
-
 def meaning(kind: type[LayerType]) -> str:
-    facts = [f"Bottoms: {counted(kind.arity.bottoms)}.", f"Tops: {counted(kind.arity.tops)}."]
+    facts = [f"Bottoms: {in_words(kind.arity.bottoms)}.", f"Tops: {in_words(kind.arity.tops)}."]
     if blocks := blocks_of(kind):
         facts.append(f"Settings: {', '.join(link(f'`{name}`', BLOCKS[name].name) for name in blocks)}.")
     return f"{inspect.cleandoc(kind.__dict__['__doc__'])}\n\n{' '.join(facts)}\n"
@@ -111,17 +114,23 @@ def field_row(field: FieldDescriptor) -> str:
 
 
 def with_nested(messages: list[Descriptor]) -> list[Descriptor]:
+    """The messages and all that their fields hold, sorted by name."""
     for message in messages:  # it grows as it is walked
         messages += {field.message_type for field in message.fields if field.message_type} - set(messages)
     return sorted(set(messages), key=lambda message: message.name.lower())
 
 
+def built_in_meanings() -> dict[str, list[type[LayerType]]]:
+    """The classes of each type name, the usual meaning first."""
+    types = {}
+    for name in registry.names():
+        if kinds := [kind for kind in reversed(registry.classes(name)) if kind in registry.built_in]:
+            types[name] = kinds
+    return types
+
+
 def page() -> str:
-    types = {
-        name: kinds
-        for name in registry.names()
-        if (kinds := [kind for kind in reversed(registry.classes(name)) if kind in registry.built_in])
-    }
+    types = built_in_meanings()
     families: dict[str, list[str]] = {}
     for name, kinds in types.items():
         for group in dict.fromkeys(map(family, kinds)):
@@ -131,7 +140,7 @@ def page() -> str:
     for name, kinds in types.items():
         parts += [f"### {name}\n", *map(meaning, kinds)]
     parts.append(SETTINGS)
-    used = [BLOCKS[block] for kinds in types.values() for kind in kinds for block in blocks_of(kind)]
+    used = [BLOCKS[block] for kind in chain(*types.values()) for block in blocks_of(kind)]
     for message in with_nested(used):
         table = ["| Field | Takes | Default |", "| --- | --- | --- |", *map(field_row, message.fields), ""]
         parts += [f"### {message.name}\n", "\n".join(table)]

@@ -12,6 +12,8 @@ from .traits import Keeps, Pass, Reads
 
 
 class Activation(MathLayer):
+    """A subclass writes its function in `apply`."""
+
     keeps_positions = True
 
     def apply(self, ops: Ops[T], x: T) -> T:

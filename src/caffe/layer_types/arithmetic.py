@@ -17,7 +17,10 @@ def require_equal(shapes: tuple[Shape, ...]) -> None:
 
 
 def with_gradient_by_division(ops: Ops[T], product: T, factors: list[T]) -> T:
-    """A factor's slope is the top over that factor. At 0, where Caffe's is NaN, it is the others' product."""
+    """The product, with Caffe's gradient for `stable_prod_grad: false`: the top divided by each factor.
+
+    Where a factor is 0 that is NaN in Caffe. Here it is the product of the other factors.
+    """
     terms = []
     for place, x in enumerate(factors):
         others = reduce(ops.mul, factors[:place] + factors[place + 1 :])
@@ -62,13 +65,14 @@ class Eltwise(MathLayer):
 
 
 class Broadcast(MathLayer):
-    """The second operand is a bottom or else a parameter, and lines up with the first from `axis` on."""
+    """The base of Scale and Bias. Their operand is a second bottom, or else a parameter."""
 
     keeps_positions = True
     arity = Arity(bottoms=(1, 2))
     settings: ScaleParameter | BiasParameter
 
     def operand_shape(self, x: Shape, given: Shape | None = None) -> Shape:
+        """The operand's shape, which matches x's from `axis` on. `given` is the second bottom's, if any."""
         if given == () or (given is None and self.settings.num_axes == 0):
             return ()
         axis, count = canonical_axis(self.settings.axis, x), self.settings.num_axes
@@ -93,7 +97,10 @@ class Broadcast(MathLayer):
 
 @register("Scale")
 class Scale(Broadcast):
-    """y = s x, plus a learned b with `bias_term`. s is learned or a bottom, and starts at `axis`."""
+    """y = s x, plus a learned b with `bias_term`.
+
+    s is the second bottom, or else is learned. Its axes match x's from `axis` on.
+    """
 
     backward_reads = Reads.BOTTOM
     settings: ScaleParameter
@@ -106,7 +113,9 @@ class Scale(Broadcast):
         return super().param_shapes(*bottoms) + [self.operand_shape(*bottoms)] * self.settings.bias_term
 
     def param_fillers(self) -> list[FillerParameter]:
-        return [filler_or(self.settings, "filler", 1), self.settings.bias_filler][len(self.spec.bottom) - 1 :]
+        if len(self.spec.bottom) == 2:
+            return [self.settings.bias_filler]
+        return [filler_or(self.settings, "filler", 1), self.settings.bias_filler]
 
     def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
         x, scale, *bias = *bottoms, *params
@@ -115,7 +124,7 @@ class Scale(Broadcast):
 
 @register("Bias")
 class Bias(Broadcast):
-    """y = x + b. b is the second bottom, or learned, and starts at `axis`."""
+    """y = x + b. b is the second bottom, or else is learned. Its axes match x's from `axis` on."""
 
     def __init__(self, spec: LayerParameter) -> None:
         super().__init__(spec)
@@ -153,5 +162,6 @@ class Reduction(MathLayer):
             x = ops.abs(x)
         elif settings.operation == settings.SUMSQ:
             x = ops.mul(x, x)
-        y = (ops.mean if settings.operation == settings.MEAN else ops.sum)(x, range(axis, len(x.shape)))
+        reduced = ops.mean if settings.operation == settings.MEAN else ops.sum
+        y = reduced(x, range(axis, len(x.shape)))
         return [ops.scale(ops.reshape(y, [KEEP] * axis), settings.coeff)]

@@ -15,11 +15,16 @@ from .arithmetic import require_equal
 from .base import Arity, MathLayer, require
 from .registry import register
 from .traits import Pass, Reads
-from .windows import gather_or_zero, has_margins, margins, patches, per_axis, tap_positions
+from .windows import gather_or_zero, has_margins, margins, padded_size, patches, per_axis, tap_positions
+
+POINT = Window.covering((1,))
 
 
 class Sliding(MathLayer):
-    """`axis` holds the channels. The axes before it are all batch, and those after it spatial."""
+    """The base of the layers that slide a convolution's window over their bottom.
+
+    `axis` holds the channels. The axes before it are all batch axes, and those after it are spatial.
+    """
 
     works_in_place = False
 
@@ -29,17 +34,22 @@ class Sliding(MathLayer):
         self._windows: dict[int, Window] = {}
 
     def geometry(self, x: Shape) -> tuple[int, Window]:
-        """The channel axis and the window."""
+        """Returns the channel axis and the window, for a bottom of this shape."""
         axis = canonical_axis(self.settings.axis, x)
         if (axes := len(x) - axis - 1) not in self._windows:
-            defaults = {"kernel": None, "stride": 1, "pad": 0, "dilation": 1}
-            sizes = [per_axis(self.settings, name, axes, default) for name, default in defaults.items()]
-            pad = (0,) * axes if has_margins(self.settings) else sizes[2]
-            self._windows[axes] = Window(sizes[0], sizes[1], pad, sizes[3])
+            kernel, stride, pad, dilation = (
+                per_axis(self.settings, name, axes, default)
+                for name, default in [("kernel", None), ("stride", 1), ("pad", 0), ("dilation", 1)]
+            )
+            pad = (0,) * axes if has_margins(self.settings) else pad
+            self._windows[axes] = Window(kernel, stride, pad, dilation)
         return axis, self._windows[axes]
 
     def overhang(self, window: Window, size: Shape) -> Shape:
-        """Caffe divides towards zero, so a kernel that is too large by less than its stride fits once."""
+        """How far the kernel may reach beyond the map, on each axis.
+
+        Caffe's division rounds towards zero, so a kernel that is too large by less than its stride fits once.
+        """
         axes = zip(size, window.extent, window.stride, window.pad, strict=True)
         excesses = ((extent - length - 2 * pad, stride) for length, extent, stride, pad in axes)
         return tuple(excess if 0 < excess < stride else 0 for excess, stride in excesses)
@@ -48,11 +58,10 @@ class Sliding(MathLayer):
         """The zeros that go before and after the map, beyond the window's own padding."""
         none = (0,) * len(size)
         before, after = margins(self.settings, window, size) if has_margins(self.settings) else (none, none)
-        padded = tuple(map(sum, zip(size, before, after, strict=True)))
-        return before, tuple(map(add, after, self.overhang(window, padded)))
+        return before, tuple(map(add, after, self.overhang(window, padded_size(size, before, after))))
 
     def output_size(self, window: Window, size: Shape) -> Shape:
-        return window.output_size(tuple(map(sum, zip(size, *self.margins(window, size), strict=True))))
+        return window.output_size(padded_size(size, *self.margins(window, size)))
 
     def slide(self, ops: Ops[T], x: T, params: list[T], window: Window) -> T:
         """The top, for a bottom with one batch axis."""
@@ -142,12 +151,9 @@ class Convolution(Sliding):
         return ops.conv(x, weights, bias, window, groups)
 
     def as_product(self, ops: Ops[T], x: T, weights: T, window: Window, groups: int) -> T:
-        """[N, outputs, cells], for the numbers of axes that no library has a convolution for."""
+        """The convolution as a matrix product, [N, outputs, cells]. Backends convolve only 1 to 3 axes."""
         columns = ops.reshape(patches(ops, x, window), (KEEP, x.shape[1] * prod(window.kernel), -1))
         return ops.conv(columns, ops.reshape(weights, (KEEP, -1, 1)), None, POINT, groups)
-
-
-POINT = Window((1,), (1,), (0,), (1,))
 
 
 @register("Deconvolution")

@@ -1,4 +1,4 @@
-"""Layers whose parameter is a matrix, or the top itself."""
+"""Layers whose parameter is a matrix, and the Parameter layer, whose parameter is its top."""
 
 from math import prod
 
@@ -12,7 +12,10 @@ from .traits import Pass, Reads
 
 
 def unit_rows(ops: Ops[T], weights: T, eps: float, store: bool) -> T:
-    """Each row over its length. The weights get the result's gradient, and if `store` its values."""
+    """Each row divided by its length. With `store`, the result also replaces the weights.
+
+    As in the forks, the gradient skips the division.
+    """
     fixed = ops.detach(weights)
     unit = ops.div(fixed, ops.sqrt(ops.add(ops.sum(ops.mul(fixed, fixed), (1,)), eps)))
     if store:
@@ -68,7 +71,7 @@ class InnerProduct(MathLayer):
 
 
 def with_free_axis(shape: Shape) -> Shape:
-    """The shape with its first size left to be inferred, unless it is the only one."""
+    """The shape with -1 as its first size, so that one graph serves any batch. A single size stays."""
     return (-1, *shape[1:]) if len(shape) > 1 else shape
 
 

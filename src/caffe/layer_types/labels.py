@@ -16,6 +16,7 @@ def ignored_label(settings: LossParameter | AccuracyParameter) -> int | None:
 
 
 def class_axis(axis: int, scores: Shape, labels: Shape) -> int:
+    """The axis of the classes, counted from the front. It checks that each prediction has one label."""
     axis = canonical_axis(axis, scores)
     if (needed := prod(scores[:axis] + scores[axis + 1 :])) != prod(labels):
         raise ShapeError(
@@ -26,12 +27,12 @@ def class_axis(axis: int, scores: Shape, labels: Shape) -> int:
 
 
 def counted(ops: Ops[T], labels: T, ignored: int | None) -> T | None:
-    """1 for each label that counts and 0 for the others, or None if all do."""
+    """1 for each label that is not the ignored one, and 0 for the others. None if no label is ignored."""
     return None if ignored is None else ops.scale(ops.equal(ops.trunc(labels), float(ignored)), -1, 1)
 
 
 def softmax(scores: Floats) -> Floats:
-    """Of an array whose first axis holds the classes."""
+    """The softmax of a NumPy array along its first axis."""
     chances = np.array(scores, order="C")  # NumPy reduces slowly along a short axis whose values are adjacent
     chances -= chances.max(0)
     np.exp(chances, out=chances)
@@ -45,7 +46,10 @@ def sigmoid(scores: Floats) -> Floats:
 
 
 class Classes(Generic[T]):
-    """Scores as [outer, classes, inner], and labels as [outer, 1, inner]."""
+    """Scores and their labels in one layout: scores as [outer, classes, inner], labels as [outer, 1, inner].
+
+    "Outer" and "inner" stand for all the axes before and after that of the classes.
+    """
 
     def __init__(self, ops: Ops[T], scores: T, labels: T, axis: int, ignored: int | None = None) -> None:
         axis = canonical_axis(axis, scores.shape)
@@ -56,13 +60,16 @@ class Classes(Generic[T]):
         self.counted = counted(ops, labels, ignored)
 
     def numbers(self) -> T:
+        """0, 1, 2 and so on, along the axis of the classes."""
         return self.ops.constant(np.arange(self.count)[:, None])
 
     def one_hot(self) -> T:
         return self.ops.equal(self.labels, self.numbers())
 
     def of_label(self, values: T) -> T:
+        """From values that are laid out as the scores, the one at each label."""
         return self.ops.take_along(values, self.labels, 1)
 
     def masked(self, values: T) -> T:
+        """The values, with 0 where the label is ignored."""
         return values if self.counted is None else self.ops.where(self.counted, values, 0.0)

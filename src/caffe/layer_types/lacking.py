@@ -1,4 +1,4 @@
-"""All that a net needs and we lack, found before anything is built."""
+"""Finds every layer type, block and module that a net needs and that is missing, so one error lists all."""
 
 import sys
 from collections.abc import Iterable
@@ -13,7 +13,11 @@ from .registry import registry
 
 
 def lacks(specs: Iterable[LayerParameter], source: str, modules: bool = True) -> list[CaffeError]:
-    """Unknown types and blocks, and Python layers' modules that are not on the path. It imports nothing."""
+    """Returns an error for each unknown type or block, and for each Python layer whose module is missing.
+
+    It imports none of those modules. Since importing one may extend the path for the next, modules that seem
+    to be missing after that are reported only beside a certain error.
+    """
     errors: list[CaffeError] = []
     unknown: set[str] = set()
     is_certain = has_imported = False
@@ -31,13 +35,13 @@ def lacks(specs: Iterable[LayerParameter], source: str, modules: bool = True) ->
                     raise missing_module(spec.python_param.module)
         except CaffeError as error:
             errors.append(error)
-            is_certain |= not (imports and has_imported)  # an earlier module may extend the path
+            is_certain |= not (imports and has_imported)
         has_imported |= imports and not is_absent(spec.python_param.module)
     return errors if is_certain else []
 
 
 def is_absent(module: str) -> bool:
-    """Only the package is looked for, since finding a module within it would run its code."""
+    """Whether a module's top-level package is missing. Looking further would run the package's code."""
     package = module.partition(".")[0]
     return bool(package) and package not in sys.modules and find_spec(package) is None
 

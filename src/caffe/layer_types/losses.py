@@ -16,6 +16,7 @@ SMALLEST_PROBABILITY = 1e-20
 
 
 def normalization(settings: LossParameter, default: int = LossParameter.VALID) -> int:
+    """The mode of `loss_param`. Its older field `normalize` counts only if `normalization` is unset."""
     if settings.HasField("normalization"):
         return settings.normalization
     if settings.HasField("normalize"):
@@ -24,11 +25,13 @@ def normalization(settings: LossParameter, default: int = LossParameter.VALID) -
 
 
 def at_least(ops: Ops[T], x: T, floor: float) -> T:
-    """Caffe caps the argument of a logarithm, but does not cut the gradient off there."""
+    """max(x, floor) with the gradient of x. Caffe bounds the argument of a logarithm in this way."""
     return ops.with_gradient_of(ops.maximum(x, floor), x)
 
 
 class Loss(MathLayer):
+    """The base of the losses. The first bottom has the predictions, and usually the second the targets."""
+
     arity = Arity(bottoms=2)
     is_loss = takes_empty = True
     works_in_place = False
@@ -46,14 +49,17 @@ class Loss(MathLayer):
         return [(), bottoms[0]]
 
     def check(self, *bottoms: Shape) -> None:
-        """By default there is a target for each value."""
+        """Raises a ShapeError for bottoms that do not fit. By default each value needs one target."""
         if prod(bottoms[0]) != prod(bottoms[1]):
             raise ShapeError(
                 f"its bottoms must have equal counts, but they are {bottoms[0]} and {bottoms[1]}"
             )
 
     def normalized(self, ops: Ops[T], terms: T, counted: T | None) -> T:
-        """The sum of terms whose first axis is the batch, over the divisor that `loss_param` asks for."""
+        """Sums the terms, whose first axis is the batch, and divides as `loss_param` asks.
+
+        `counted` is 1 for each term that is not ignored, or None if none is.
+        """
         settings, total = self.spec.loss_param, ops.total(terms)
         mode = normalization(settings, self.default_normalization)
         if mode == settings.VALID and counted is not None:
@@ -67,10 +73,12 @@ class Loss(MathLayer):
 
 
 def per_item(ops: Ops[T], terms: T, factor: float = 1) -> T:
+    """`factor` times the sum of the terms, divided by the batch size."""
     return ops.scale(ops.total(terms), factor / max(terms.shape[0], 1))
 
 
 def rows(ops: Ops[T], x: T) -> T:
+    """x as a matrix with a row for each item."""
     return ops.reshape(x, (KEEP, -1))
 
 
@@ -90,7 +98,7 @@ class SoftmaxWithLoss(Loss):
             raise ShapeError(f"it has {len(settings.class_weighting)} class_weighting for {classes} classes")
 
     def terms(self, ops: Ops[T], x: T, labels: T) -> tuple[T, T | None]:
-        """Each label's loss, and which labels count."""
+        """Returns each label's loss, and which labels are not ignored."""
         settings, axis = self.spec.loss_param, self.spec.softmax_param.axis
         classes = Classes(ops, ops.remembered(x), labels, axis, ignored_label(settings))
         terms = ops.scale(at_least(ops, classes.of_label(ops.log_softmax(classes.scores, 1)), log(TINY)), -1)
@@ -127,12 +135,10 @@ class InfogainLoss(Loss):
 
     def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
         x, labels, *given = bottoms
-        classes = Classes(
-            ops, ops.remembered(x), labels, self.settings.axis, ignored_label(self.spec.loss_param)
-        )
-        matrix = ops.reshape(
-            ops.detach(given[0]) if given else ops.constant(self.matrix), (classes.count, -1)
-        )
+        ignored = ignored_label(self.spec.loss_param)
+        classes = Classes(ops, ops.remembered(x), labels, self.settings.axis, ignored)
+        matrix = ops.detach(given[0]) if given else ops.constant(self.matrix)
+        matrix = ops.reshape(matrix, (classes.count, -1))
         gains = ops.transpose(ops.take(matrix, rows(ops, classes.labels), 0), (0, 2, 1))
         logs = at_least(ops, ops.log_softmax(classes.scores, 1), log(SMALLEST_PROBABILITY))
         terms = ops.scale(ops.sum(ops.mul(gains, logs), (1,)), -1)
@@ -153,14 +159,16 @@ class MultinomialLogisticLoss(OneLabelPerItem):
 
     def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
         classes = Classes(ops, rows(ops, bottoms[0]), bottoms[1], 1)
-        return [
-            per_item(ops, ops.log(at_least(ops, classes.of_label(classes.scores), SMALLEST_PROBABILITY)), -1)
-        ]
+        chances = at_least(ops, classes.of_label(classes.scores), SMALLEST_PROBABILITY)
+        return [per_item(ops, ops.log(chances), -1)]
 
 
 @register("HingeLoss")
 class HingeLoss(OneLabelPerItem):
-    """The sum of max(0, 1 - t x), squared for L2, over the batch size. t is 1 for the label, else -1."""
+    """The sum of max(0, 1 - t x), divided by the batch size. For L2 each term is squared.
+
+    t is 1 for the label's class, and -1 for the others.
+    """
 
     def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
         classes, settings = Classes(ops, rows(ops, bottoms[0]), bottoms[1], 1), self.spec.hinge_loss_param
@@ -191,7 +199,7 @@ class SigmoidCrossEntropyLoss(Loss):
 
 @register("EuclideanLoss")
 class EuclideanLoss(Loss):
-    """The sum of (a - b)^2, over twice the batch size."""
+    """The sum of (a - b)^2 over the two bottoms a and b, divided by twice the batch size."""
 
     label_bottoms = ()
 
@@ -202,7 +210,7 @@ class EuclideanLoss(Loss):
 
 @register("ContrastiveLoss")
 class ContrastiveLoss(Loss):
-    """d^2 for a similar pair and max(`margin` - d, 0)^2 for another, summed, over twice the batch size.
+    """The mean of d^2 / 2 for a similar pair, and of max(`margin` - d, 0)^2 / 2 for any other.
 
     d is the distance between the first two bottoms, and the third is 0 where they are not similar.
     `legacy_version` uses max(`margin` - d^2, 0).

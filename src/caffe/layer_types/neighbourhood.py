@@ -1,4 +1,4 @@
-"""A layer's place in its net, from which a type with several meanings tells the one that is meant."""
+"""The graph of a net's layers, in which a type with several meanings looks for the one that is meant."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -8,7 +8,7 @@ from ..proto.caffe_pb2 import LayerParameter
 
 
 class Connection(NamedTuple):
-    """The layer at the other end, and which of its tops or bottoms the wire is."""
+    """One end of a wire between layers: the layer, and the index of its top or bottom."""
 
     layer: "Neighbourhood"
     place: int
@@ -16,6 +16,8 @@ class Connection(NamedTuple):
 
 @dataclass(eq=False, repr=False)
 class Neighbourhood:
+    """A layer's settings, with the layers that it reads from and those that read from it."""
+
     spec: LayerParameter
     sources: list[Connection] = field(default_factory=list)  # one for each bottom
     readers: list[Connection] = field(default_factory=list)  # of any top
@@ -32,6 +34,7 @@ class Neighbourhood:
 def reached(
     first: Iterable[Connection], onward: Callable[[Neighbourhood], Iterable[Connection]]
 ) -> Iterator[Connection]:
+    """Walks the graph breadth first, from the `first` connections on."""
     wires, seen = list(first), set()
     for wire in wires:  # it grows as it is walked
         yield wire

@@ -19,7 +19,10 @@ from .windows import require_bounded
 def standardized(
     ops: Ops[T], x: T, mean: T, variance: T, eps: float, scale: T | None = None, bias: T | None = None
 ) -> T:
-    """scale (x - mean) / sqrt(variance + eps) + bias by channel, in a form that folds into a convolution."""
+    """scale (x - mean) / sqrt(variance + eps) + bias for each channel.
+
+    It is one multiplication and one addition, so that a backend can fold it into a convolution.
+    """
     gain = ops.pow(ops.add(variance, eps), -0.5)
     gain = gain if scale is None else ops.mul(gain, scale)
     shift = ops.mul(ops.mul(mean, gain), -1.0)
@@ -27,12 +30,15 @@ def standardized(
 
 
 def is_variance(blob: StoredBlob) -> bool:
-    """Whether training could have left these values as one."""
+    """Whether the blob can hold trained variances: none is negative, and not all are 0."""
     return bool(blob.data.any() and not (blob.data < 0).any())
 
 
 def with_true_weight(stored: list[StoredBlob]) -> list[StoredBlob]:
-    """NVCaffe 0.16 stores plain statistics beside a weight of 0. Caffe's is 0 only while its sums are."""
+    """BatchNorm's three blobs, with a weight of 1 in place of the 0 that NVCaffe 0.16 stores.
+
+    In Caffe's own files the weight is 0 only while the sums are 0 too.
+    """
     means, variances, weight = stored
     if weight.data.size == 1 and not weight.data.any() and is_variance(variances):
         weight = StoredBlob(np.ones_like(weight.data), weight.diff, weight.legacy)
@@ -96,8 +102,8 @@ class BatchNorm(MathLayer):
             y, mean, variance = ops.batch_norm(x, self.settings.eps)
         samples, kept = x.shape[0] * prod(x.shape[2:]), self.settings.moving_average_fraction
         unbiased = ops.scale(variance, samples / (samples - 1) if samples > 1 else 1)
-        news: list[T | float] = [mean, unbiased, 1.0]
-        for total, new in zip(params, news, strict=True):
+        additions: list[T | float] = [mean, unbiased, 1.0]
+        for total, new in zip(params, additions, strict=True):
             ops.assign(total, ops.add(ops.scale(ops.detach(total), kept), new))
         return y
 
@@ -117,8 +123,8 @@ class LRN(MathLayer):
         span = self.settings.local_size
         require(span % 2, f"local_size must be odd, not {span}")
         self.square = Window((span, span), (1, 1), (span // 2, span // 2), (1, 1))
-        self.gives_every_gradient = self.settings.norm_region == self.settings.ACROSS_CHANNELS
         across = self.settings.norm_region == self.settings.ACROSS_CHANNELS
+        self.gives_every_gradient = across
         self.backward_reads = Reads.BOTTOM | Reads.TOP if across else Reads.BOTTOM
         self.wrong_in_place = Pass.FORWARD if across else Pass.BACKWARD
 

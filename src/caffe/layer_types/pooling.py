@@ -19,17 +19,22 @@ DEPTH_FIELDS = "kernel_l", "stride_l", "kernel_depth", "temporal_stride"
 
 
 def pool(ops: Ops[T], x: T, window: Window, method: int, phase: int, count_pad: bool = True) -> T:
+    """Pools by any `PoolingParameter` method."""
     if method == PoolingParameter.MAX:
         return ops.max_pool(x, window)
     if method != PoolingParameter.STOCHASTIC:
         return ops.mean_pool(x, window, count_pad)
     if phase != TRAIN:
         return ops.div(ops.mean_pool(ops.mul(x, x), window), ops.add(ops.mean_pool(x, window), TINY))
+    return stochastic_pool(ops, x, window)
+
+
+def stochastic_pool(ops: Ops[T], x: T, window: Window) -> T:
+    """Draws a number below each window's sum, and takes the first cell whose running sum reaches it."""
     taps = patches(ops, x, window)
-    count, weights = taps.shape[2], ops.detach(taps)
-    running = ops.linear(
-        ops.reshape(ops.transpose(weights, (0, 1, 3, 2)), (-1, count)), ops.constant(np.tri(count)), None
-    )
+    count = taps.shape[2]
+    by_window = ops.reshape(ops.transpose(ops.detach(taps), (0, 1, 3, 2)), (-1, count))
+    running = ops.linear(by_window, ops.constant(np.tri(count)), None)
     whole = ops.slice(running, 1, count - 1, None)
     passed = ops.sum(ops.greater(ops.mul(whole, ops.uniform_like(whole)), running), (1,))
     chosen = ops.reshape(ops.clip(passed, 0, count - 1), (-1, x.shape[1], 1, taps.shape[3]))
@@ -61,7 +66,7 @@ class Pooling(MathLayer):
         require(len(spec.top) == 1 or settings.pool == settings.MAX, "only MAX pooling has a second top")
         given = {field.name for field, value in settings.ListFields() if value}
         if self.block == "pooling3d_param":
-            given -= {*DEPTH_FIELDS, "pad_l"}  # which here is not the left
+            given -= {*DEPTH_FIELDS, "pad_l"}  # in this block, "l" is the length in time and not the left
         lengths = [name for name in DEPTH_FIELDS if name in given]
         require(not lengths, f"only Pooling3D takes {', '.join(lengths)}")
         require(self.takes_margins or given.isdisjoint(SIDES), "only Pooling takes padding by side")
@@ -125,6 +130,7 @@ class SPP(MathLayer):
         self.is_random = settings.pool == settings.STOCHASTIC and spec.phase == TRAIN
 
     def levels(self, x: Shape) -> list[Window]:
+        """The window of each level of the pyramid."""
         if len(x) != 4 or 0 in x[2:]:
             raise ShapeError(f"it takes a bottom with 4 axes, but the shape is {x}")
         windows = []

@@ -15,7 +15,7 @@ from .registry import register
 
 
 class Phase(IntEnum):
-    """A number, as in stock Caffe, that prints as its name, as in Faster R-CNN's."""
+    """TRAIN or TEST. It is a number, as in Caffe, and prints as its name, as in Faster R-CNN's fork."""
 
     TRAIN = 0
     TEST = 1
@@ -31,7 +31,12 @@ class Phase(IntEnum):
 
 
 class Layer(ABC):
-    """Subclass this for a `Python` layer. Before `setup`, the net sets the attributes below."""
+    """The base class of a `type: "Python"` layer, as in pycaffe.
+
+    Before `setup`, the net sets `param_str` to the text in the layer's `python_param`, and `phase` to TRAIN
+    or TEST. Parameters that are added to `blobs` are learned and saved. `bottom` and `top` are lists of
+    blobs.
+    """
 
     type = "Python"
     blobs: BlobVec
@@ -48,15 +53,20 @@ class Layer(ABC):
         pass
 
     def setup(self, bottom: list[Blob], top: list[Blob]) -> None:
-        """Runs once."""
+        """Runs once, when the net is built. Check the bottoms and add parameters here."""
 
     def reshape(self, bottom: list[Blob], top: list[Blob]) -> None:
-        """Runs after `setup`, and before every forward."""
+        """Gives the tops their shapes. It runs after `setup`, and before every forward."""
 
     def forward(self, bottom: list[Blob], top: list[Blob]) -> None:
+        """Writes the tops' data. Every subclass must define it."""
         raise NotImplementedError(f"{self.__class__.__name__} has no forward")
 
     def backward(self, top: list[Blob], propagate_down: list[bool], bottom: list[Blob]) -> None:
+        """Writes the diff of each bottom whose `propagate_down` is true, and adds to the diffs of `blobs`.
+
+        It is needed only if a gradient must pass the layer.
+        """
         raise NotImplementedError(f"{self.__class__.__name__} has no backward")
 
 
@@ -87,7 +97,7 @@ def import_layer(module_name: str, class_name: str) -> type[Layer]:
 
 @register("Python")
 class Python(HostLayer):
-    """The class `layer` of `module`, a subclass of `caffe.Layer`. It is given `param_str`."""
+    """Runs the class `layer` of `module`, which subclasses `caffe.Layer` and is given `param_str`."""
 
     imports_module = True
     arity = Arity(bottoms=(0, None), tops=(0, None))

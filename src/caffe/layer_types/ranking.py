@@ -17,9 +17,10 @@ def require_top_k(k: int, classes: int) -> None:
 
 @register("Accuracy")
 class Accuracy(MathLayer):
-    """The share of labels among the `top_k` scores. A second top gives it for each class.
+    """The share of labels whose class is among the `top_k` scores. A second top gives it for each class.
 
-    A label that ties with a later class ranks below it. One that is none of the classes is a miss.
+    A label whose score ties with a later class's ranks below it. A label that is out of range counts as
+    wrong.
     """
 
     is_metric = True
@@ -36,12 +37,13 @@ class Accuracy(MathLayer):
         settings = self.spec.accuracy_param
         scores, labels = map(ops.detach, bottoms)
         count = scores.shape[canonical_axis(settings.axis, scores.shape)]
+        # -1 < label < count, since labels are truncated
         is_class = ops.mul(ops.greater(labels, -1.0), ops.greater(ops.scale(labels, -1), -float(count)))
         classes = Classes(ops, scores, ops.where(is_class, labels, 0.0), settings.axis)
         is_class, labels = (ops.reshape(x, (-1, 1, classes.scores.shape[2])) for x in (is_class, labels))
         counts = counted(ops, labels, ignored_label(settings))
         if counts is None:
-            counts = ops.equal(is_class, is_class)
+            counts = ops.equal(is_class, is_class)  # all ones
         can_hit = ops.mul(is_class, counts)
         own = classes.of_label(classes.scores)
         later_ties = ops.mul(ops.equal(classes.scores, own), ops.greater(classes.numbers(), classes.labels))

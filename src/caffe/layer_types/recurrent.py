@@ -12,7 +12,10 @@ from .registry import register
 
 
 def lstm_cell(ops: Ops[T], cell: T, gates: T, carry: T | None) -> tuple[T, T]:
-    """The next hidden and cell values. The gates lie along the last axis, in the order i, f, o, g."""
+    """Returns the next hidden and cell values. The gates lie along the last axis, in the order i, f, o, g.
+
+    `carry` is Caffe's `cont`: 0 where a new sequence starts, and 1 elsewhere.
+    """
     axis, size = len(gates.shape) - 1, cell.shape[-1]
     i, f, o, g = (ops.slice(gates, axis, n * size, (n + 1) * size) for n in range(4))
     forget = ops.sigmoid(f) if carry is None else ops.mul(ops.sigmoid(f), carry)
@@ -27,12 +30,16 @@ def over_time(ops: Ops[T], x: T, weights: T, bias: T | None) -> T:
 
 
 def at_step(ops: Ops[T], x: T, step: int) -> T:
+    """One time step of [T, N, ...], as a matrix with N rows."""
     return ops.reshape(ops.slice(x, 0, step, step + 1), (-1, prod(x.shape[2:])))
 
 
 @register("LSTMUnit")
 class LSTMUnit(MathLayer):
-    """c = cont f c' + i g and h = o tanh c, from c', the gates' inputs and cont. The tops are c and h."""
+    """One step of an LSTM: c = cont f c' + i g and h = o tanh c. The tops are c and h.
+
+    The bottoms are the previous cell c', the inputs of the gates i, f, o and g, and cont.
+    """
 
     arity = Arity(bottoms=3, tops=2)
     works_in_place = False
@@ -52,13 +59,17 @@ class LSTMUnit(MathLayer):
 
 
 class Recurrent(MathLayer):
-    """Bottoms: x (T, N, ...), cont (T, N), perhaps a static input, and perhaps the first state."""
+    """The base of LSTM and RNN.
+
+    The bottoms are x (T, N, ...), cont (T, N), an optional static input, and with `expose_hidden` the first
+    state.
+    """
 
     arity = Arity(bottoms=(2, 5), tops=(1, 3))
     works_in_place = False
     label_bottoms = (1,)
     gives_every_gradient = True
-    states: ClassVar[int]
+    states: ClassVar[int]  # how many tensors make up the state
     gates: ClassVar[int]
 
     def __init__(self, spec: LayerParameter) -> None:
@@ -94,11 +105,11 @@ class Recurrent(MathLayer):
         return [] if self.exposed else [(1, bottoms[0][1], self.size)] * self.states
 
     def step_shapes(self) -> list[Shape]:
-        """The parameters that follow the input's. The first multiplies the hidden state."""
+        """The shapes of the parameters after those for the inputs. The first multiplies the hidden state."""
         return [(self.gates * self.size, self.size)]
 
     def step(self, ops: Ops[T], total: T, state: list[T], carry: T) -> list[T]:
-        """The next state, hidden value first, from the sum of all that goes in."""
+        """Returns the next state, hidden value first. `total` is the sum of all the weighted inputs."""
         raise NotImplementedError
 
     def output(self, ops: Ops[T], hidden: T, params: list[T]) -> T:
@@ -129,8 +140,9 @@ class Recurrent(MathLayer):
 class LSTM(Recurrent):
     """i, f, o, g = W x + b + U (cont h'), then c = cont f c' + i g and h = o tanh c. The top is every h.
 
-    The bottoms are x (T, N, ...), cont (T, N) and optionally a static input. State carries over between
-    forwards, or with `expose_hidden` comes in as two more bottoms and goes out as two more tops.
+    h' and c' are those of the previous step. The bottoms are x (T, N, ...), cont (T, N), which is 0 where a
+    sequence starts, and optionally a static input. The state carries over between forwards. With
+    `expose_hidden` it comes in as two more bottoms instead, and goes out as two more tops.
     """
 
     states, gates = 2, 4

@@ -1,4 +1,4 @@
-"""Layer types by name. Our own are imported on first use, so that a short script starts sooner."""
+"""Finds the class for a layer. Built-in types are imported on first use, so that scripts start sooner."""
 
 import pkgutil
 import sys
@@ -16,7 +16,7 @@ from .index import MODULES
 L = TypeVar("L", bound=type[LayerType])
 Condition = Callable[[LayerParameter], bool]
 
-# Types that we lack, by a project that has them.
+# Types that are not built in, so that an error can name the fork that has them.
 OTHER_FORKS = {
     "DeepLab": "AdaptiveBiasChannel BiasChannel DenseCRF DomainTransform MatRead MatWrite UniqueLabel",
     "MS-CNN": "DetectionAccuracy DetectionLoss ImageGtData ProposalTarget",
@@ -32,7 +32,7 @@ OTHER_FORKS = {
 
 
 def only_if_chosen(spec: LayerParameter) -> bool:
-    """The `when` of a meaning that no setting shows. The net or the layer's `fork` may choose it."""
+    """The `when` of a meaning that no setting selects. Only `meant_by` or the `fork` field chooses it."""
     return False
 
 
@@ -46,20 +46,24 @@ def import_every_type() -> None:
 
 
 class Registry:
+    """The classes of each type name. A user's come before the built-in ones."""
+
     def __init__(self) -> None:
-        self._types: dict[str, list[Registration]] = {}  # the user's
-        self._ours: dict[str, list[Registration]] = {}
+        self._types: dict[str, list[Registration]] = {}  # those that users have registered
+        self._built_in_types: dict[str, list[Registration]] = {}
         self._imported: set[str] = set()
         self.built_in: set[type[LayerType]] = set()
         built_in_types.update(name.encode() for name in MODULES)
 
     def register_built_in(self, *names: str, when: Condition | None = None) -> Callable[[L], L]:
+        """Like `register`, for the types of this package."""
+
         def add(kind: L) -> L:
             self.built_in.add(kind)
             for name in names:
-                # In an order that does not depend on which module was imported first.
-                entries: list[Registration] = [(when, kind), *self._ours.get(name, [])]
-                self._ours[name] = sorted(entries, key=lambda x: (x[0] is None, x[1].__module__))
+                # Conditional classes first, and then by module, so that the order of imports does not matter.
+                entries: list[Registration] = [(when, kind), *self._built_in_types.get(name, [])]
+                self._built_in_types[name] = sorted(entries, key=lambda x: (x[0] is None, x[1].__module__))
             return kind
 
         return add
@@ -70,18 +74,21 @@ class Registry:
                 for module in MODULES[name].split():
                     import_module(f".{module}", __package__)
                 self._imported.add(name)
-            elif name not in self._types:  # it may be newer than the index
+            elif name not in self._types:  # a type that was just written is not in the index yet
                 import_every_type()
-        return [*self._types.get(name, []), *self._ours.get(name, [])]
+        return [*self._types.get(name, []), *self._built_in_types.get(name, [])]
 
     def register(
         self, *names: str, when: Condition | None = None, blocks: Sequence[str] = ()
     ) -> Callable[[L], L]:
-        """A class decorator that makes a layer type known by these names.
+        """Returns a class decorator that makes a `MathLayer` or a `HostLayer` known by these type names.
 
-        Forks gave some names several meanings: with `when`, the class serves only the layers for which
-        that is true. Later registrations are asked first, so a user's can replace ours. `blocks` names
-        the `*_param` blocks that the schema has with other fields, for `custom_settings` to give instead.
+        The names hold for the whole process. Later registrations take precedence, so a built-in type can be
+        replaced. With `when`, the class serves only the layers for whose `LayerParameter` that function
+        returns true, and the others keep their earlier class.
+
+        `blocks` lists `*_param` blocks that the schema knows, but with other fields than this class needs.
+        They are then not checked against the schema, and only `custom_settings` gives them.
         """
 
         def add(kind: L) -> L:
@@ -99,7 +106,7 @@ class Registry:
             raise SettingError(f'blocks must be a list of names that end in "_param", not {blocks!r}')
         owned = set(blocks) & set(LayerParameter.DESCRIPTOR.fields_by_name)
         for name in names:
-            # The text is read before `when` can be asked, so all classes of a name get the same blocks.
+            # A prototxt is parsed before `when` can be called, so all classes of a name share their blocks.
             is_taken = name in self._types or name in MODULES
             if when and is_taken and (disputed := owned ^ own_blocks.get(name.encode(), set())):
                 raise SettingError(
@@ -109,7 +116,7 @@ class Registry:
         return add
 
     def forks(self, name: str) -> list[str]:
-        """What the `fork` field of a layer of this type may say."""
+        """The values that the `fork` field of a layer of this type may have."""
         return list(dict.fromkeys(kind.fork for kind in reversed(self.classes(name)) if kind.fork))
 
     def how_to_choose(self, name: str) -> str:
@@ -117,19 +124,22 @@ class Registry:
         return f"To choose, give the layer {choices}."
 
     def names(self) -> list[str]:
-        return sorted({*self._types, *self._ours, *MODULES})
+        """Returns the names of all layer types, built-in and registered, in alphabetical order."""
+        return sorted({*self._types, *self._built_in_types, *MODULES})
 
     def classes(self, name: str) -> list[type[LayerType]]:
+        """The classes of a type name, in the order in which they are tried."""
         return [kind for _, kind in self._entries(name)]
 
     def kind_of(self, spec: LayerParameter) -> type[LayerType]:
-        """For asking its traits. It imports nothing, and gives a plain LayerType for an unknown type."""
+        """Like `find`, for asking traits. It imports no user's module. An unknown type gives LayerType."""
         for when, kind in self._entries(spec.type):
             if not (when and kind.imports_module) and serves(kind, when, spec):
                 return kind
         return LayerType
 
     def find(self, spec: LayerParameter) -> type[LayerType]:
+        """The class that builds this layer. An unknown type, fork or block raises a SettingError."""
         kinds = (kind for when, kind in self._entries(spec.type) if serves(kind, when, spec))
         if spec.fork and self.classes(spec.type) and spec.fork not in (known := self.forks(spec.type)):
             raise SettingError(

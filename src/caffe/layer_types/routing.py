@@ -39,7 +39,7 @@ class Split(MathLayer):
 
 @register("Silence")
 class Silence(MathLayer):
-    """Uses its bottoms, so that they are not outputs of the net."""
+    """Reads its bottoms and does nothing, so that they are not outputs of the net."""
 
     hides_bottoms = True
     arity = Arity(bottoms=(1, None), tops=0)
@@ -151,7 +151,7 @@ class Filter(HostLayer):
             raise ShapeError(
                 f"its last bottom must hold one value for each item, but the shapes are {shapes}"
             )
-        # While the net is built the selector holds nothing yet, and the layers above need some batch.
+        # While the net is built the selector has no values yet. Later layers need a batch, so all are kept.
         self.kept = np.arange(selector.count) if self.kept is None else np.flatnonzero(selector.read())
         for x, y in zip(sources, top, strict=True):
             y.reshape(len(self.kept), *x.shape[1:])

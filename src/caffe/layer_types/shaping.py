@@ -11,7 +11,7 @@ from .registry import register
 
 
 class Reshaping(MathLayer):
-    """The top is the bottom's memory under another shape, so nothing is copied."""
+    """The base of the layers whose top is a view of the bottom with another shape. Nothing is copied."""
 
     shares_data = shares_diff = True
     works_in_place = False
@@ -90,7 +90,7 @@ class Tile(MathLayer):
 class Crop(MathLayer):
     """From `axis` on, the first bottom cut to the second's sizes, starting at `offset`.
 
-    One fork meant AutoCrop by a Crop without `crop_param`. The net warns where that would differ.
+    In one fork, a Crop without `crop_param` works as AutoCrop does. The net warns where the two would differ.
     """
 
     arity = Arity(bottoms=2)
@@ -101,7 +101,7 @@ class Crop(MathLayer):
         return len(spec.bottom) == 2 and not spec.HasField("crop_param")
 
     def offsets(self, x: Shape) -> tuple[int, list[int]]:
-        """The first axis that is cropped, and an offset for each from there on."""
+        """Returns the first axis that is cropped, and the offset of each axis from there on."""
         axis, given = canonical_axis(self.spec.crop_param.axis, x), list(self.spec.crop_param.offset) or [0]
         axes = len(x) - axis
         require(len(given) in (1, axes), f"it has {len(given)} offsets for {axes} axes")

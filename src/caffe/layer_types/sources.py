@@ -18,6 +18,7 @@ from .registry import register
 
 
 def one_per_top(given: list, tops: int, name: str) -> list:
+    """The values of a repeated field, which may be given once for all tops, as one for each top."""
     require(
         len(given) in (1, tops), f"it takes one {name}, or one for each of its {tops} tops, not {len(given)}"
     )
@@ -25,7 +26,7 @@ def one_per_top(given: list, tops: int, name: str) -> list:
 
 
 def reshape_named(blob: Blob, name: str, shape: Shape) -> None:
-    """A batch may be empty, but an item may not: later layers would size their weights by it."""
+    """Gives an input its declared shape. Only the batch may be 0, since weights are sized by the rest."""
     if min(shape, default=0) < 0 or 0 in shape[1:]:
         raise ShapeError(f'the blob "{name}" is declared with {shape}', hint="Give it its real shape.")
     try:
@@ -43,9 +44,8 @@ class Input(HostLayer):
 
     def setup(self, bottom: list[Blob], top: list[Blob]) -> None:
         if shapes := [tuple(shape.dim) for shape in self.spec.input_param.shape]:
-            for blob, name, shape in zip(
-                top, self.spec.top, one_per_top(shapes, len(top), "shape"), strict=True
-            ):
+            shapes = one_per_top(shapes, len(top), "shape")
+            for blob, name, shape in zip(top, self.spec.top, shapes, strict=True):
                 reshape_named(blob, name, shape)
 
     def forward(self, bottom: list[Blob], top: list[Blob]) -> None:
@@ -54,7 +54,7 @@ class Input(HostLayer):
 
 @register("DummyData")
 class DummyData(HostLayer):
-    """Tops of the given `shape`, from `data_filler`. A constant one fills once, others every forward."""
+    """Tops of the given `shape`, from `data_filler`. A constant filler runs once, others at each forward."""
 
     makes_up_data = True
     arity = Arity(bottoms=0, tops=(1, None))
@@ -65,9 +65,8 @@ class DummyData(HostLayer):
         legacy = {name: list(getattr(settings, name)) for name in ("num", "channels", "height", "width")}
         if any(legacy.values()):
             require(not settings.shape, "it takes either shape or num, channels, height and width, not both")
-            self.shapes = list(
-                zip(*(one_per_top(sizes, tops, name) for name, sizes in legacy.items()), strict=True)
-            )
+            by_axis = [one_per_top(sizes, tops, name) for name, sizes in legacy.items()]
+            self.shapes = list(zip(*by_axis, strict=True))
         else:
             self.shapes = one_per_top([tuple(shape.dim) for shape in settings.shape], tops, "shape")
         self.fillers = one_per_top(list(settings.data_filler) or [FillerParameter()], tops, "data_filler")
@@ -83,9 +82,8 @@ class DummyData(HostLayer):
 
     def forward(self, bottom: list[Blob], top: list[Blob]) -> None:
         self.stream.position += 1
-        keys = generator(self.stream.seed, self.stream.position, workers.rank).integers(
-            1 << 62, size=len(top)
-        )
+        random = generator(self.stream.seed, self.stream.position, workers.rank)
+        keys = random.integers(1 << 62, size=len(top))
         for blob, filler, key in zip(top, self.fillers, keys, strict=True):
             if filler.type != "constant":
                 blob.data_memory.take(Filling(filler, blob.shape, self.stream.seed).produce(int(key)))
@@ -93,7 +91,7 @@ class DummyData(HostLayer):
 
 @register("MemoryData")
 class MemoryData(HostLayer):
-    """Batches from the arrays given to `net.set_input_arrays`, in order and round again."""
+    """Batches from the arrays given to `net.set_input_arrays`, in order. After the last it starts again."""
 
     arity = Arity(bottoms=0, tops=2)
 
@@ -112,7 +110,7 @@ class MemoryData(HostLayer):
         top[1].reshape(self.shape[0])
 
     def lend(self, data: NDArray, labels: NDArray) -> None:
-        """The arrays are not copied, so later changes to them show."""
+        """Serves batches from these arrays. They are not copied, so later changes to them show."""
         batch, *item = self.shape
         for name, array, expected in ("data", data, tuple(item)), ("labels", labels, (1, 1, 1)):
             if array.shape[1:] != expected and not (name == "labels" and array.size == len(array)):
@@ -123,7 +121,7 @@ class MemoryData(HostLayer):
             )
         if not len(data) or len(data) % batch:
             raise ShapeError(f"first dimensions of input arrays must be a multiple of batch size {batch}")
-        if self.arrays:  # the first arrays may come after a restore, whose position is in them
+        if self.arrays:  # the first arrays keep the position, which a restored snapshot may have set
             self.batches.value = 0
         self.arrays, self._fingerprint = (data, labels), fingerprint(data, labels)
 
@@ -141,5 +139,5 @@ class MemoryData(HostLayer):
 
 
 def fingerprint(data: NDArray, labels: NDArray) -> int:
-    """From the labels and two items, since a script may give new arrays before every step."""
+    """A checksum of the labels and two items. It is cheap, since a script may give new arrays each step."""
     return zlib.crc32(b"".join(np.float32(x).tobytes() for x in (labels, data[0], data[-1])))

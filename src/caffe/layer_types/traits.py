@@ -1,4 +1,4 @@
-"""What the rest of the package may know of a layer type. It asks these, and never looks at a type's name."""
+"""The *traits* of a layer type: all that other packages may ask about it. They never look at its name."""
 
 from collections.abc import Sequence
 from enum import Flag, auto
@@ -8,7 +8,10 @@ from ..proto.caffe_pb2 import LayerParameter
 
 
 class Reads(Flag):
-    """The blobs that Caffe's backward reads, as they are by then. A copy that the forward keeps is safe."""
+    """Which blobs a layer's backward reads in Caffe. A later in-place layer may have overwritten those.
+
+    A copy that the forward keeps for itself cannot be overwritten, so it does not count.
+    """
 
     NOTHING = 0
     BOTTOM = auto()
@@ -28,13 +31,15 @@ class Keeps(Flag):
 
 
 class Pass(Flag):
+    """A set of the two passes through a net."""
+
     NEITHER = 0
     FORWARD = auto()
     BACKWARD = auto()
 
 
 class Traits:
-    """A `ClassVar` holds for the whole type. A constructor may set the others from its layer's settings."""
+    """A trait that is a `ClassVar` holds for the whole type. A constructor may set the others."""
 
     # Its part in a net
 
@@ -48,8 +53,8 @@ class Traits:
 
     # Gradients
 
-    label_bottoms: Sequence[int] = ()  # which not even force_backward gives a gradient
-    gives_every_gradient = False  # once it runs backward at all, whatever propagate_down and lr_mult say
+    label_bottoms: Sequence[int] = ()  # the bottoms that get no gradient, even with force_backward
+    gives_every_gradient = False  # if its backward runs at all, it ignores propagate_down and lr_mult
 
     # What happens in Caffe when layers work in place
 
@@ -59,15 +64,15 @@ class Traits:
 
     # What an untrusted net must not do
 
-    imports_module: ClassVar[bool] = False  # one that the prototxt names
-    writes_files: ClassVar[bool] = False  # and cannot do its job otherwise
+    imports_module: ClassVar[bool] = False  # it imports a Python module that the prototxt names
+    writes_files: ClassVar[bool] = False  # writing files is its whole job, unlike for `stop_saving`
 
     @classmethod
     def stop_saving(cls, spec: LayerParameter) -> bool:
-        """Removes the settings that make it write files on the side. Returns whether it would have."""
+        """Removes the settings that make the layer also write files. Returns whether it had any."""
         return False
 
     @classmethod
     def may_align(cls, spec: LayerParameter) -> bool:
-        """Whether it crops by where its bottoms' cells lie in the input, or would do so in a fork."""
+        """Whether the layer, in any fork, chooses its crop so that its two bottoms line up in the input."""
         return False

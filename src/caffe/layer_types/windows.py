@@ -1,4 +1,7 @@
-"""The many ways in which a prototxt spells a kernel, and windows as plain gathers."""
+"""Reads a sliding window's settings, which have many spellings, and gathers the cells under a window.
+
+A *tap* is one position within a kernel. *Margins* are padding that may differ between the two sides of a map.
+"""
 
 from math import prod
 from typing import Any
@@ -13,16 +16,15 @@ from ..core.sizes import settled
 from ..ir.ops import KEEP, Ops, T
 from ..ir.windows import Window
 from ..proto.caffe_pb2 import ConvolutionParameter
-from .base import require
+from .base import given_fields, require
 
 SIDES = "pad_type", "pad_t", "pad_b", "pad_l", "pad_r"
 
 
 def per_axis(settings: Any, name: str, axes: int, default: int | None) -> Shape:
     """`kernel`, `stride`, `pad` or `dilation`, from whichever of its spellings the block uses."""
-    fields = settings.DESCRIPTOR.fields_by_name
     plain = "kernel_size" if name == "kernel" else name
-    given = {field.name: value for field, value in settings.ListFields()}
+    given = given_fields(settings)
     listed = given[f"{name}_shape"].dim if f"{name}_shape" in given else given.get(plain, [])
     sizes = [listed] if isinstance(listed, int) else list(listed)
     if name == "dilation" and given.keys() & {"hole", "hole_h", "hole_w"}:  # DeepLab's first name for it
@@ -34,8 +36,9 @@ def per_axis(settings: Any, name: str, axes: int, default: int | None) -> Shape:
         require(axes == 2, f"{name}_h and {name}_w are for two spatial axes, but the bottom has {axes}")
         sizes = [getattr(settings, f"{name}_{axis}") for axis in "hw"]
     elif not sizes and axes:
+        has_pair = f"{name}_h" in settings.DESCRIPTOR.fields_by_name
         require(
-            default is not None, f"it needs {plain}" + f", or {name}_h and {name}_w" * (f"{name}_h" in fields)
+            default is not None, f"it needs {plain}" + (f", or {name}_h and {name}_w" if has_pair else "")
         )
         sizes = [default or 0]
     require(len(sizes) in (1, axes), f"{plain} is given {len(sizes)} times, for {axes} spatial axes")
@@ -57,7 +60,7 @@ def margins(settings: Any, window: Window, size: Shape) -> tuple[Shape, Shape]:
     """The padding before and after the map, for a block that `has_margins`."""
     require(len(size) == 2, f"padding by side is for two spatial axes, but the bottom has {len(size)}")
     require(settings.pad_type in (0, 1), f"pad_type must be 0 or 1, not {settings.pad_type}")
-    given = {field.name: value for field, value in settings.ListFields()}
+    given = given_fields(settings)
     if not (settings.pad_type or given.get("tf_pad") == ConvolutionParameter.SAME):
         return (settings.pad_t, settings.pad_l), (settings.pad_b, settings.pad_r)
     before, after = [], []
@@ -68,9 +71,13 @@ def margins(settings: Any, window: Window, size: Shape) -> tuple[Shape, Shape]:
     return tuple(before), tuple(after)
 
 
+def padded_size(size: Shape, before: Shape, after: Shape) -> Shape:
+    return tuple(map(sum, zip(size, before, after, strict=True)))
+
+
 def require_bounded(window: Window, planes: Shape, size: Shape) -> None:
-    """An engine may lay out the map with all that the windows reach beyond it."""
-    reach = tuple(map(sum, zip(size, window.pad, window.pad_after(size), strict=True)))
+    """Refuses a window whose padded input is too large for a blob, since a backend may allocate that."""
+    reach = padded_size(size, window.pad, window.pad_after(size))
     if any(count > limits.BLOB_ELEMENTS for count in (prod(planes) * prod(reach), *window.stride)):
         raise LimitError(
             f"with kernel {window.kernel}, stride {window.stride} and pad {window.pad}, its windows cover "
@@ -79,7 +86,7 @@ def require_bounded(window: Window, planes: Shape, size: Shape) -> None:
 
 
 def tap_positions(window: Window, size: Shape) -> NDArray:
-    """[taps, windows]: where in the flattened map each tap falls. Those outside it get the map's length."""
+    """Each tap's index in the flattened map, as [taps, windows]. A tap outside gets the number of cells."""
     output = window.output_size(size)
     checked_shape((prod(window.kernel), prod(output)))
     positions, inside = np.zeros((1, 1), np.int64), np.ones((1, 1), bool)
@@ -93,11 +100,11 @@ def tap_positions(window: Window, size: Shape) -> NDArray:
 
 
 def gather_or_zero(ops: Ops[T], rows: T, positions: NDArray) -> T:
-    """From each [N, C] row of values, those at the positions. The position after the last gives 0."""
+    """Picks these positions from the last axis of [N, C, cells]. The position after the last gives 0."""
     require(rows.shape[2] <= 1 << 24, f"it handles maps of up to {1 << 24} cells, not {rows.shape[2]}")
     return ops.take(ops.pad(rows, (0,), (1,)), ops.constant(positions), 2)
 
 
 def patches(ops: Ops[T], x: T, window: Window) -> T:
-    """[N, C, taps, windows], for any number of spatial axes."""
+    """The cells under each window, as [N, C, taps, windows], for any number of spatial axes."""
     return gather_or_zero(ops, ops.reshape(x, (KEEP, KEEP, -1)), tap_positions(window, x.shape[2:]))

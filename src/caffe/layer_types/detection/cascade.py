@@ -1,4 +1,7 @@
-"""The regions of MS-CNN and Cascade R-CNN: proposing, moving and routing rows of image, x1, y1, x2, y2."""
+"""The layers of MS-CNN and Cascade R-CNN that propose, move and route regions.
+
+A region is a row of image, x1, y1, x2, y2. *Deltas* are the four offsets by which a net moves and scales one.
+"""
 
 from dataclasses import dataclass
 from math import log, prod, sqrt
@@ -12,12 +15,12 @@ from ...core.shapes import Floats, Shape
 from ...data.boxes import areas, intersections, sizes
 from ...ir.ops import KEEP, Ops, T
 from ...proto.caffe_pb2 import TRAIN, LayerParameter
-from ..base import Arity, HostLayer, MathLayer, require
+from ..base import Arity, HostLayer, MathLayer, given_fields, require
 from ..registry import register
 from .proposal import CODING
 from .suppression import Suppression, best_first
 
-NO_REGION = 0, 1, 1, 10, 10
+NO_REGION = 0, 1, 1, 10, 10  # the row that the forks give when they find nothing
 MEASURES = "IOU", "IOMU", "IOFU"
 
 
@@ -42,29 +45,27 @@ class RegionSuppression(Suppression):
     measure: str = "IOU"
 
     def overlaps(self, better: Floats, worse: Floats) -> Floats:
-        common, own, other = (
-            intersections(better, worse, self.pixel),
-            areas(better, self.pixel)[:, None],
-            areas(worse, self.pixel),
-        )
+        common = intersections(better, worse, self.pixel)
+        own, other = areas(better, self.pixel)[:, None], areas(worse, self.pixel)
         gaps = np.maximum(better[:, None, :2], worse[:, :2]) - np.minimum(better[:, None, 2:], worse[:, 2:])
         whole = {"IOU": own + other - common, "IOMU": np.minimum(own, other), "IOFU": own}[self.measure]
-        return np.where(
-            (gaps[..., 0] > 0) | (gaps[..., 1] >= 0) | (common == 0), np.float32(0), common / whole
-        )
+        apart = (gaps[..., 0] > 0) | (gaps[..., 1] >= 0) | (common == 0)
+        return np.where(apart, np.float32(0), common / whole)
 
 
 @dataclass(frozen=True, eq=False)
 class Fields:
-    """The windows that a map's cells stand for."""
+    """The windows, or anchors, that lie around each cell of a map."""
 
     sizes: Floats  # widths and heights
     stride: int
 
 
 class RegionOutput(HostLayer):
+    """The base of BoxOutput and BoxGroupOutput."""
+
     works_in_place = False
-    pixel: ClassVar[int]
+    pixel: ClassVar[int]  # 1 if a box's size counts both of its ends, or else 0
     fields: list[Fields]
 
     def __init__(self, spec: LayerParameter, settings: Any) -> None:
@@ -84,7 +85,7 @@ class RegionOutput(HostLayer):
         raise NotImplementedError
 
     def corners(self, centres: Floats, size: Floats, extent: Floats) -> Floats:
-        """Rows of each box within the image, and then the width and the height that `min_size` judges."""
+        """A row for each box: its corners within the image, and then the size to compare with `min_size`."""
         raise NotImplementedError
 
     def reshape(self, bottom: list[Blob], top: list[Blob]) -> None:
@@ -96,27 +97,25 @@ class RegionOutput(HostLayer):
         with np.errstate(all="ignore"):  # an untrained net's scores may overflow
             maps = self.predictions([blob.read() for blob in bottom])
             for image in range(len(maps[0][0])):
-                pairs = zip(self.fields, maps, strict=True)
-                rows = np.concatenate([self._candidates(own, x[image], d[image]) for own, (x, d) in pairs])[
-                    ::-1
+                candidates = [
+                    self._candidates(fields, scores[image], deltas[image])
+                    for fields, (scores, deltas) in zip(self.fields, maps, strict=True)
                 ]
+                rows = np.concatenate(candidates)[::-1]  # so that the later of two equal scores wins
                 rows = rows[best_first(rows[:, 4], settings.max_nms_num or -1)]
                 rows = rows[self.suppression.keep(rows[:, :4], limit=settings.max_post_nms_num or None)]
                 found.append(np.insert(rows, 0, image, axis=1))
         rows = np.concatenate(found)
-        for blob, values in zip(
-            top, (rows[:, :5], rows) if len(rows) else ([NO_REGION], [[0] * 6]), strict=False
-        ):
+        results = (rows[:, :5], rows) if len(rows) else ([NO_REGION], [[0] * 6])
+        for blob, values in zip(top, results, strict=False):
             blob.write(np.array(values, np.float32)[..., None, None])
 
     def _candidates(self, fields: Fields, scores: Floats, deltas: Floats) -> Floats:
         """Rows of a box and its score."""
         chosen = size, row, column = np.nonzero(scores >= np.float32(self.settings.fg_thr))
         moves = (deltas[chosen] * self.scaling[0] + self.scaling[1]).clip(-self.bounds, self.bounds)
-        centres = (
-            moves[:, :2] * fields.sizes[size]
-            + (np.stack([column, row], 1).astype(np.float32) + 0.5) * fields.stride
-        )
+        cell_centres = (np.stack([column, row], 1).astype(np.float32) + 0.5) * fields.stride
+        centres = moves[:, :2] * fields.sizes[size] + cell_centres
         extent = np.array(scores.shape[:0:-1], np.float32) * fields.stride
         boxes = self.corners(centres, fields.sizes[size] * np.exp(moves[:, 2:]), extent)
         return np.column_stack([boxes[:, :4], scores[chosen]])[boxes[:, 4:].min(1) >= self.settings.min_size]
@@ -129,8 +128,8 @@ class BoxOutput(RegionOutput):
     Each bottom has raw scores, the background's first, and then 4 deltas. These move and scale a window of
     `field_w` x `field_h` around each cell, within `field_xyr` and `field_whr`. A cell counts if its best
     score exceeds the background's by `fg_thr`, and its box has `min_size`. A box over the left or the upper
-    edge is moved in, and not cut. The best `max_nms_num` are thinned to `max_post_nms_num`. If none is left,
-    the one row is 0, 1, 1, 10, 10.
+    edge is moved in, and not cut. Non-maximum suppression keeps up to `max_post_nms_num` of the best
+    `max_nms_num`. If none is left, the one row is 0, 1, 1, 10, 10.
     """
 
     arity = Arity(bottoms=(1, None), tops=(1, 2))
@@ -261,17 +260,16 @@ class TrainingDecodeBBox(HostLayer):
         top[0].reshape(bottom[1].num, 5, 1, 1)
 
     def forward(self, bottom: list[Blob], top: list[Blob]) -> None:
-        (factors, shifts), regions = delta_scaling(self.spec), bottom[1].read().reshape(-1, 5).copy()
-        kept = (sizes(regions[:, 1:], 1) > 0).all(1)  # scaling keeps the others reversed
+        factors, shifts = delta_scaling(self.spec)
+        regions = bottom[1].read().reshape(-1, 5).copy()
+        kept = (sizes(regions[:, 1:], 1) > 0).all(1)  # a reversed region would still be reversed once moved
         moves, boxes = bottom[0].read().reshape(-1, 8)[kept, 4:] * factors + shifts, regions[kept, 1:]
         with np.errstate(all="ignore"):  # an untrained net's boxes may overflow
             regions[kept, 1:] = CODING.decode(moves, boxes, boxes) - np.array([0, 0, 1, 1], np.float32)
             kept &= (sizes(regions[:, 1:]) >= 0).all(1)
-        for blob in bottom[2:]:
-            kept &= ~(
-                blob.read().reshape(-1, prod(blob.shape[1:]))[:, -1]
-                >= np.float32(self.spec.decode_bbox_param.gt_iou_thr)
-            )
+        if len(bottom) == 3:
+            overlaps = bottom[2].read().reshape(-1, prod(bottom[2].shape[1:]))[:, -1]
+            kept &= ~(overlaps >= np.float32(self.spec.decode_bbox_param.gt_iou_thr))
         if not kept.any():
             raise DataError("no region is left: each is reversed, or overlaps its truth by gt_iou_thr")
         top[0].write(regions[kept, :, None, None])
@@ -292,7 +290,7 @@ class ScaleRoute(HostLayer):
     def __init__(self, spec: LayerParameter) -> None:
         super().__init__(spec)
         self.label_bottoms = range(len(spec.bottom))
-        given = {field.name: value for field, value in spec.scale_route_param.ListFields()}
+        given = given_fields(spec.scale_route_param)
         require(all(0 <= value < np.inf for value in given.values()), "its scales must not be negative")
         self.low, self.high = given.get("low_scale", -np.inf), given.get("high_scale", np.inf)
         self.middle = sqrt(self.low * self.high) if len(given) == 2 else next(iter(given.values()), 256.0)

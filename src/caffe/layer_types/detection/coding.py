@@ -1,4 +1,7 @@
-"""Boxes written as offsets from prior boxes, and the bottoms that SSD's layers share."""
+"""How SSD encodes boxes, and the bottoms that its layers share.
+
+*Priors* are fixed boxes all over the image. The net predicts each box as four *offsets* from its prior.
+"""
 
 from dataclasses import dataclass
 from math import prod
@@ -17,14 +20,16 @@ CORNER, CENTER_SIZE = PriorBoxParameter.CORNER, PriorBoxParameter.CENTER_SIZE
 
 @dataclass(frozen=True)
 class BoxCoding:
-    """With u = variance x offset: CORNER adds u to the prior's corners, and CORNER_SIZE u times its size.
+    """Converts between boxes and their offsets from priors.
 
-    CENTER_SIZE moves its centre by u[:2] times its size, and multiplies its size by exp u[2:].
+    Let u be the offsets times the prior's variances. CORNER adds u to the prior's corners, and CORNER_SIZE
+    adds u times its size. CENTER_SIZE moves its centre by u[:2] times its size, and multiplies its size by
+    exp u[2:].
     """
 
     code_type: int  # a PriorBoxParameter.CodeType
     variance_in_target: bool = False  # then u is the offset itself
-    pixel: int = 0
+    pixel: int = 0  # 1 for boxes in pixels, whose sizes count both ends
 
     def decode(self, offsets: Floats, priors: Floats, variances: Floats) -> Floats:
         moves = offsets if self.variance_in_target else offsets * variances
@@ -68,12 +73,12 @@ class Predictions:
     scores: Floats
     priors: Floats
     variances: Floats
-    doubtful: NDArray[np.bool_] | None = None  # the priors that a first stage has ruled out
+    doubtful: NDArray[np.bool_] | None = None  # the priors that RefineDet's first stage has ruled out
 
 
 @dataclass(frozen=True)
 class Layout:
-    """Of the first three bottoms: offsets, scores, and priors with their variances."""
+    """How the first three bottoms are laid out. They are the offsets, the scores, and the priors."""
 
     classes: int
     share_location: bool  # or else each class has offsets of its own
@@ -84,7 +89,7 @@ class Layout:
         return 1 if self.share_location else self.classes
 
     def shapes(self, offsets: Blob, priors: Blob) -> tuple[Shape, Shape]:
-        """Of the offsets and the scores, with an axis for each index."""
+        """The offsets' shape as [images, priors, box classes, offsets], and the scores' likewise."""
         images, count = offsets.num, priors.shape[2] // 4
         return (images, count, self.box_classes, self.offsets), (images, count, self.classes)
 

@@ -21,9 +21,11 @@ SCORE = 2
 
 @register("DetectionEvaluate")
 class DetectionEvaluate(HostLayer):
-    """For each class -1, class, truths, -1, -1. Then for each detection image, class, score, right, wrong.
+    """Marks each detection as right or wrong, so that the solver can compute the mAP.
 
-    A detection is right if it is the best one to overlap its nearest truth by `overlap_threshold`.
+    The top starts with a row for each class: -1, the class, its number of true boxes, -1, -1. Then each
+    detection has a row of image, class, score, right, wrong. A detection is right if its IoU with its nearest
+    true box reaches `overlap_threshold`, and no detection with a better score has claimed that box.
     """
 
     is_metric = True
@@ -66,6 +68,7 @@ class DetectionEvaluate(HostLayer):
         top[0].write(np.concatenate(rows)[None, None])
 
     def _counts(self, truths: Floats) -> Floats:
+        """The top's first rows, which give the number of true boxes of each class."""
         classes, rows = self.settings.num_classes, np.full((self.counted, 5), -1, np.float32)
         labels = np.setdiff1d(np.arange(classes), [self.settings.background_label_id])
         counted = truths[~self._excused(truths), CLASS].astype(np.intp)
@@ -73,10 +76,11 @@ class DetectionEvaluate(HostLayer):
         return rows
 
     def _excused(self, truths: Floats) -> np.ndarray:
+        """Which true boxes are difficult and left out. A detection of one is neither right nor wrong."""
         return (truths[:, DIFFICULT] != 0) & (not self.settings.evaluate_difficult_gt)
 
     def _mark(self, found: Floats, truths: Floats) -> Floats:
-        """For one class of one image."""
+        """The top's rows for the detections of one class in one image."""
         right, wrong = np.zeros(len(found), bool), np.ones(len(found), bool)
         if len(truths):
             found = found[best_first(found[:, SCORE])]
@@ -94,5 +98,6 @@ class DetectionEvaluate(HostLayer):
             return overlaps(found, truths)
         found, truths = self.pictures.in_pixels(found), self.pictures.in_pixels(truths)
         apart = ((found[:, None, :2] > truths[:, 2:]) | (found[:, None, 2:] < truths[:, :2])).any(2)
-        common = np.where(apart, np.float32(1), intersections(found, truths, 1))  # the fork's one pixel
+        # As in the fork, boxes that are apart have one pixel in common.
+        common = np.where(apart, np.float32(1), intersections(found, truths, 1))
         return common / (areas(found, 1)[:, None] + areas(truths, 1) - common)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from copy import deepcopy
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +25,8 @@ from ..feeding.base import DETECTION_STEPS, Batch, concerning
 from ..feeding.database import DatabaseLayer
 from ..registry import register
 
-YOLO_ROWS, BATCHES_OF_A_SIZE = 300, 10
+YOLO_ROWS = 300  # in each image's labels
+BATCHES_OF_A_SIZE = 10  # before another `resize_param` is drawn
 
 
 class Item(NamedTuple):
@@ -41,7 +41,7 @@ class AnnotatedData(DatabaseLayer):
 
     A batch without boxes has one row of -1. Records that have no annotation type give plain labels.
 
-    `yolo_data_type: 1` gives (N, 1, 300, 5) instead: rows of the class less 1, the centre and the size, and
+    `yolo_data_type: 1` gives (N, 1, 300, 5) instead: rows of the class minus 1, the centre and the size, and
     then zeros. They include difficult boxes if `train_diffcult`. With that type or `yolo_data_jitter`, and no
     `batch_sampler`, each side is cropped by up to the jitter. If `resize_param` is repeated, every tenth
     batch draws one by its `prob`.
@@ -99,13 +99,17 @@ class AnnotatedData(DatabaseLayer):
             raise DataError(f"the database {self.source} mixes records that have boxes with plain labels")
         if items[0].label is not None:
             return data, np.array([item.label for item in items], np.float32).reshape(-1, 1, 1, 1)
-        truths = [*map(partial(self._truths, steps), range(len(items)), items, self.transform.draws(share))]
+        truths = [
+            self._truths(steps, number, item, draws)
+            for number, (item, draws) in enumerate(zip(items, self.transform.draws(share), strict=True))
+        ]
         if self.spec.annotated_data_param.yolo_data_type:
             return data, np.stack([*map(self._centred, truths, records)])[:, None]
         rows = np.concatenate(truths)
         return data, (rows if len(rows) else np.full((1, 8), PADDING, np.float32))[None, None]
 
     def _centred(self, truths: Floats, record: Record) -> Floats:
+        """One image's ground truth in YOLO's form."""
         if not self.spec.annotated_data_param.train_diffcult:
             truths = truths[truths[:, DIFFICULT] == 0]
         if len(truths) > YOLO_ROWS:
@@ -133,7 +137,7 @@ class AnnotatedData(DatabaseLayer):
         return Item(image.transpose(2, 0, 1), truths, None if has_boxes else stored.datum.label)
 
     def _decode(self, datum: Datum) -> NDArray:
-        """A mean of three channels asks for colour. The fork would stop at a data set's one grey photo."""
+        """Decodes in colour if the mean has three channels, so that one grey photo does not stop training."""
         image = datum_image(datum, self.transform.colors)
         if self.transform.colors == "stored" and len(self.transform.mean) == 3 != len(image):
             return datum_image(datum, "color")

@@ -8,19 +8,19 @@ from ..base import HostLayer
 
 
 class DetectionList(HostLayer):
-    """Its top has a row for each box that it finds, which starts with image, class, score, x1, y1, x2, y2."""
+    """The base of the layers that give a row for each box: image, class, score, x1, y1, x2, y2 and so on."""
 
     works_in_place = False
     columns = 7
     classes: int  # the background included
-    in_pixels = False  # of the net's input, and not in fractions of it
-    adds_background = False  # its net has no such class, and it numbers the others from 1
+    in_pixels = False  # whether boxes are in pixels of the net's input, or else in fractions of it
+    adds_background = False  # whether the net scores no background, and the layer numbers its classes from 1
 
     def reshape(self, bottom: list[Blob], top: list[Blob]) -> None:
         top[0].reshape(1, 1, 1, self.columns)
 
     def write(self, top: Blob, found: list[Floats]) -> None:
-        """From the rows of each image. If there is none at all, each image gets one that is -1."""
+        """Writes each image's rows to the top. If no image has any, each gets one row of -1."""
         if not any(map(len, found)):
             found = list(np.full((len(found), 1, self.columns), -1, np.float32))
         for image, rows in enumerate(found):

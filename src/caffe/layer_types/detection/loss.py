@@ -24,7 +24,7 @@ from .truth import check_classes, check_rows
 
 @dataclass(frozen=True, kw_only=True)
 class Image(Predictions):
-    """One item of the bottoms."""
+    """One image's predictions, with its ground truth."""
 
     truths: Floats
 
@@ -40,9 +40,11 @@ class LossPart:
 
 @register("MultiBoxLoss")
 class MultiBoxLoss(HostLayer):
-    """(`loc_weight` x the offset loss of matched priors + the score loss of those and mined ones) / matches.
+    """SSD's loss: (`loc_weight` x the offset loss + the score loss) / the number of matched priors.
 
-    The bottoms are offsets, raw scores, priors and ground truth. The gradient takes the matches as fixed.
+    The bottoms are offsets, raw scores, priors and ground truth. Each true box is matched with the priors
+    that overlap it most. The offset loss covers those priors. The score loss also covers the unmatched priors
+    that *mining* picks, which are those with the highest loss. The gradient treats the matches as fixed.
     """
 
     # Not a MathLayer: the values decide how many priors count, and only those few are worked on.
@@ -70,10 +72,10 @@ class MultiBoxLoss(HostLayer):
 
     def forward(self, bottom: list[Blob], top: list[Blob]) -> None:
         self._evaluate(bottom)
-        counts = self.spec.propagate_down or (True, True)
-        sums = [
-            sum(terms[i].losses.sum(dtype=float) for terms in self._terms) if counts[i] else 0 for i in (0, 1)
-        ]
+        sums = [0.0, 0.0]  # of the offsets and of the scores
+        for index, counts in enumerate(self.spec.propagate_down[:2] or (True, True)):
+            if counts:
+                sums[index] = sum(terms[index].losses.sum(dtype=float) for terms in self._terms)
         with np.errstate(over="ignore"):
             top[0].write((self.settings.loc_weight * sums[0] + sums[1]) / self._divisor)
 
@@ -95,7 +97,7 @@ class MultiBoxLoss(HostLayer):
         return self.layout.read(*bottom[:3])
 
     def classes_of(self, labels: Floats) -> Floats:
-        """What the truths count as."""
+        """The classes to train for these labels of the ground truth."""
         return labels
 
     def _evaluate(self, bottom: list[Blob]) -> None:
@@ -130,6 +132,7 @@ class MultiBoxLoss(HostLayer):
         return rows if self.settings.use_difficult_gt else rows[rows[:, DIFFICULT] == 0]
 
     def _terms_of(self, image: Image) -> tuple[LossPart, LossPart]:
+        """Matches and mines one image's priors. Returns its offset loss and its score loss."""
         settings = self.settings
         matched, highest = self._match(image)
         slot, prior = np.nonzero(matched >= 0)
@@ -156,7 +159,7 @@ class MultiBoxLoss(HostLayer):
         return offset_term, self._score_term(image, chosen, labels)
 
     def _match(self, image: Image) -> tuple[Indices, Floats]:
-        """Each prior's truth, in a row for each class that has offsets of its own, and its highest IoU."""
+        """Returns each prior's true box, in a row for each set of offsets, and each prior's highest IoU."""
         settings, boxes = self.settings, image.truths[:, BOX]
         threshold = settings.overlap_threshold if settings.match_type == Settings.PER_PREDICTION else None
         rule = threshold, settings.ignore_cross_boundary_bbox
@@ -165,7 +168,8 @@ class MultiBoxLoss(HostLayer):
             found, highest = match(candidates, boxes, *rule)
             return found[None], highest
         matched = np.full((self.layout.classes, len(image.priors)), FREE)
-        classes, (found, highest) = image.truths[:, CLASS].astype(np.intp), match(image.priors, boxes, *rule)
+        classes = image.truths[:, CLASS].astype(np.intp)
+        found, highest = match(image.priors, boxes, *rule)
         for label in np.unique(classes):
             own = np.flatnonzero(classes == label)
             if settings.use_prior_for_matching:
@@ -179,7 +183,10 @@ class MultiBoxLoss(HostLayer):
         return self.coding.decode(image.offsets[:, slot], image.priors, image.variances)
 
     def _hardest(self, image: Image, pool: Indices, losses: Floats, count: int) -> Indices:
-        nms, pool = self.settings.nms_param, pool if image.doubtful is None else pool[~image.doubtful[pool]]
+        """Up to `count` priors of the pool with the highest losses, after any suppression."""
+        nms = self.settings.nms_param
+        if image.doubtful is not None:
+            pool = pool[~image.doubtful[pool]]
         if not (self.settings.HasField("nms_param") and nms.nms_threshold > 0):
             return pool[best_first(losses[pool], count)]
         boxes = image.priors if self.settings.use_prior_for_nms else self._predictions(image, 0)

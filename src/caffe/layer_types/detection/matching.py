@@ -12,10 +12,11 @@ FREE, IGNORED = -1, -2  # in place of a truth's index
 def match(
     candidates: Floats, truths: Floats, threshold: float | None, ignore_outside: bool
 ) -> tuple[Indices, Floats]:
-    """For each candidate: its truth, and its highest IoU with any.
+    """Returns the index of each candidate's true box, or FREE or IGNORED, and its highest IoU with any.
 
-    The free pair with the highest IoU is joined, until no pair overlaps. Then, given a threshold, each free
-    candidate takes its best truth if their IoU reaches it. Ties go to the first candidate, then truth.
+    First the unmatched pair with the highest IoU is joined, again and again, until no such pair overlaps.
+    Then, given a threshold, each free candidate takes its best true box if their IoU reaches it. Ties go to
+    the first candidate, and then to the first true box.
     """
     ious = overlaps(truths, candidates)
     ious[~(ious > 1e-6)] = 0
@@ -33,7 +34,7 @@ def match(
 
 
 def join_best_pairs(ious: Floats, matched: Indices) -> None:
-    """Uses up `ious`, which has a row for each truth."""
+    """Gives each true box its best free candidate, best pairs first. It overwrites `ious` and `matched`."""
     waiting, favourites = np.arange(len(ious)), ious.argmax(1)
     while len(waiting):
         best = ious[waiting, favourites[waiting]]
@@ -42,8 +43,8 @@ def join_best_pairs(ious: Floats, matched: Indices) -> None:
             return
         truth, candidate = waiting[place], favourites[waiting[place]]
         matched[candidate], ious[:, candidate], waiting = truth, 0, waiting[waiting != truth]
-        jilted = waiting[favourites[waiting] == candidate]
-        favourites[jilted] = ious[jilted].argmax(1)
+        displaced = waiting[favourites[waiting] == candidate]
+        favourites[displaced] = ious[displaced].argmax(1)
 
 
 def outside(boxes: Floats) -> np.ndarray:

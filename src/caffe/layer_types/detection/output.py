@@ -20,9 +20,9 @@ from .suppression import Indices, Suppression, at_least_the_best, best_first
 class DetectionOutput(DetectionList):
     """Rows of image, class, score, x1, y1, x2, y2: by image, then class, then falling score.
 
-    Of each class, the `top_k` boxes that score above `confidence_threshold` are thinned by non-maximum
-    suppression, and each image keeps its `keep_top_k` best. If none is left in the whole batch, each image
-    has one row that is -1 after its number.
+    The bottoms are offsets, scores and priors. For each class, non-maximum suppression runs on the `top_k`
+    boxes that score above `confidence_threshold`. Each image then keeps its `keep_top_k` best. If none is
+    left in the whole batch, each image has one row that is -1 after its number.
     """
 
     fork = "SSD"
@@ -72,7 +72,7 @@ class DetectionOutput(DetectionList):
         return self.layout.read(*bottom[:3])
 
     def further_columns(self, offsets: Floats, priors: Floats, variances: Floats) -> Floats:
-        """Of the boxes that are kept, from their offsets after the first four."""
+        """The columns after the seventh. It is given the kept boxes' offsets beyond the first four."""
         return offsets
 
     def forward(self, bottom: list[Blob], top: list[Blob]) -> None:
@@ -84,7 +84,7 @@ class DetectionOutput(DetectionList):
                     self.saver.add(rows[:, :7])
 
     def _bounds(self, bottom: list[Blob]) -> Floats | None:
-        """The far limits of OpenCV's `clip`. Boxes in pixels need the image as a fourth bottom."""
+        """The upper limits for OpenCV's `clip`, or None. For pixels, a fourth bottom gives the image."""
         if not self.clip:
             return None
         if not (self.coding.pixel and len(bottom) == 4):
@@ -93,7 +93,11 @@ class DetectionOutput(DetectionList):
         return np.array([width - 1, height - 1] * 2, np.float32)
 
     def _detect(self, image: Predictions, bounds: Floats | None) -> Floats:
-        """Only a better box can suppress another. So if enough of the best survive, the rest is moot."""
+        """Returns one image's rows.
+
+        Only a better box can suppress another. So it tries the best few first, and more only if fewer than
+        `keep_top_k` of those survive.
+        """
         offsets, scores, priors, variances = image.offsets, image.scores, image.priors, image.variances
         eligible = scores > np.float32(self.min_score)
         if self.background is not None:

@@ -20,7 +20,7 @@ class Picture(NamedTuple):
 
 
 class Pictures:
-    """A `name_size_file`, whose lines are a name, a height and a width. They are used in turn."""
+    """The pictures that a `name_size_file` lists, each as a name, a height and a width. They come in turn."""
 
     def __init__(self, path: str, resize: ResizeParameter, position: Counter) -> None:
         self.resize, self.position = resize, position
@@ -33,12 +33,12 @@ class Pictures:
         return self.lines[self.position.value % len(self.lines)]
 
     def advance(self, count: int) -> bool:
-        """Whether that ended a round of this many."""
+        """Moves on to the next of the first `count` pictures. Returns whether that is the first again."""
         self.position.value = (self.position.value + 1) % count
         return self.position.value == 0
 
     def in_pixels(self, boxes: Floats) -> Floats:
-        """Within the present picture as it was before `resize_param` acted."""
+        """Turns boxes in fractions of the net's input into pixels of the present picture, before resizing."""
         (_, height, width), resize = self.present, self.resize
         extent = np.array([width, height] * 2, np.float32)
         if resize.resize_mode == resize.FIT_SMALL_SIZE and resize.height_scale and resize.width_scale:

@@ -36,9 +36,10 @@ class ProposalSettings:
 
 
 class Proposals(HostLayer):
-    """Regions 0, x1, y1, x2, y2 and their scores, from the anchors' scores, their offsets and `im_info`.
+    """The base of the proposal layers. The tops are regions (0, x1, y1, x2, y2) and their scores.
 
-    The moved anchors are clipped to the image, and the best are thinned by non-maximum suppression.
+    The bottoms are the anchors' scores, their offsets, and `im_info`. The moved anchors are clipped to the
+    image, and non-maximum suppression runs on the best.
     """
 
     arity = Arity(bottoms=3, tops=(1, 2))
@@ -69,7 +70,8 @@ class Proposals(HostLayer):
             blob.write(values)
 
     def _propose(self, scores: Floats, offsets: Floats, info: Floats) -> tuple[Floats, Floats]:
-        settings, (height, width, *scale) = self.settings, info.reshape(-1)[:3]
+        settings = self.settings
+        height, width, *scale = info.reshape(-1)[:3]
         scores = scores[0, len(settings.anchors) :].transpose(1, 2, 0)
         rows, columns = np.indices(scores.shape[:2], np.float32).reshape(2, -1) * np.float32(settings.stride)
         anchors = (np.stack([columns, rows, columns, rows], 1)[:, None] + settings.anchors).reshape(-1, 4)
@@ -86,7 +88,11 @@ class Proposals(HostLayer):
 
 @register("Proposal")
 class Proposal(Proposals):
-    """As in OpenCV: `min_size` is ignored, and the tops have `post_nms_topn` rows, the unused ones zero."""
+    """Faster R-CNN's regions (0, x1, y1, x2, y2) and their scores, from scores, offsets and `im_info`.
+
+    As in OpenCV, `min_size` is ignored, and the tops have `post_nms_topn` rows, of which the unused ones are
+    zero.
+    """
 
     def __init__(self, spec: LayerParameter) -> None:
         super().__init__(spec)
@@ -108,13 +114,14 @@ class Proposal(Proposals):
 
 
 def choose_built_in(spec: LayerParameter) -> bool:
-    """Makes a layer that names `rpn.proposal_layer` ours, whatever is on the path. False for any other."""
+    """Makes a layer that names `rpn.proposal_layer` use the built-in one. Returns whether it names that."""
     if is_proposal := (spec.python_param.module, spec.python_param.layer) == PYTHON_LAYER:
         spec.python_param.module = __name__
     return is_proposal
 
 
 def lacks_own_module(spec: LayerParameter) -> bool:
+    """Whether a Python layer names `rpn.proposal_layer`, and no such module can be imported."""
     if spec.python_param.module == __name__:
         return True
     if (spec.python_param.module, spec.python_param.layer) != PYTHON_LAYER:
@@ -131,7 +138,10 @@ def lacks_own_module(spec: LayerParameter) -> bool:
 
 @register("Python", when=lacks_own_module)
 class PythonProposal(Proposals):
-    """`rpn.proposal_layer` with its project's default configuration, where the user has no such module."""
+    """The module `rpn.proposal_layer` is built in, with Faster R-CNN's default configuration.
+
+    A module of that name on the path is used instead, if it imports.
+    """
 
     imports_module = True  # to see whether there is one
 
@@ -157,7 +167,10 @@ class PythonProposal(Proposals):
 def anchors_of(
     base: int, ratios: Sequence[float], scales: Sequence[float], rounded: Callable[[NDArray], NDArray]
 ) -> Floats:
-    """Centred on a square of side `base`: for each ratio of height to width, one for each scale."""
+    """The first cell's anchors: one for each scale, within each ratio of height to width.
+
+    All are centred on a square whose side is `base`.
+    """
     require(
         ratios and scales and all(0 < value < np.inf for value in (base, *ratios, *scales)),
         "its anchors' base size, ratios and scales must be positive",
@@ -169,7 +182,10 @@ def anchors_of(
 
 
 def numbers_by_key(param_str: str) -> dict[str, list[float]]:
-    """Reads the little of YAML that this layer is given: keys, each with a number or a list of numbers."""
+    """Reads a `param_str`, which is YAML: keys, each with a number or a list of numbers.
+
+    A YAML package would be a new dependency for this one line, and its safe loader refuses `!!python/tuple`.
+    """
     text = re.sub(r"#.*|!!python/(tuple|list)|-\s|[][(){},'\"]", " ", param_str)
     found: dict[str, list[float]] = {}
     numbers = None

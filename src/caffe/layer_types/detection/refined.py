@@ -26,7 +26,7 @@ def check_first_stage(stage: list[Blob], offsets: Blob, priors: Blob) -> None:
 def refined(
     images: list[Predictions], stage: list[Blob], coding: BoxCoding, least: float
 ) -> list[Predictions]:
-    """The stage's blobs are none, its probabilities, or those and its offsets."""
+    """Applies the first stage's bottoms: none, its probabilities, or those and its offsets."""
     if stage:
         doubtful = stage[0].read().reshape(len(images), -1, 2)[..., 1] < np.float32(least)
         images = [replace(image, doubtful=own) for image, own in zip(images, doubtful, strict=True)]
@@ -61,10 +61,8 @@ class RefinedOutput(DetectionOutput):
 
     def predictions(self, bottom: list[Blob]) -> list[Predictions]:
         least = self.spec.detection_output_param.objectness_score
-        images, nothing = (
-            refined(super().predictions(bottom), bottom[3:], self.coding, least),
-            np.eye(1, self.classes, dtype=np.float32),
-        )
+        images = refined(super().predictions(bottom), bottom[3:], self.coding, least)
+        nothing = np.eye(1, self.classes, dtype=np.float32)  # the scores of pure background
         return [
             x if x.doubtful is None else replace(x, scores=np.where(x.doubtful[:, None], nothing, x.scores))
             for x in images
@@ -80,8 +78,8 @@ class RefinedLoss(MultiBoxLoss):
     """RefineDet's, with `objectness_score` or further bottoms: a first stage's probabilities and offsets.
 
     The offsets move the priors. A prior whose second probability is below `objectness_score` is not mined.
-    With two classes, every truth is of class 1. It is also meant for a loss that shares its ground truth with
-    such a one.
+    With two classes, every truth is of class 1. It is also selected for a loss that shares its ground truth
+    with such a layer.
     """
 
     fork = "RefineDet"

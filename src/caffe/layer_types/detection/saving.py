@@ -62,7 +62,7 @@ class DetectionSaver:
             self._require_replaceable(ending)
 
     def add(self, rows: Floats) -> None:
-        """One picture's rows of DetectionOutput."""
+        """Takes one picture's rows of DetectionOutput."""
         boxes = np.nan_to_num(self.pictures.in_pixels(rows[:, 3:]))
         boxes[:, 2:] -= boxes[:, :2]
         rounded = np.floor((boxes * 100).astype(float) + 0.5) / 100
@@ -85,6 +85,7 @@ class DetectionSaver:
         return bool(re.match(COCO_START if self.settings.output_format == "COCO" else LINE, start))
 
     def _files(self, found: list[Found]) -> dict[str, str]:
+        """The text of each file, by the end of its name."""
         if self.settings.output_format == "ILSVRC":
             return {".txt": "".join(f"{x.picture} {x.label} {x.score:g} {x.corners()}\n" for x in found)}
         if self.settings.output_format == "COCO":
@@ -121,7 +122,10 @@ def asks_for_files(settings: SaveOutputParameter) -> bool:
 def saver_for(
     settings: SaveOutputParameter, labels: Iterable[int], position: Counter
 ) -> DetectionSaver | None:
-    """Published deploy nets name files on their authors' machines. They must run without those."""
+    """Returns a saver, or None if the settings ask for none or name a file that does not exist.
+
+    Published deploy nets name files on their authors' machines, and must run without those.
+    """
     if not asks_for_files(settings):
         return None
     require(

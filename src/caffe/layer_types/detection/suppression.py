@@ -1,4 +1,4 @@
-"""Greedy non-maximum suppression."""
+"""Greedy non-maximum suppression. It is written in NumPy, since the base install has no OpenCV or torch."""
 
 from dataclasses import dataclass
 
@@ -14,14 +14,14 @@ BLOCK = 128  # boxes compared at once: their matrix of overlaps stays in the cac
 
 
 def at_least_the_best(scores: Floats, count: int) -> Indices:
-    """Where the `count` highest scores are, and any that tie with them, in their present order."""
+    """The indices of the `count` highest scores, and of any that tie with them, in rising order."""
     if not 0 < count < len(scores):
         return np.arange(len(scores) if count else 0)
     return np.flatnonzero(scores >= np.partition(scores, -count)[-count])
 
 
 def best_first(scores: Floats, count: int = -1) -> Indices:
-    """Where the `count` highest scores are, or all if that is negative. Of equal ones the first leads."""
+    """The indices of the `count` highest scores, or of all if it is negative. Ties keep their order."""
     best = at_least_the_best(scores, count)
     return best[np.argsort(-scores[best], kind="stable")[: count if count >= 0 else None]]
 
@@ -38,7 +38,10 @@ class Suppression:
     pixel: int = 0
 
     def keep(self, boxes: Floats, groups: Indices | None = None, limit: int | None = None) -> Indices:
-        """Which boxes are kept, up to a limit. They are sorted by group, and those of a group best first."""
+        """The indices of the boxes that are kept, up to `limit`. Only boxes of one group suppress each other.
+
+        The boxes must be sorted by group, and within a group best first.
+        """
         groups = np.zeros(len(boxes), np.intp) if groups is None else groups
         if self.eta < 1 and self.threshold > 0.5:
             return self._keep_adapting(boxes, groups)[:limit]
@@ -75,7 +78,7 @@ class Suppression:
 
 
 def first_come(clashes: NDArray[np.bool_]) -> list[int]:
-    """The rows that clash with no earlier row that is kept itself. Sets of rows are the bits of integers."""
+    """The rows that clash with no earlier row that is kept. For speed, a set of rows is an int's bits."""
     packed = np.packbits(clashes, axis=1, bitorder="little")
     data, width = packed.tobytes(), packed.shape[1]
     kept, beaten = [], 0

@@ -1,4 +1,4 @@
-"""TextBoxes' forms of SSD's layers. Often only the widths of a net's predictions show that they are meant."""
+"""TextBoxes' forms of SSD's layers. Often only the number of offsets that a net predicts reveals them."""
 
 from dataclasses import replace
 
@@ -38,7 +38,7 @@ def joined_into(reader: Neighbourhood, bottom: int) -> list[LayerParameter]:
 
 
 def offsets_per_prior(reader: Neighbourhood) -> float | None:
-    """By the settings of the PriorBox and the convolution of each map, if all maps agree."""
+    """How many offsets the convolutions predict for each of SSD's priors, or None if that is unclear."""
     ratios, predictors, priors = set(), joined_into(reader, 0), joined_into(reader, 2)
     if len(predictors) != len(priors):
         return None
@@ -50,7 +50,7 @@ def offsets_per_prior(reader: Neighbourhood) -> float | None:
             return None
         try:
             ratios.add(predictor.convolution_param.num_output / PriorBox(spec).per_cell)
-        except CaffeError:  # the layer will say so itself
+        except CaffeError:  # the error is raised again when that layer is built
             return None
     return ratios.pop() if len(ratios) == 1 else None
 
@@ -65,8 +65,7 @@ def shares_offsets(spec: LayerParameter) -> bool:
 class TextPriors(PriorBox):
     """TextBoxes' always has `denser_prior_boxes`, and `clip` is true unless it is set.
 
-    It is meant if the convolutions of a net predict offsets for exactly twice as many priors as SSD's would
-    give.
+    It is selected if the net's convolutions predict offsets for exactly twice as many priors as SSD's gives.
     """
 
     fork = "TextBoxes"

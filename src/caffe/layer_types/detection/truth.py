@@ -14,7 +14,7 @@ def check_rows(blob: Blob, width: int, noun: str) -> None:
 
 
 def check_classes(labels: Floats, classes: int | None, background: int) -> None:
-    """With no number of classes, any but the background will do."""
+    """Refuses labels that are out of range or are the background's. `classes=None` allows any range."""
     if classes is not None:
         IndexRange(classes).check(labels)
     if (np.trunc(labels) == background).any():

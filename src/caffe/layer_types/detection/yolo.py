@@ -19,12 +19,12 @@ from ..registry import register
 from .listing import DetectionList
 from .suppression import Suppression, best_first
 
-OBJECTNESS = 4  # of an anchor's channels, which the scores follow
+OBJECTNESS = 4  # its index among an anchor's channels. The scores follow it.
 UNCERTAINTIES = 4
 
 
 def anchor_sizes(biases: Sequence[float], stride: int) -> Floats:
-    """Widths and heights, in cells of the map."""
+    """The anchors' widths and heights, in cells of the map."""
     require(biases and len(biases) % 2 == 0, "its biases must be pairs of a width and a height")
     require(
         stride and all(0 < size < np.inf for size in biases), "its biases and anchors_scale must be positive"
@@ -42,19 +42,21 @@ def chosen_anchors(sizes: Floats, mask: Sequence[int], count: int) -> Floats:
 
 
 def corners_of_centred(boxes: Floats) -> Floats:
-    """From the centre and the size."""
+    """Turns boxes of centre x, centre y, width, height into x1, y1, x2, y2."""
     return np.concatenate([boxes[..., :2] - boxes[..., 2:] / 2, boxes[..., :2] + boxes[..., 2:] / 2], -1)
 
 
 @dataclass(frozen=True, eq=False)
 class AnchorMap:
+    """How the channels of one of YOLO's maps are laid out."""
+
     anchors: Floats
     classes: int
     gaussian: bool = False  # each of the box's channels is followed by its uncertainty
 
     @property
     def channels(self) -> int:
-        """For each anchor."""
+        """The number of channels for each anchor."""
         return OBJECTNESS + UNCERTAINTIES * self.gaussian + 1 + self.classes
 
     def check(self, shape: Shape) -> None:
@@ -65,12 +67,13 @@ class AnchorMap:
             )
 
     def cells(self, maps: Floats) -> Floats:
-        """A view of them as [image, anchor, row, column, channel]."""
+        """A view of the maps as [image, anchor, row, column, channel]."""
         return np.moveaxis(maps.reshape(len(maps), len(self.anchors), self.channels, *maps.shape[2:]), 2, -1)
 
     def boxes(self, cells: Floats) -> Floats:
         """The centres and sizes, in fractions of the image."""
-        raw, (height, width) = cells[..., :8:2] if self.gaussian else cells[..., :4], cells.shape[-3:-1]
+        raw = cells[..., :8:2] if self.gaussian else cells[..., :4]
+        height, width = cells.shape[-3:-1]
         places = np.indices((height, width), np.float32)[::-1].transpose(1, 2, 0)
         in_cells = [sigmoid(raw[..., :2]) + places, np.exp(raw[..., 2:]) * self.anchors[:, None, None]]
         return np.concatenate(in_cells, -1) / np.array([width, height] * 2, np.float32)
@@ -85,7 +88,7 @@ class YoloOutput(DetectionList):
         super().__init__(spec)
         require(settings.num_classes, "it needs num_classes")
         self.classes, self.label_bottoms = settings.num_classes + 1, range(len(spec.bottom))
-        # Where the fork asks for "at least", the next lower float gives "above".
+        # The fork compares with >=, and the code here with >. So its thresholds are the next lower floats.
         self.suppression = Suppression(just_below(settings.nms_threshold))
         self.min_score = (
             just_below(settings.confidence_threshold) if self.is_exclusive else settings.confidence_threshold
@@ -101,7 +104,8 @@ class YoloOutput(DetectionList):
         super().reshape(bottom, top)
 
     def forward(self, bottom: list[Blob], top: list[Blob]) -> None:
-        cells, found = [layout.cells(blob.read()) for layout, blob in zip(self.maps, bottom, strict=True)], []
+        cells = [layout.cells(blob.read()) for layout, blob in zip(self.maps, bottom, strict=True)]
+        found = []
         with np.errstate(all="ignore"):  # an untrained net's boxes may overflow
             for image in zip(*cells, strict=True):
                 rows = np.concatenate(list(map(self._candidates, self.maps, image)))
@@ -134,9 +138,9 @@ class Yolov3DetectionOutput(YoloOutput):
     A box has the centre ((column + sigmoid tx) / W, (row + sigmoid ty) / H) and the size of its anchor times
     exp tw and exp th. `mask` chooses each bottom's anchors among the pairs of `biases`, which are in pixels,
     and `anchors_scale` gives its stride. A score is the product of the sigmoids of the objectness and of a
-    class, and with `gaussian_box` of 1 less the mean uncertainty. Those above `confidence_threshold` are
-    thinned across classes. Classes count from 1. If no box is left, each image has one row that is -1 after
-    its number.
+    class, and with `gaussian_box` also of 1 minus the mean uncertainty. Non-maximum suppression runs on the
+    boxes above `confidence_threshold`, across classes. Classes count from 1. If no box is left, each image
+    has one row that is -1 after its number.
     """
 
     arity = Arity(bottoms=(1, None))

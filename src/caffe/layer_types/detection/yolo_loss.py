@@ -1,4 +1,4 @@
-"""YOLO's training objectives. Each fills an array of errors, which serves as the gradient."""
+"""YOLO's losses. As in Darknet, each fills an array of errors, which is also its gradient."""
 
 from typing import Any, NamedTuple
 
@@ -35,7 +35,7 @@ class Assignment(NamedTuple):
 
 
 class YoloLoss(HostLayer):
-    # Not a MathLayer: of 300 rows for each image the values decide which few count, and they act in turn.
+    # Not a MathLayer: few of an image's 300 label rows hold a box, and a later one overrides an earlier.
     arity = Arity(bottoms=2)
     is_loss = True
     works_in_place = False
@@ -50,26 +50,27 @@ class YoloLoss(HostLayer):
         return values
 
     def overlaps(self, a: Floats, b: Floats) -> Floats:
-        """Of boxes that are given by their centres and sizes."""
+        """The IoU of each box of `a` with each of `b`. The boxes are given by their centres and sizes."""
         return overlaps(corners_of_centred(a), corners_of_centred(b))
 
     def likeness(self, sizes: Floats, target: Assignment) -> Floats:
-        """The overlap of each size with the truth's, on one centre."""
+        """The IoU of boxes of these sizes with the true box, if all had the same centre."""
         centred = np.pad(np.vstack([target.box[2:], sizes]), [(0, 0), (2, 0)])
         return self.overlaps(centred[:1], centred[1:])[0]
 
     def background_error(self, objectness: Floats) -> Floats:
+        """The objectness's error where there is no object."""
         raise NotImplementedError
 
     def train(self, target: Assignment) -> list[float]:
-        """Fills in its errors. Returns the overlap of each anchor that it trains."""
+        """Fills in the errors for one true box. Returns the overlaps that `total` needs."""
         raise NotImplementedError
 
     def total(self, errors: Floats, trained: list[float]) -> float:
         return float(np.square(errors).sum(dtype=float))
 
     def gradient(self, errors: Floats, values: Floats) -> None:
-        """Turns the errors into it, in place."""
+        """Turns the errors into the gradient, in place. By default they already are."""
 
     def reshape(self, bottom: list[Blob], top: list[Blob]) -> None:
         self.layout.check(bottom[0].shape)
@@ -90,16 +91,16 @@ class YoloLoss(HostLayer):
 
     def _evaluate(self, bottom: list[Blob]) -> float:
         self.layout.check(bottom[0].shape)
-        diff, cells, trained = np.zeros(bottom[0].shape, np.float32), self.layout.cells(bottom[0].read()), []
-        errors, grid = self.layout.cells(diff), np.array(diff.shape[:1:-1], np.float32)
+        diff = np.zeros(bottom[0].shape, np.float32)
+        cells, errors = self.layout.cells(bottom[0].read()), self.layout.cells(diff)
+        grid, trained = np.array(diff.shape[:1:-1], np.float32), []
         with np.errstate(all="ignore"):  # it is for the solver to report a net that has diverged
             values, boxes = self.activated(cells), self.layout.boxes(cells)
             errors[..., OBJECTNESS] = self.background_error(values[..., OBJECTNESS])
             for image, truths in enumerate(self._truths(bottom[1], len(diff))):
                 nearest = self.overlaps(truths[:, 1:], boxes[image].reshape(-1, 4)).max(0, initial=0)
-                errors[
-                    image, nearest.reshape(errors.shape[1:4]) > np.float32(self.settings.thresh), OBJECTNESS
-                ] = 0
+                near_a_truth = nearest.reshape(errors.shape[1:4]) > np.float32(self.settings.thresh)
+                errors[image, near_a_truth, OBJECTNESS] = 0
                 for truth in truths:
                     column, row = np.minimum(truth[1:3] * grid, grid - 1).astype(int)
                     cell = (array[image, :, row, column] for array in (values, boxes, errors))
@@ -129,7 +130,7 @@ class YoloLoss(HostLayer):
 
 @register("Yolov3")
 class Yolov3(YoloLoss):
-    """The squared errors of one of YOLOv3's maps, summed, over the batch size. The errors are the gradient.
+    """The sum of the squared errors of one YOLOv3 map, divided by the batch size. They are its gradient.
 
     The second bottom has, for each image, rows of class, centre x, centre y, width, height, and then zeros.
     The objectness is trained towards 0, except where a box overlaps a truth by more than `thresh`. In a
@@ -143,10 +144,8 @@ class Yolov3(YoloLoss):
         require(settings.num_class, "num_class must be positive")
         require(settings.iou_loss in (settings.MSE, settings.GIOU), "its iou_loss must be MSE or GIOU")
         self.generalized = settings.iou_loss == settings.GIOU
-        self.sizes, self.mask = (
-            anchor_sizes(settings.biases, settings.anchors_scale),
-            settings.mask[: settings.num],
-        )
+        self.sizes = anchor_sizes(settings.biases, settings.anchors_scale)
+        self.mask = settings.mask[: settings.num]
         self.layout = AnchorMap(chosen_anchors(self.sizes, self.mask, settings.num), settings.num_class)
 
     def overlaps(self, a: Floats, b: Floats) -> Floats:
@@ -166,7 +165,8 @@ class Yolov3(YoloLoss):
         best = int(alike.argmax())
         anchors = [mask.index(best)] if best in mask and alike[best] > 0 else []
         if self.settings.iou_thresh < 1:
-            # The fork means to skip the best, but compares with its place in the mask. Its models trained so.
+            # The fork means to skip the best anchor, but skips the one whose number is the best's index in
+            # the mask. Its published models were trained that way.
             skipped = anchors[0] if anchors else best
             others = np.flatnonzero(alike > np.float32(self.settings.iou_thresh)).tolist()
             anchors += [mask.index(number) for number in others if number in mask and number != skipped]
@@ -175,9 +175,9 @@ class Yolov3(YoloLoss):
             self._train_classes(target.errors[anchor, SCORES], target.values[anchor, SCORES], target.label)
             gain = self.settings.object_scale if self.settings.use_logic_gradient else 1
             target.errors[anchor, OBJECTNESS] = gain * (target.values[anchor, OBJECTNESS] - 1)
-        return (
-            self.overlaps(target.box[None], target.predicted[anchors])[0].tolist() if self.generalized else []
-        )
+        if not self.generalized:
+            return []
+        return self.overlaps(target.box[None], target.predicted[anchors])[0].tolist()
 
     def _train_box(self, target: Assignment, anchor: int) -> None:
         settings, errors = self.settings, target.errors[anchor, :OBJECTNESS]
@@ -185,13 +185,10 @@ class Yolov3(YoloLoss):
             gain = settings.coord_scale * (2 - target.box[2:].prod())
             errors[:] = gain * target.box_error(anchor, self.layout.anchors[anchor])
             return
-        low, high = giou_slopes(
-            *corners_of_centred(np.stack([target.predicted[anchor], target.box])).reshape(2, 2, 2)
-        )
-        slopes = (
-            np.concatenate([low + high, (high - low) * np.exp(target.values[anchor, SIZE])])
-            * settings.iou_normalizer
-        )
+        box, truth = corners_of_centred(np.stack([target.predicted[anchor], target.box])).reshape(2, 2, 2)
+        low, high = giou_slopes(box, truth)
+        by_size = (high - low) * np.exp(target.values[anchor, SIZE])
+        slopes = np.concatenate([low + high, by_size]) * settings.iou_normalizer
         errors *= settings.accumulate
         errors -= np.where(np.isfinite(slopes), slopes, 0).clip(-settings.max_delta, settings.max_delta)
 
@@ -220,9 +217,10 @@ class Yolov3(YoloLoss):
 
 
 def giou_slopes(box: Floats, truth: Floats) -> Floats:
-    """Of I / U + U / C, by the box's low and high corners. Boxes that are apart have only the second term.
+    """The derivatives of I / U + U / C by the box's low and high corners.
 
     I is the product of the overlaps along the two axes, U the union, and C the area of the enclosing box.
+    Boxes that are apart have only the second term.
     """
     outwards = np.array([[-1], [1]], np.float32)
     common = np.minimum(box[1], truth[1]) - np.maximum(box[0], truth[0])
@@ -265,11 +263,9 @@ class RegionLoss(YoloLoss):
         overlap = self.overlaps(target.box[None], target.predicted)[0, anchor]
         gain = settings.coord_scale * (1 if settings.rescore else 2 - target.box[2:].prod())
         errors[:OBJECTNESS] = gain * target.box_error(anchor, anchors[anchor])
-        errors[OBJECTNESS] = settings.object_scale * (
-            values[OBJECTNESS] - (overlap if settings.rescore else 1)
-        )
+        wanted = overlap if settings.rescore else 1
+        errors[OBJECTNESS] = settings.object_scale * (values[OBJECTNESS] - wanted)
         errors[[0, 1, OBJECTNESS]] *= (values * (1 - values))[[0, 1, OBJECTNESS]]
-        errors[SCORES] = settings.class_scale * (
-            values[SCORES] - (np.arange(self.layout.classes) == target.label)
-        )
+        is_true = np.arange(self.layout.classes) == target.label
+        errors[SCORES] = settings.class_scale * (values[SCORES] - is_true)
         return [overlap]

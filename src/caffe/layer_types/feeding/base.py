@@ -17,13 +17,13 @@ from ...data.transform import StagedBatch, Transform
 from ...proto.caffe_pb2 import TRAIN, LayerParameter
 from ..base import Arity, HostLayer, require
 
-# New row-major arrays, one for each top. Those beyond the layer's tops are ignored.
+# A batch is a new C-contiguous array for each top. Arrays beyond the layer's number of tops are ignored.
 Batch = Sequence[Floats | StagedBatch]
 
 MAX_PREFETCH = 64
 DETECTION_STEPS = ("resize_param", "noise_param", "distort_param", "expand_param", "emit_constraint")
 CLIP_STEPS = ("multi_scale", "scale_ratios", "max_distort", "fix_crop", "more_fix_crop", "is_flow")
-# The fields of a transform_param that only one type has a use for
+# The fields of a transform_param that only one type supports
 SPECIAL_STEPS = {
     "AnnotatedData": DETECTION_STEPS,
     "VideoData": CLIP_STEPS,
@@ -32,13 +32,14 @@ SPECIAL_STEPS = {
 
 
 class FeedingLayer(HostLayer):
-    """A subclass opens its files in `open`, and makes batches in `load`.
+    """The base of the data layers. A subclass opens its files in `open`, and makes batches in `load`.
 
-    The whole state is the scope's "random": a seed, and the number of batches given so far.
+    Its only state is a seed and the number of batches given so far. The scope holds both as "random", so that
+    a snapshot resumes at the same batch.
     """
 
     arity = Arity(bottoms=0, tops=(1, 2))
-    destination: Device = HOST  # where the net runs. It changes how a batch travels, and not what it holds.
+    destination: Device = HOST  # where the net runs. It decides how a batch is uploaded, never its values.
 
     def __init__(self, spec: LayerParameter, source: str, batch_size: int) -> None:
         super().__init__(spec)
@@ -50,7 +51,10 @@ class FeedingLayer(HostLayer):
         raise NotImplementedError
 
     def load(self, share: Share) -> Batch:
-        """Must depend on the share alone. It runs in the background, but never twice at once."""
+        """Makes the batch that `share` describes: this worker's items of one step.
+
+        Batches are loaded ahead in the background, one at a time, so the result must depend on `share` alone.
+        """
         raise NotImplementedError
 
     def setup(self, bottom: list[Blob], top: list[Blob]) -> None:
@@ -64,7 +68,7 @@ class FeedingLayer(HostLayer):
         self.prefetcher.keep(share, batch)
 
     def _check_batch_size(self) -> None:
-        """Refuse a batch that no blob can hold, before reading more of it than one item."""
+        """Reads a single item, so that a batch too large for a blob is refused before it fills the memory."""
         item, *_ = self.load(self._next_share()._replace(size=1))
         checked_shape((self.batch_size, *item.shape[1:]))
 
@@ -82,11 +86,12 @@ class FeedingLayer(HostLayer):
         return self.scope.var("random").get_mutable(RandomStream)
 
     def _next_share(self) -> Share:
-        stream, place = self._stream(), (workers.rank, workers.count) if self.training else (0, 1)
-        return Share(stream.seed, stream.position, self.batch_size, *place)
+        stream = self._stream()
+        rank, count = (workers.rank, workers.count) if self.training else (0, 1)
+        return Share(stream.seed, stream.position, self.batch_size, rank, count)
 
     def plain_transform(self, *own_steps: str) -> Transform:
-        """The layer sees to its own steps itself."""
+        """The usual crop, mirror, mean and scale. It refuses special steps other than the layer's own."""
         given = {field.name for field, value in self.spec.transform_param.ListFields() if value is not False}
         for kind, steps in SPECIAL_STEPS.items():
             for name in steps:
@@ -96,7 +101,7 @@ class FeedingLayer(HostLayer):
 
 @contextmanager
 def concerning(item: str = "") -> Iterator[None]:
-    """Name the record or the file in an error's fact. That leaves its place to the layer."""
+    """Puts the name of a record or a file before an error's message. The net then adds the layer's."""
     try:
         yield
     except CaffeError as error:

@@ -16,7 +16,7 @@ from .base import Batch, FeedingLayer, concerning
 
 
 class DatabaseLayer(FeedingLayer):
-    """Reads the database that `data_param` names. A batch's records are `records_of(share)`."""
+    """The base of the layers that read the database that `data_param` names."""
 
     def __init__(self, spec: LayerParameter) -> None:
         super().__init__(spec, spec.data_param.source, spec.data_param.batch_size)
@@ -35,7 +35,7 @@ class DatabaseLayer(FeedingLayer):
 
 @register("Data")
 class Data(DatabaseLayer):
-    """Images and labels from the Datums of an LMDB or a LevelDB, in their keys' order and round again.
+    """Images and labels from the Datums of an LMDB or a LevelDB, in the order of their keys, over and over.
 
     With `shuffle` or a `shuffle_pool_size`, each epoch has a new order. If the first record has several
     labels, as caffe_ocr stores a text, all must have as many, and the second top is (N, L, 1, 1).

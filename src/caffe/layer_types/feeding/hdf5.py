@@ -1,4 +1,4 @@
-"""Batches from HDF5 files, and to one."""
+"""Layers that read batches from HDF5 files, and write them to one."""
 
 import os
 
@@ -47,7 +47,7 @@ class HDF5Data(FeedingLayer):
 class HDF5Output(HostLayer):
     """Each forward writes its bottoms, with four axes, to `file_name` as the datasets "data" and "label".
 
-    It replaces only a file that holds nothing else.
+    It refuses to replace a file that holds anything else.
     """
 
     writes_files = True
@@ -72,7 +72,7 @@ class HDF5Output(HostLayer):
 
 
 def holds_only_a_batch(path: str) -> bool:
-    """A file of weights also has the name "data", but for a group."""
+    """Whether HDF5Output could have written the file. In a file of weights, "data" is a group."""
     try:
         with hdf5.open_file(path) as file:
             return all(name in DATASETS and isinstance(file[name], hdf5.h5py().Dataset) for name in file)

@@ -19,7 +19,7 @@ from .listed import ListFollower
 class ImageData(ListFollower[Listed]):
     """The images and labels that `source` lists, resized to `new_height` x `new_width` if those are set.
 
-    With `shuffle` each epoch has a new order. `rand_skip` starts at a random one of the first so many.
+    With `shuffle` each epoch has a new order. `rand_skip: n` skips up to n - 1 lines at the start.
     """
 
     def __init__(self, spec: LayerParameter) -> None:
@@ -39,6 +39,5 @@ class ImageData(ListFollower[Listed]):
         return data, np.array([label for _, label in chosen], np.float32)
 
     def _read(self, name: str) -> NDArray:
-        return self.resized(self.read_listed(name, partial(read_image, colors=self.colors))).transpose(
-            2, 0, 1
-        )
+        pixels = self.read_listed(name, partial(read_image, colors=self.colors))
+        return self.resized(pixels).transpose(2, 0, 1)

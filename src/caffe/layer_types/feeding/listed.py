@@ -19,7 +19,10 @@ ListedItem = TypeVar("ListedItem")
 
 
 class ListFollower(FeedingLayer, Generic[ListedItem]):
-    """Its block has `source`, `batch_size`, `shuffle`, `rand_skip`, `new_height` and `new_width`."""
+    """The base of the data layers whose `source` is a text file with a line for each item.
+
+    Their block must have `source`, `batch_size`, `shuffle`, `rand_skip`, `new_height` and `new_width`.
+    """
 
     def __init__(self, spec: LayerParameter, settings: Any) -> None:
         super().__init__(spec, settings.source, settings.batch_size)
@@ -30,19 +33,19 @@ class ListFollower(FeedingLayer, Generic[ListedItem]):
     def open_list(self, read: Callable[[str], Sequence[ListedItem]]) -> None:
         with concerning():
             self.listed = read(self.source)
-        self.folder = os.getcwd()  # what a batch holds must not depend on when it is loaded
+        self.folder = os.getcwd()  # so that a later chdir cannot change which files are read
         self.order = lru_cache(maxsize=1)(shuffled)
 
     def lines_of(self, share: Share) -> list[ListedItem]:
-        skip, count = (
-            int(generator(share.seed, SKIP).integers(self.settings.rand_skip or 1)),
-            len(self.listed),
-        )
-        places = (divmod(number + skip, count) for number in share.numbers)
-        return [
-            self.listed[self.order(count, share.seed, epoch)[index] if self.settings.shuffle else index]
-            for epoch, index in places
-        ]
+        """The lines of the list that make up this batch."""
+        skip = int(generator(share.seed, SKIP).integers(self.settings.rand_skip or 1))
+        count, lines = len(self.listed), []
+        for number in share.numbers:
+            epoch, index = divmod(number + skip, count)
+            if self.settings.shuffle:
+                index = self.order(count, share.seed, epoch)[index]
+            lines.append(self.listed[index])
+        return lines
 
     def read_listed(self, name: str, read: Callable[[str], NDArray]) -> NDArray:
         root = os.fsdecode(getattr(self.settings, "root_folder", ""))

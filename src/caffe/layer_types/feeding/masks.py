@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ...core import log
 from ...core.errors import DataError
 from ...data.fitting import fill_colour
-from ...data.images import check_size, read_image, resize
+from ...data.images import Colors, check_size, read_image, resize
 from ...data.interpolation import resample
 from ...data.lists import Annotated, read_annotated_list, whole_number
 from ...data.masks import read_mask
@@ -29,9 +29,8 @@ class MaskFeeding(ListFollower[Annotated]):
     arity = Arity(bottoms=0, tops=2)
 
     def picture(self, line: Annotated) -> NDArray:
-        return self.read_listed(
-            line.name, partial(read_image, colors="color" if self.settings.is_color else "gray")
-        )
+        colors: Colors = "color" if self.settings.is_color else "gray"
+        return self.read_listed(line.name, partial(read_image, colors=colors))
 
     def paired(self, line: Annotated, picture: NDArray, mask: NDArray) -> MaskedPicture:
         if picture.shape[:2] != mask.shape[:2]:
@@ -44,11 +43,14 @@ class MaskFeeding(ListFollower[Annotated]):
     def stacked(
         self, pairs: list[MaskedPicture], lines: list[Annotated], share: Share, transform: Transform
     ) -> list[NDArray]:
-        """The pictures, transformed, and their masks, cropped and mirrored alike."""
-        return [
-            rule.batch([x.transpose(2, 0, 1) for x in side], share, lambda i: f"the image {lines[i].name}")
-            for rule, side in zip((transform, transform.geometry()), zip(*pairs, strict=True), strict=True)
-        ]
+        """Returns the batch of transformed pictures, and that of their masks, cropped and mirrored alike."""
+
+        def name_of(index: int) -> str:
+            return f"the image {lines[index].name}"
+
+        pictures = [picture.transpose(2, 0, 1) for picture, _ in pairs]
+        masks = [mask.transpose(2, 0, 1) for _, mask in pairs]
+        return [transform.batch(pictures, share, name_of), transform.geometry().batch(masks, share, name_of)]
 
 
 def nearest(mask: NDArray, height: int, width: int) -> NDArray:
@@ -60,8 +62,8 @@ class DenseImageData(MaskFeeding):
     """SegNet's: the pictures and the masks (N, 1, H, W) that `source` lists in pairs.
 
     Both are resized to `new_height` x `new_width`, and in either phase mirrored and cropped at random by this
-    block's settings. Then the picture loses `transform_param`'s mean. As in the fork, its `scale` multiplies
-    both.
+    block's settings. Then `transform_param`'s mean is subtracted from the picture. As in the fork, its
+    `scale` multiplies both.
     """
 
     def __init__(self, spec: LayerParameter) -> None:
@@ -87,9 +89,9 @@ class DenseImageData(MaskFeeding):
 
     def _read(self, line: Annotated) -> MaskedPicture:
         mask = self.read_listed(line.annotation, read_mask)
-        return self.paired(
-            line, self.resized(self.picture(line)), nearest(mask, *self.size) if all(self.size) else mask
-        )
+        if all(self.size):
+            mask = nearest(mask, *self.size)
+        return self.paired(line, self.resized(self.picture(line)), mask)
 
 
 @register("ImageSegData")
@@ -108,10 +110,8 @@ class ImageSegData(MaskFeeding):
         super().__init__(spec, spec.image_data_param)
 
     def open(self) -> None:
-        self.transform, self.factors = (
-            self.plain_transform("scale_factors"),
-            self.spec.transform_param.scale_factors,
-        )
+        self.transform = self.plain_transform("scale_factors")
+        self.factors = self.spec.transform_param.scale_factors
         require(self.transform.mean_file is None, "it takes mean_value, and no mean_file")
         require(all(0 < factor < np.inf for factor in self.factors), "its scale_factors must be positive")
         self.open_list(
@@ -137,6 +137,7 @@ class ImageSegData(MaskFeeding):
             check_size(height, width)
             picture, mask = resize(picture, height, width), nearest(mask, height, width)
         with concerning(f"the image {line.name}"):
+            # Only for its check that there is a mean_value for each channel.
             fill_colour(list(self.spec.transform_param.mean_value), "mean_value", picture.shape[2])
         padded = (
             self._padded(picture, self.transform.mean.ravel()),
@@ -155,7 +156,8 @@ class ImageSegData(MaskFeeding):
         return np.full((*picture.shape[:2], 1), label, np.float32)
 
     def _padded(self, pixels: NDArray, fill: NDArray | int) -> NDArray:
-        (height, width), (rows, columns) = pixels.shape[:2], map(max, pixels.shape[:2], self.transform.crop)
+        height, width = pixels.shape[:2]
+        rows, columns = map(max, (height, width), self.transform.crop)
         if (rows, columns) == (height, width):
             return pixels
         check_size(rows, columns)

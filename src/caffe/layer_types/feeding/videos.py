@@ -21,14 +21,14 @@ from .base import CLIP_STEPS, Batch, concerning
 from .listed import ListFollower
 
 MOST_CHANNELS = 1 << 16
-NUMBERED = r"[^%]*%0?\d?d[^%]*"
+NUMBERED = r"[^%]*%0?\d?d[^%]*"  # a name_pattern with one place for the frame's number
 
 
 @register("VideoData")
 class VideoData(ListFollower[ListedVideo]):
     """TSN's: `new_length` frames from each of the `num_segments` of a video, and its label.
 
-    It is meant by that field or by `modality`. A line of `source` is a folder, its number of frames and a
+    That field or `modality` must be set. A line of `source` is a folder, its number of frames and a
     label. The frames are numbered from 1 by `name_pattern`. TRAIN starts anywhere in a segment, and TEST in
     its middle. The channels go by segment, frame, and then colour, or x and y for FLOW. All share one crop
     and mirror, and `mean_value` is repeated over them. In TRAIN, `multi_scale` crops to two of `scale_ratios`
@@ -41,7 +41,7 @@ class VideoData(ListFollower[ListedVideo]):
     def __init__(self, spec: LayerParameter) -> None:
         settings = spec.video_data_param
         settled = spec.fork or settings.HasField("num_segments") or settings.HasField("modality")
-        require(settled, "only TSN's VideoData is built in, which is meant by num_segments or modality")
+        require(settled, "only TSN's VideoData is built in, which needs num_segments or modality")
         super().__init__(spec, settings)
         require(settings.num_segments and settings.new_length, "num_segments and new_length must be positive")
         self.is_flow = settings.modality == settings.FLOW

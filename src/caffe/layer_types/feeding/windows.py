@@ -69,7 +69,7 @@ class WindowData(FeedingLayer):
             height = width = self.side
         with concerning(f"the mean {transform.mean_file}" if transform.mean_file else "a window"):
             transform.shape_after((CHANNELS, height, width))
-        first = (width - self.side) // 2  # of both axes, as in Caffe
+        first = (width - self.side) // 2  # Caffe uses the offset of the columns for the rows too
         top = min(first, height - self.side)
         whole = np.broadcast_to(transform.mean, (CHANNELS, height, width))
         return whole[:, top : top + self.side, first : first + self.side]
@@ -81,14 +81,13 @@ class WindowData(FeedingLayer):
         per_step = share.size * share.workers
         backgrounds = per_step - int(np.float32(per_step) * np.float32(self.settings.fg_fraction))
         data, chosen = np.zeros((share.size, CHANNELS, self.side, self.side), np.float32), []
-        for number, (choice, side), out in zip(share.numbers, share.uniform(2), data, strict=True):
+        for number, (choice, coin), out in zip(share.numbers, share.uniform(2), data, strict=True):
             is_background = number % per_step < backgrounds
             if not (windows := self.background if is_background else self.foreground):
                 kind = "below bg_threshold" if is_background else "that reaches fg_threshold"
                 raise DataError(f"{self.source} has no window with an overlap {kind}")
-            chosen.append(
-                (windows[int(choice * len(windows))], self.spec.transform_param.mirror and side >= 0.5, out)
-            )
+            mirror = self.spec.transform_param.mirror and coin >= 0.5
+            chosen.append((windows[int(choice * len(windows))], mirror, out))
         parallel_map(lambda job: self._draw(*job), chosen)
         return data, np.array([window.label for window, _, _ in chosen], np.float32)
 
@@ -102,6 +101,7 @@ class WindowData(FeedingLayer):
             return decode_image(self.files[name])
 
     def _draw(self, window: ListedWindow, mirror: bool, out: Floats) -> None:
+        """Warps the window into `out`, which is one item of the batch."""
         with concerning(self._name(window)):
             image = self._image(window.image)
             (top, bottom), (left, right) = self._widened(window.box)
@@ -116,16 +116,15 @@ class WindowData(FeedingLayer):
                 out[place] = (pixels - self.mean[place]) * np.float32(self.settings.scale)
 
     def _widened(self, box: tuple[int, ...]) -> list[tuple[int, int]]:
-        """The first and last row, then column, with the context. Float32 decides the ties as in Caffe."""
+        """The box with its context: first and last row, then column. Float32 makes it round as in Caffe."""
         x1, y1, x2, y2 = box
         square, pad = self.settings.crop_mode == "square", self.settings.context_pad
         if not (square or pad) or x2 < x1 or y2 < y1:
             return [(y1, y2), (x1, x2)]
         halves = np.array([y2 - y1 + 1, x2 - x1 + 1], np.float32) / 2
         centres = np.array([y1, x1], np.float32) + halves
-        reach = (halves.max() if square else halves) * (
-            np.float32(self.side) / np.float32(self.side - 2 * pad)
-        )
+        zoom = np.float32(self.side) / np.float32(self.side - 2 * pad)
+        reach = (halves.max() if square else halves) * zoom
         return [(rounded(a), rounded(b)) for a, b in zip(centres - reach, centres + reach, strict=True)]
 
     def _fitted(self, first: int, last: int, size: int, mirror: bool) -> tuple[slice, int, int]:
@@ -138,5 +137,5 @@ class WindowData(FeedingLayer):
 
 
 def rounded(value: np.floating) -> int:
-    """Halves go away from zero."""
+    """Rounds as C does: halves go away from zero, whereas Python's and NumPy's go to the even number."""
     return int(copysign(floor(abs(float(value)) + 0.5), value))

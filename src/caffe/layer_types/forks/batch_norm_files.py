@@ -11,7 +11,7 @@ from ..normalization import is_variance, with_true_weight
 
 
 class BlobOrder(NamedTuple):
-    """Where each blob is. The one that has a single value is unused."""
+    """The index of each of the five blobs in a file. `single` has one value, which is unused."""
 
     mean: int
     variance: int
@@ -24,17 +24,22 @@ SINCE_0_16, IN_0_15, IN_0_14 = BlobOrder(0, 1, 2, 3, 4), BlobOrder(2, 3, 4, 0, 1
 
 
 def in_latest_layout(name: str, stored: list[StoredBlob]) -> list[StoredBlob]:
+    """The five blobs in the order of NVCaffe 0.16 and later."""
     return [stored[index] for index in layout_of(name, stored)] if len(stored) == 5 else stored
 
 
 def layout_of(name: str, stored: list[StoredBlob]) -> BlobOrder:
-    """Shapes may not tell: 0.14's blobs have four axes, but later versions keep the axes that they load."""
+    """Works out which version's order the blobs are in, by their shapes and then by their values.
+
+    Four axes do not prove 0.14, because later versions keep the axes of a file that they load.
+    """
     flat = all(blob.data.ndim < 4 for blob in stored)
     layouts = [SINCE_0_16, IN_0_15] if flat else [SINCE_0_16, IN_0_15, IN_0_14]
     fitting = [layout for layout in layouts if stored[layout.single].data.size == 1]
     if len(fitting) < 2:
         return (fitting or layouts)[0]
-    if flat and stored[SINCE_0_16.single].data.item() in (0, 1):  # one channel, and no mean is that round
+    # Every blob has one value, so there is one channel. A trained mean is never exactly 0 or 1.
+    if flat and stored[SINCE_0_16.single].data.item() in (0, 1):
         return SINCE_0_16
     possible = [
         layout
@@ -67,15 +72,17 @@ def separate_scale(own: StoredLayer, neighbours: Neighbours, channels: int) -> l
 
 
 def vectors_of(layer: StoredLayer, channels: int) -> list[StoredBlob]:
-    """Its blobs, if it may be a Scale or a Bias of so many channels. HDF5 stores no types."""
+    """The layer's blobs if it could be a Scale or a Bias of this many channels, or else none.
+
+    Its type may be unknown, because HDF5 files store none.
+    """
     vectors = [x for x in layer.values if x.data.squeeze().ndim < 2 and x.data.size == channels]
-    return (
-        vectors if layer.spec.type in ("", "Scale", "Bias") and len(vectors) == len(layer.blobs) <= 2 else []
-    )
+    could_be = layer.spec.type in ("", "Scale", "Bias") and len(vectors) == len(layer.blobs) <= 2
+    return vectors if could_be else []
 
 
 def from_stock(stored: list[StoredBlob]) -> list[StoredBlob]:
-    """Caffe's sums and their weight, as plain statistics and a 1."""
+    """Turns Caffe's running sums and their weight into NVCaffe's mean, variance and 1."""
     *sums, weight = with_true_weight(stored)
     if weight.data.size != 1:
         return stored

@@ -10,29 +10,28 @@ from ...formats.blobs import StoredBlob
 from ...formats.weights import Neighbours, StoredLayer
 from ...ir.ops import Ops, T
 from ...proto.caffe_pb2 import TEST, FillerParameter, LayerParameter
-from ..base import Arity, MathLayer, filler_or, require, with_axes
+from ..base import Arity, MathLayer, filler_or, given_fields, require, with_axes
 from ..normalization import standardized
 from ..registry import register
 from .batch_norm_files import from_stock, in_latest_layout, separate_scale
-from .common import in_shapes_of, require_axes
+from .common import ONES, ZEROS, in_shapes_of, require_axes
 
 SEGNET_FIELDS = {"bn_mode", "scale_filler", "shift_filler"}
 SEGNET_EPS, LEAST_NVCAFFE_EPS = 1e-9, 1e-5
-ZEROS, ONES = FillerParameter(value=0), FillerParameter(value=1)
 
 
 def bn_fields(spec: LayerParameter) -> set[str]:
-    return {field.name for field, _ in spec.bn_param.ListFields()}
+    return set(given_fields(spec.bn_param))
 
 
 def blend(ops: Ops[T], stored: T, new: T, share: T | float) -> None:
-    """The stored statistic moves by this share of the way to the new one."""
+    """Moves a stored statistic this share of the way to the new value."""
     old = ops.detach(stored)
     ops.assign(stored, ops.add(old, ops.mul(ops.sub(ops.reshape(new, stored.shape), old), share)))
 
 
 def without_memory(ops: Ops[T], x: T, params: list[T], learns: bool = True) -> list[T]:
-    """SegNet's top, and if it learns then also the batch's mean and variance."""
+    """SegNet's BN, which stores no statistics. Returns its top, and if it `learns` the mean and variance."""
     scale, shift = (ops.reshape(blob, (-1,)) for blob in params[:2])
     unit, *statistics = ops.batch_norm(x, SEGNET_EPS) if learns else [x]
     return [ops.affine(unit, scale, shift, 1), *(ops.reshape(value, (1, -1, 1, 1)) for value in statistics)]
@@ -106,7 +105,7 @@ class RunningBN(BN):
 class BatchBN(BN):
     """SegNet's: y = a (x - mean) / sqrt(variance + 1e-9) + b with the batch's statistics, in either phase.
 
-    It is meant by `bn_mode`, `scale_filler` or `shift_filler`, or by further tops, which give the mean and
+    It is selected by `bn_mode`, `scale_filler` or `shift_filler`, or by further tops, which give the mean and
     the variance. The tops have 4 axes. INFERENCE is y = a x + b.
     """
 
@@ -142,7 +141,8 @@ class ScaledBatchNorm(MathLayer):
     """NVCaffe's, with `scale_bias` or a filler: y = a (x - mean) / sqrt(variance + `eps`) + b.
 
     The blobs are the mean, the variance, an unused count, a and b. TEST uses the stored statistics. TRAIN
-    uses the batch's, stores them twice, and from then on keeps the share `moving_average_fraction`.
+    uses the batch's. Its first two forwards store those as they are, and later ones keep the share
+    `moving_average_fraction` of the stored ones.
     Weights load in the order of any version, or from a stock BatchNorm and the Scale that follows it.
     """
 
@@ -177,7 +177,8 @@ class ScaledBatchNorm(MathLayer):
         (x,), (means, variances, _, scale, bias, *states) = bottoms, params
         if self.spec.phase == TEST:
             return [standardized(ops, x, ops.detach(means), ops.detach(variances), self.eps, scale, bias)]
-        (forwards,), (y, mean, variance) = states, ops.batch_norm(x, self.eps, scale, bias)
+        (forwards,) = states
+        y, mean, variance = ops.batch_norm(x, self.eps, scale, bias)
         share = ops.where(ops.greater(forwards, 1.0), 1 - self.settings.moving_average_fraction, 1.0)
         blend(ops, means, mean, share)
         blend(ops, variances, ops.add(variance, self.eps), share)

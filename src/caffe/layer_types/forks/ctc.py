@@ -18,13 +18,13 @@ from ...proto.caffe_pb2 import LayerParameter
 from ..base import Arity, HostLayer, MathLayer, require
 from ..losses import Loss
 from ..registry import register
-from .sampling import negated
+from .comparisons import negated
 
-NEVER = -1e30  # the log of a probability of 0. Unlike minus infinity, it can be taken from itself.
+NEVER = -1e30  # stands for log 0. Minus infinity would give NaN when subtracted from itself.
 
 
 class Alphabet(NamedTuple):
-    """How a layer reads its scores. A negative blank is the last class."""
+    """Which class is the blank, and whether repeats are merged. A negative blank is the last class."""
 
     blank: int
     merges: bool = True
@@ -37,9 +37,10 @@ class Alphabet(NamedTuple):
     def spell(self, scores: NDArray) -> list[int]:
         """What the best path of [steps, classes] spells."""
         path = scores.argmax(1)
-        return path[
-            (path != self.blank_of(scores.shape[1])) & ~(self.merges & (np.diff(path, prepend=-1) == 0))
-        ].tolist()
+        kept = path != self.blank_of(scores.shape[1])
+        if self.merges:
+            kept &= np.diff(path, prepend=-1) != 0
+        return path[kept].tolist()
 
 
 def scores_shape(x: Shape) -> Shape:
@@ -49,13 +50,13 @@ def scores_shape(x: Shape) -> Shape:
 
 
 def running_total(ops: Ops[T], x: T) -> T:
-    """Along each row."""
+    """The cumulative sum along each row."""
     places = ops.positions(x, 1)
     return ops.matmul(x, negated(ops, ops.greater(ops.reshape(places, (-1, 1)), places)))
 
 
 def packed(ops: Ops[T], x: T, kept: T, filler: float) -> T:
-    """In each row the values that are kept, and then the filler."""
+    """Moves the `kept` values of each row to its front, and fills the rest with `filler`."""
     targets = ops.reshape(ops.mul(running_total(ops, kept), kept), (KEEP, KEEP, 1))
     lands = ops.equal(targets, ops.add(ops.positions(x, 1), 1.0))
     moved = ops.matmul(ops.reshape(ops.where(kept, ops.sub(x, filler), 0.0), (KEEP, 1, -1)), lands)
@@ -63,6 +64,7 @@ def packed(ops: Ops[T], x: T, kept: T, filler: float) -> T:
 
 
 def log_of_sum(ops: Ops[T], logs: list[T]) -> T:
+    """log(sum(exp x)) over a list of values, without overflow."""
     highest = ops.detach(reduce(ops.maximum, logs))
     return ops.add(highest, ops.log(reduce(ops.add, (ops.exp(ops.sub(x, highest)) for x in logs))))
 
@@ -74,6 +76,8 @@ class Labelling(NamedTuple, Generic[T]):
 
 
 class CtcLosses(Loss):
+    """The base of the two CTC losses, which differ in how their bottoms give the labels."""
+
     label_bottoms = (1, 2, 3)
     alphabet: Alphabet
 
@@ -84,19 +88,15 @@ class CtcLosses(Loss):
     def top_shapes(self, *bottoms: Shape) -> list[Shape]:
         steps, items, classes = scores_shape(bottoms[0])
         self.alphabet.blank_of(classes)
+        # By the number of bottoms: each further one's first size and the product of its others. None is any.
         wanted: dict[int, list[tuple[int | None, int | None]]] = {
             2: [(items, None)],
             3: [(steps, items)] * 2,
             4: [(items, 1), (items, 1), (None, items)],
         }
         for shape, (first, rest) in zip(bottoms[1:], wanted[len(bottoms)], strict=True):
-            if not (
-                steps
-                and shape
-                and prod(shape)
-                and first in (None, shape[0])
-                and rest in (None, prod(shape[1:]))
-            ):
+            is_filled = steps and shape and prod(shape)
+            if not (is_filled and first in (None, shape[0]) and rest in (None, prod(shape[1:]))):
                 raise ShapeError(
                     f"scores of shape {bottoms[0]} need a bottom of shape ({first or 'L'}, {rest or 'L'}), "
                     f"but it is given {shape}"
@@ -125,6 +125,7 @@ class CtcLosses(Loss):
 
         may_step = ops.constant(numbers > 0)
         may_skip = ops.mul(negated(ops, ops.equal(states, earlier(states, 2))), ops.constant(numbers > 1))
+        # For each item and state: the log of the summed probability of the paths that have reached it.
         paths = ops.constant(np.where(numbers, NEVER, 0)[None].repeat(items, 0))
         for step in range(steps):
             ways = [
@@ -132,12 +133,11 @@ class CtcLosses(Loss):
                 ops.where(may_step, earlier(paths, 1), NEVER),
                 ops.where(may_skip, earlier(paths, 2), NEVER),
             ]
-            longer = ops.add(
-                log_of_sum(ops, ways), ops.reshape(ops.slice(logs, 0, step, step + 1), (items, count))
-            )
-            paths = (
-                longer if running is None else ops.where(ops.slice(running, 1, step, step + 1), longer, paths)
-            )
+            emitted = ops.reshape(ops.slice(logs, 0, step, step + 1), (items, count))
+            longer = ops.add(log_of_sum(ops, ways), emitted)
+            if running is not None:
+                longer = ops.where(ops.slice(running, 1, step, step + 1), longer, paths)
+            paths = longer
         last = ops.scale(lengths, 2)
         on_character = ops.take_along(paths, ops.relu(ops.sub(last, 1.0)), 1)
         whole = log_of_sum(ops, [ops.take_along(paths, last, 1), ops.where(lengths, on_character, NEVER)])
@@ -164,9 +164,9 @@ class CtcLoss(CtcLosses):
         )
 
     def top_shapes(self, *bottoms: Shape) -> list[Shape]:
-        if scores_shape(bottoms[0])[::2] != (
-            stated := (self.settings.time_step, self.settings.alphabet_size)
-        ):
+        steps, _, classes = scores_shape(bottoms[0])
+        stated = self.settings.time_step, self.settings.alphabet_size
+        if (steps, classes) != stated:
             raise ShapeError(
                 f"its time_step and alphabet_size are {stated}, but its scores have shape {bottoms[0]}"
             )
@@ -266,26 +266,23 @@ class TextScore(HostLayer):
         top[0].reshape(*self.top_shape)
 
     def texts(self, bottom: list[Blob]) -> list[tuple[list[int], list[int]]]:
-        """For each item, what is read and what should be."""
+        """For each item, the text that its scores spell and the text of its label."""
         scores = np.moveaxis(bottom[0].read().reshape(bottom[0].shape[:3]), self.item_axis, 0)
         blank, pairs = self.alphabet.blank_of(scores.shape[2]), []
         for item, labels in zip(scores, bottom[1].read(), strict=True):
             labels = np.trunc(labels.reshape(-1))
-            pairs.append(
-                (
-                    self.alphabet.spell(item),
-                    labels[np.logical_and.accumulate(labels >= 0) & (labels != blank)].tolist(),
-                )
-            )
+            is_character = np.logical_and.accumulate(labels >= 0) & (labels != blank)
+            pairs.append((self.alphabet.spell(item), labels[is_character].tolist()))
         return pairs
 
 
 @register("CTCGreedyDecoder", when=lambda spec: len(spec.bottom) == 2)
 class DecodingScore(TextScore):
-    """With labels (N, L) as a second bottom, it gives how near the texts are, and how often they are equal.
+    """With labels (N, L) as a second bottom, the top holds two scores in place of the texts.
 
-    The first is 1 less the mean of the edit distance over the longer length. An item for which both texts are
-    empty counts as near, but not as equal.
+    The first is 1 minus the mean of each edit distance divided by the longer text's length. The second is the
+    share of texts that equal their labels. If text and label are both empty, the distance is 0 but they do
+    not count as equal.
     """
 
     item_axis, top_shape = 1, (1, 2, 1, 1)
@@ -305,7 +302,7 @@ class DecodingScore(TextScore):
 
 @register("LabelsequenceAccuracy")
 class LabelsequenceAccuracy(TextScore):
-    """The share of items whose best path of scores (N, T, K) spells the label, less its `blank_label`s."""
+    """The share of items whose scores (N, T, K) spell their label, once each `blank_label` is dropped."""
 
     item_axis, top_shape = 0, ()
 
@@ -319,6 +316,7 @@ class LabelsequenceAccuracy(TextScore):
 
 
 def edit_distance(a: list[int], b: list[int]) -> int:
+    """The Levenshtein distance. The standard library has none, and it is too short to add a package for."""
     costs = list(range(len(b) + 1))
     for row, own in enumerate(a, 1):
         above, costs = costs, [row]

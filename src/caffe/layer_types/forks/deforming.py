@@ -9,7 +9,7 @@ from ...core.shapes import Shape
 from ...ir.ops import KEEP, Ops, T
 from ...ir.windows import Window
 from ...proto.caffe_pb2 import LayerParameter
-from ..base import Arity, MathLayer, require
+from ..base import Arity, MathLayer, given_fields, require
 from ..convolution import Convolution
 from ..registry import register
 from .common import require_axes, settings_as
@@ -45,8 +45,10 @@ class DeformableConvolution(Convolution):
         return [y]
 
     def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
-        (x, offsets), (_, window) = bottoms, self.geometry(bottoms[0].shape)
-        (_, channels, *size), (height, width), count = x.shape, offsets.shape[2:], prod(window.kernel)
+        x, offsets = bottoms
+        _, channels, *size = x.shape
+        _, window = self.geometry(x.shape)
+        (height, width), count = offsets.shape[2:], prod(window.kernel)
         offsets = ops.reshape(offsets, (-1, count, 2, height * width))
         taps = np.indices(window.kernel).reshape(2, -1, 1)
         cells = np.indices((height, width)).reshape(2, 1, -1)
@@ -83,7 +85,7 @@ class SpatialTransformer(MathLayer):
         require(settings.transform_type == "affine", 'transform_type must be "affine"')
         require(settings.sampler_type == "bilinear", 'sampler_type must be "bilinear"')
         require(min(settings.output_H, settings.output_W) >= 0, "output_H and output_W must be positive")
-        self.fixed = {field.name: value for field, value in settings.ListFields() if field.name in THETAS}
+        self.fixed = {name: value for name, value in given_fields(settings).items() if name in THETAS}
         self.free = [name for name in THETAS if name not in self.fixed]
         require(self.free, "it fixes every entry of theta, so its second bottom has nothing to give")
 
@@ -96,7 +98,9 @@ class SpatialTransformer(MathLayer):
         return [(*x[:2], self.settings.output_H or x[2], self.settings.output_W or x[3])]
 
     def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
-        (x, theta), (_, _, *size) = bottoms, self.top_shapes(*(blob.shape for blob in bottoms))[0]
+        x, theta = bottoms
+        size = self.top_shapes(x.shape, theta.shape)[0][2:]
+        # A product with a matrix of 0 and 1 puts the given entries of theta among the fixed ones.
         places = ops.constant([[name == free for free in self.free] for name in THETAS])
         fixed = ops.constant([self.fixed.get(name, 0) for name in THETAS])
         theta = ops.reshape(ops.linear(ops.reshape(theta, (KEEP, -1)), places, fixed), (-1, 3))

@@ -9,12 +9,13 @@ from ...proto.caffe_pb2 import TRAIN, FillerParameter, LayerParameter
 from ..base import MathLayer, require
 from ..normalization import standardized
 from ..registry import register
-from .batch_statistics import ONES, ZEROS
-from .common import require_axes
+from .common import ONES, ZEROS, require_axes
 
 EPS = 1e-5
 MOST_STEPS = 1000
-RUNS = 5  # of blobs for each convolution: its filters, and the scale, bias, mean and variance before it
+# A convolution has five blobs: its filters, and the scale, bias, mean and variance of a BatchNorm.
+# The layer stores them by kind. A *run* is the blobs of one kind, for all steps.
+RUNS = 5
 THREE_BY_THREE = Window((3, 3), (1, 1), (1, 1), (1, 1))
 
 
@@ -85,15 +86,15 @@ class DenseBlock(MathLayer):
         return [z]
 
     def activated(self, ops: Ops[T], x: T, blobs: list[T], divisor: T) -> T:
+        """BatchNorm and then ReLU. The blobs are the scale, the bias, the mean and the variance."""
         scale, bias = (ops.reshape(blob, (-1,)) for blob in blobs[:2])
         stored = [ops.div(ops.reshape(ops.detach(blob), (-1,)), divisor) for blob in blobs[2:]]
         if self.spec.phase != TRAIN:
             return ops.relu(standardized(ops, x, stored[0], stored[1], EPS, scale, bias))
         y, mean, variance = ops.batch_norm(x, EPS, scale, bias)
         samples, share = x.shape[0] * prod(x.shape[2:]), self.settings.moving_average_fraction
-        news = mean, ops.scale(variance, samples / max(samples - 1, 1))
-        for blob, old, new in zip(blobs[2:], stored, news, strict=True):
-            ops.assign(
-                blob, ops.reshape(ops.add(ops.scale(old, 1 - share), ops.scale(new, share)), blob.shape)
-            )
+        unbiased = ops.scale(variance, samples / max(samples - 1, 1))
+        for blob, old, new in zip(blobs[2:], stored, (mean, unbiased), strict=True):
+            blended = ops.add(ops.scale(old, 1 - share), ops.scale(new, share))
+            ops.assign(blob, ops.reshape(blended, blob.shape))
         return ops.relu(y)

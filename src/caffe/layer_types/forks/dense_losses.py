@@ -11,16 +11,17 @@ from ..labels import Classes, class_axis
 from ..losses import Loss, per_item, rows
 from ..neighbourhood import Neighbourhood
 from ..registry import only_if_chosen, register, registry
-from .sampling import below
+from .comparisons import below
 
 IGNORED = -(1 << 24)  # stands for every ignored label
 
 
 @register("SigmoidCrossEntropyBalanceLoss")
 class BalancedLoss(Loss):
-    """SigmoidCrossEntropyLoss in which each of the targets 1 and 0 weighs the other's share of the item.
+    """SigmoidCrossEntropyLoss that balances the targets 0 and 1: each is weighted by the other's share.
 
-    The sum is divided by the batch size. Any other target t adds no loss, but has the gradient sigmoid x - t.
+    The shares are counted within each item, and the sum is divided by the batch size. Any other target t adds
+    no loss, but has the gradient sigmoid x - t.
     """
 
     negative_gain: ClassVar[float] = 1
@@ -50,7 +51,7 @@ def fork_of_edges(layer: Neighbourhood) -> str | None:
 
 @register("SigmoidCrossEntropyLoss", when=only_if_chosen)
 class HedLoss(BalancedLoss):
-    """HED's is SigmoidCrossEntropyBalanceLoss. It is meant if the targets come from ImageLabelmapData."""
+    """HED's is SigmoidCrossEntropyBalanceLoss. It is selected if ImageLabelmapData gives the targets."""
 
     fork = "HED"
 
@@ -63,7 +64,7 @@ class HedLoss(BalancedLoss):
 class RcfLoss(BalancedLoss):
     """RCF's is HED's with 1.1 times the weight for the target 0, and no gradient for those between 0 and 1.
 
-    It is meant if the targets come from RCF's ImageLabelmapData.
+    It is selected if the targets come from RCF's ImageLabelmapData.
     """
 
     fork = "RCF"
@@ -77,7 +78,7 @@ class RcfLoss(BalancedLoss):
 
 @register("L1Loss")
 class L1Loss(Loss):
-    """The sum of |d| over the batch size. d is a - b, or the only bottom, and counts as 0 where it is NaN.
+    """The sum of |d|, divided by the batch size. d is a - b, or the only bottom. A NaN counts as 0.
 
     With `l2_per_location` it sums sqrt(s + `epsilon`) over positions, s being the sum of d^2 over channels,
     or their mean with `l2_prescale_by_channels`. A |d| below `plateau`, or an s below its square, counts as
@@ -136,8 +137,9 @@ class SegAccuracy(MathLayer):
         actual = classes.masked(classes.one_hot())
         predicted = classes.masked(ops.equal(ops.top_k(classes.scores, 1, 1), classes.numbers()))
         counts = ops.concat([ops.sum(x, (0, 2)) for x in (ops.mul(actual, predicted), actual, predicted)], 0)
-        for totals in params:
-            ops.assign(totals, counts := ops.add(totals, counts))
+        if params:
+            counts = ops.add(params[0], counts)
+            ops.assign(params[0], counts)
         right, actual, predicted = (ops.slice(counts, 0, n, n + 1) for n in range(3))
 
         def share(part: T, whole: T) -> T:

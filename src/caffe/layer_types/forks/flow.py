@@ -15,7 +15,8 @@ from ..base import Arity, MathLayer, require
 from ..neighbourhood import Neighbourhood
 from ..registry import only_if_chosen, register, registry
 from .common import require_axes
-from .sampling import channel, edge_taps, last_cell, sample_maps, within, within_map, zero_padded_taps
+from .comparisons import within
+from .sampling import channel, edge_taps, last_cell, sample_maps, within_map, zero_padded_taps
 
 MOST_SHIFTS = 101  # along each axis
 
@@ -65,7 +66,7 @@ class Correlation(MathLayer):
 
 
 class Warping(MathLayer):
-    """The second bottom has a channel for the columns, and then one for the rows."""
+    """The base of the layers that resample a map by a flow. Its channel 0 is for columns, and 1 for rows."""
 
     arity = Arity(bottoms=2)
     works_in_place = False
@@ -77,7 +78,7 @@ class Warping(MathLayer):
         return [x]
 
     def moved(self, ops: Ops[T], flow: T) -> list[tuple[T, T]]:
-        """The rows and the columns that offsets lead to, each with the length of its axis."""
+        """For rows and then columns: the places that the flow's offsets lead to, and the axis's length."""
         rows = ops.add(channel(ops, flow, 1), ops.reshape(ops.positions(flow, 2), (-1, 1)))
         columns = ops.add(channel(ops, flow, 0), ops.positions(flow, 3))
         return [(rows, ops.length(flow, 2)), (columns, ops.length(flow, 3))]
@@ -121,7 +122,7 @@ class Warp(Warping, Ambiguous):
 class WarpByPositions(Warping):
     """LiteFlowNet's: y[i, j] = x[v, u], sampled bilinearly, with zeros around the map.
 
-    It is meant if the second bottom comes from a Grid.
+    It is selected if the second bottom comes from a Grid.
     """
 
     fork = "LiteFlowNet"
@@ -200,7 +201,7 @@ class NegSquare(Activation):
 
 @register("ExpMax")
 class ExpMax(MathLayer):
-    """Exp of x less its maximum over the channels. The gradient takes that maximum as a constant."""
+    """Exp of x minus its maximum over the channels. The gradient treats that maximum as a constant."""
 
     keeps_positions = True
 
@@ -210,8 +211,6 @@ class ExpMax(MathLayer):
 
     def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
         (x,), settings = bottoms, self.spec.expmax_param
-        gaps, gain = (
-            ops.sub(x, ops.detach(ops.take_along(x, ops.top_k(x, 1, 1), 1))),
-            log_of_base(settings.base),
-        )
+        highest = ops.take_along(x, ops.top_k(x, 1, 1), 1)
+        gaps, gain = ops.sub(x, ops.detach(highest)), log_of_base(settings.base)
         return [ops.exp(ops.scale(gaps, gain * settings.scale, gain * settings.shift))]

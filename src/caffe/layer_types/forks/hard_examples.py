@@ -45,16 +45,17 @@ class BoxAnnotatorOHEM(MathLayer):
     def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
         regions, losses, labels, weights = map(ops.detach, bottoms)
         images, losses = ops.reshape(ops.slice(regions, 1, 0, 1), (-1,)), ops.reshape(losses, (-1,))
+        # Each region is compared with every other, to count those of its image that rank ahead of it.
         order = ops.positions(losses, 0)
         own_image, own_loss, own_order = (ops.reshape(x, (-1, 1)) for x in (images, losses, order))
         earlier_ties = ops.mul(ops.equal(losses, own_loss), ops.greater(own_order, order))
         ahead = ops.mul(ops.add(ops.greater(losses, own_loss), earlier_ties), ops.equal(images, own_image))
         dropped = ops.greater(ops.sum(ahead, (1,)), self.settings.roi_per_img - 0.5)
+        no_label = ops.reshape(dropped, (-1, *labels.shape[1:]))
+        no_weights = ops.reshape(dropped, (-1, 1, *weights.shape[2:]))
         return [
-            ops.where(
-                ops.reshape(dropped, (-1, *labels.shape[1:])), float(self.settings.ignore_label), labels
-            ),
-            ops.where(ops.reshape(dropped, (-1, 1, *weights.shape[2:])), 0.0, weights),
+            ops.where(no_label, float(self.settings.ignore_label), labels),
+            ops.where(no_weights, 0.0, weights),
         ]
 
 
@@ -111,6 +112,6 @@ class FocalLoss(Loss):
         focus = ops.pow(at_least(ops, ops.scale(ops.exp(logs), -1, 1), 1e-10), settings.gamma)
         terms = ops.scale(ops.mul(focus, at_least(ops, logs, log(TINY))), -settings.alpha)
         loss = self.normalized(ops, classes.masked(terms), classes.counted)
-        return (
-            [loss] if len(self.spec.top) < 2 else [loss, ops.softmax(ops.detach(x), self.axis % len(x.shape))]
-        )
+        if len(self.spec.top) < 2:
+            return [loss]
+        return [loss, ops.softmax(ops.detach(x), self.axis % len(x.shape))]

@@ -1,4 +1,7 @@
-"""Gaussian filtering in several dimensions on the permutohedral lattice (Adams, Baek and Davis, 2010)."""
+"""Gaussian filtering in several dimensions on the permutohedral lattice (Adams, Baek and Davis, 2010).
+
+Neither NumPy nor SciPy has it, and CRF-RNN's weights were trained with this approximation.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,10 +11,13 @@ from ...core.shapes import Floats
 
 
 class Lattice:
-    """Each pixel's features lie in a simplex. Values spread to its vertices, blur there, and are gathered."""
+    """The lattice around the features of an image's pixels, each of which lies in one simplex.
+
+    Filtering spreads each pixel's values to its simplex's vertices, blurs them there, and gathers them back.
+    """
 
     def __init__(self, features: Floats) -> None:
-        """[pixels, features], in units of the Gaussian's width."""
+        """The features are [pixels, features], in units of the Gaussian's width."""
         if not (abs(features) < 1e6).all():
             raise DataError("its image, divided by the thetas, has values that are huge or not finite")
         self.dims = dims = features.shape[1]
@@ -28,7 +34,7 @@ class Lattice:
         ]
 
     def filter(self, values: Floats, transposed: bool = False) -> Floats:
-        """Of [pixels, channels]."""
+        """Filters [pixels, channels]. `transposed` blurs in the reverse order, as the gradient needs."""
         spread = values[self._order // (self.dims + 1)] * self.shares.reshape(-1, 1)[self._order]
         # A last row of zeros stands for the vertices that no pixel has.
         cells = np.pad(np.add.reduceat(spread, self._starts), [(0, 1), (0, 0)])
@@ -58,12 +64,12 @@ def enclosing_simplices(features: Floats) -> tuple[NDArray[np.int32], Floats]:
 
 
 def as_records(points: NDArray) -> NDArray:
-    """Each point as one value that sorts and compares."""
+    """Packs each point's coordinates into one opaque value, so that NumPy can sort and search points."""
     rows = np.ascontiguousarray(points.reshape(-1, points.shape[-1]), np.int32)
     return rows.view(f"V{rows.itemsize * rows.shape[1]}").reshape(-1)
 
 
 def find(ordered: NDArray, wanted: NDArray) -> NDArray[np.intp]:
-    """Where each is, or the length for one that is absent."""
+    """The index in `ordered` of each wanted value, or the length of `ordered` for one that is absent."""
     places = np.searchsorted(ordered, wanted).clip(max=len(ordered) - 1)
     return np.where(ordered[places] == wanted, places, len(ordered))

@@ -1,4 +1,7 @@
-"""Layers that pull the embeddings of one face together, and push others apart. Bottom 2 has the labels."""
+"""Layers that pull the embeddings of one face together, and push others apart.
+
+The second bottom of each holds the labels.
+"""
 
 from math import cos, pi, prod, sin
 
@@ -13,12 +16,13 @@ from ..dense import unit_rows
 from ..labels import Classes
 from ..losses import Loss, per_item, rows
 from ..registry import register
-from .sampling import negated
+from .comparisons import negated
 
 NEARLY_NOTHING = 2.0**-40
 
 
 def item_width(x: Shape, labels: Shape, axis: int = 1) -> int:
+    """The number of values of each item, from `axis` on. It checks that each item has one label."""
     axis = canonical_axis(axis, x)
     if prod(x[:axis]) != prod(labels):
         raise ShapeError(f"a bottom of shape {x} needs {prod(x[:axis])} labels, but they have shape {labels}")
@@ -27,10 +31,10 @@ def item_width(x: Shape, labels: Shape, axis: int = 1) -> int:
 
 @register("CenterLoss")
 class CenterLoss(Loss):
-    """The sum of |x - c[label]|^2, over twice the batch size. Its blob has `num_output` centres c.
+    """The sum of |x - c[label]|^2, divided by twice the batch size. Its blob has `num_output` centres c.
 
-    A centre's diff is the sum of c - x over the items of its class, over 1 plus their number, whatever the
-    loss weight is.
+    A centre's diff is the sum of c - x over the n items of its class, divided by n + 1, whatever the loss
+    weight is.
     """
 
     def __init__(self, spec: LayerParameter) -> None:
@@ -54,9 +58,9 @@ class CenterLoss(Loss):
         own = ops.take(centres, labels, 0)
         gap = ops.remembered(ops.sub(x, ops.detach(own)))
         loss = per_item(ops, ops.mul(gap, gap), 0.5)
-        fellows = ops.sum(ops.equal(ops.reshape(labels, (-1, 1)), labels), (1,))
-        pull = ops.total(ops.mul(own, ops.div(ops.detach(gap), ops.scale(fellows, -1, -1))))
-        # Clipping makes the same gradient of any positive loss weight.
+        class_sizes = ops.sum(ops.equal(ops.reshape(labels, (-1, 1)), labels), (1,))
+        pull = ops.total(ops.mul(own, ops.div(ops.detach(gap), ops.scale(class_sizes, -1, -1))))
+        # The centres' gradient must ignore the loss weight, so that is clipped to a tiny value and scaled up.
         pull = ops.clip_gradient(ops.scale(pull, 1 / NEARLY_NOTHING), NEARLY_NOTHING)
         return [ops.with_gradient_of(loss, ops.add(loss, pull))]
 
@@ -119,6 +123,7 @@ class MarginInnerProduct(MathLayer):
         turns = ops.constant(np.cos(np.arange(1, self.times) * pi / self.times))
         k = ops.sum(ops.greater(turns, cosine), (1,))
         sign = ops.scale(ops.sub(k, ops.scale(ops.floor(ops.scale(k, 0.5)), 2)), -2, 1)
+        # cos mt is a Chebyshev polynomial of cos t. psi is the paper's name for (-1)^k cos mt - 2k.
         multiple = np.polynomial.Chebyshev.basis(self.times).convert(kind=np.polynomial.Polynomial)
         psi = ops.sub(ops.mul(sign, polynomial(ops, multiple.coef, cosine)), ops.scale(k, 2))
         a = ops.mul(sign, polynomial(ops, multiple.deriv().coef, cosine))
@@ -129,7 +134,7 @@ class MarginInnerProduct(MathLayer):
 
 
 def polynomial(ops: Ops[T], coefficients: np.ndarray, x: T) -> T:
-    """The constant comes first."""
+    """Evaluates a polynomial by Horner's rule. The constant is the first coefficient."""
     y = ops.scale(x, float(coefficients[-1]), float(coefficients[-2]))
     for coefficient in coefficients[-3::-1] if len(coefficients) > 2 else ():
         y = ops.add(ops.mul(y, x), float(coefficient))
@@ -137,7 +142,7 @@ def polynomial(ops: Ops[T], coefficients: np.ndarray, x: T) -> T:
 
 
 class LabelledScores(MathLayer):
-    """It changes the score of each item's label."""
+    """The base of the layers that change only the score of each item's label."""
 
     arity = Arity(bottoms=2)
     label_bottoms = (1,)
@@ -166,7 +171,8 @@ class LabelSpecificAdd(LabelledScores):
     def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
         y, settings = bottoms[0], self.spec.label_specific_add_param
         bias = ops.constant([settings.bias])
-        for forwards in params:
+        if params:
+            (forwards,) = params
             age = ops.scale(forwards, settings.bias_gamma, 1 + settings.bias_gamma * settings.iteration)
             bias = ops.add(ops.pow(age, settings.bias_power), settings.bias_base - 1)
             bias = ops.clip(bias, min(settings.bias_min, settings.bias_max), settings.bias_max)
@@ -188,11 +194,9 @@ class CosinAddm(LabelledScores):
         cosine = ops.clip(ops.detach(own), -np.inf, 1)
         sine = ops.sqrt(ops.relu(negated(ops, ops.mul(cosine, cosine))))
         turned = ops.greater(cosine, cos(pi - m))
-        value = ops.where(
-            turned, ops.sub(ops.scale(cosine, cos(m)), ops.scale(sine, sin(m))), ops.sub(cosine, m * sin(m))
-        )
-        slope = ops.where(
-            ops.mul(turned, ops.greater(sine, 0.0)), ops.scale(ops.div(cosine, sine), sin(m), cos(m)), 1.0
-        )
+        with_margin = ops.sub(ops.scale(cosine, cos(m)), ops.scale(sine, sin(m)))
+        value = ops.where(turned, with_margin, ops.sub(cosine, m * sin(m)))
+        slope = ops.scale(ops.div(cosine, sine), sin(m), cos(m))
+        slope = ops.where(ops.mul(turned, ops.greater(sine, 0.0)), slope, 1.0)
         y = ops.where(classes.one_hot(), ops.with_gradient_of(value, ops.mul(own, slope)), classes.scores)
         return [ops.reshape(y, (KEEP, *bottoms[0].shape[1:]))]

@@ -16,7 +16,7 @@ from .lattice import Lattice
 
 
 class Smoothing:
-    """The weighted mean of [channels, pixels] over the pixels that have like features."""
+    """A filter of [channels, pixels]: each pixel becomes a weighted mean of those with similar features."""
 
     def __init__(self, features: Floats) -> None:
         self.lattice = Lattice(features.T)
@@ -75,10 +75,8 @@ class MultiStageMeanfield(HostLayer):
 
     def backward(self, top: list[Blob], propagate_down: list[bool], bottom: list[Blob]) -> None:
         *weights, compatibility = (blob.read()[0, 0] for blob in self.blobs)
-        matrices, diffs = (
-            np.zeros((3, *compatibility.shape), np.float32),
-            np.zeros((2, *top[0].shape), np.float32),
-        )
+        matrices = np.zeros((3, *compatibility.shape), np.float32)  # the gradients of S, B and M
+        diffs = np.zeros((2, *top[0].shape), np.float32)  # those of the first two bottoms
         given = top[0].diff_memory.read(top[0].shape)
         for item, (scores, filters) in enumerate(self._inferences(bottom)):
             dq = given[item].reshape(scores[0].shape)
@@ -101,7 +99,8 @@ class MultiStageMeanfield(HostLayer):
 
     def _inferences(self, bottom: list[Blob]) -> Iterator[tuple[list[Floats], list[Smoothing]]]:
         """For each image: every Q as [classes, pixels], and the two filters."""
-        settings, (*weights, compatibility) = self.settings, (blob.read()[0, 0] for blob in self.blobs)
+        settings = self.settings
+        *weights, compatibility = (blob.read()[0, 0] for blob in self.blobs)
         places = np.indices(bottom[0].shape[2:], np.float32)[::-1].reshape(2, -1)
         spatial = Smoothing(places / settings.theta_gamma)
         for item in zip(*(blob.read() for blob in bottom), strict=True):

@@ -52,9 +52,8 @@ class HardSigmoid(Activation):
     """y = `alpha` x + `beta`, kept within 0 and 1. PyTorch's has an alpha of 1 / 6."""
 
     def apply(self, ops: Ops[T], x: T) -> T:
-        return ops.clip(
-            ops.scale(x, self.spec.hard_sigmoid_param.alpha, self.spec.hard_sigmoid_param.beta), 0, 1
-        )
+        settings = self.spec.hard_sigmoid_param
+        return ops.clip(ops.scale(x, settings.alpha, settings.beta), 0, 1)
 
 
 @register("HardSwish")

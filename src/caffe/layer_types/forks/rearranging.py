@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from ...core.errors import ShapeError
 from ...core.shapes import Shape, as_four_axes, canonical_axis
 from ...ir.ops import KEEP, NewShape, Ops, T
@@ -91,7 +93,7 @@ class ShuffleChannel(MathLayer):
     def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
         (x,), groups = bottoms, self.spec.shuffle_channel_param.group
         channels = as_four_axes(x.shape)[1]
-        sources = [i * (channels // groups) + j for j in range(channels // groups) for i in range(groups)]
+        sources = np.arange(channels).reshape(groups, -1).T.ravel()
         return [ops.take(with_axes(ops, x, 4), ops.constant(sources), 1)]
 
 
@@ -111,7 +113,8 @@ class Reorg(MathLayer):
         require(self.stride, "it needs a positive stride")
 
     def top_shapes(self, *bottoms: Shape) -> list[Shape]:
-        (items, channels, height, width), s = require_axes(bottoms[0], 4), self.stride
+        items, channels, height, width = require_axes(bottoms[0], 4)
+        s = self.stride
         if channels % s**2:
             raise ShapeError(f"stride {s} needs a multiple of {s**2} channels, but there are {channels}")
         if self.reverse:
@@ -122,7 +125,7 @@ class Reorg(MathLayer):
 
     def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
         (x,), s = bottoms, self.stride
-        width, (_, *item) = x.shape[3], self.top_shapes(x.shape)[0]
+        width, item = x.shape[3], self.top_shapes(x.shape)[0][1:]
         if self.reverse:
             y = ops.transpose(ops.reshape(x, (KEEP, s, s, -1, width)), (0, 3, 1, 4, 2))
         else:
@@ -137,7 +140,8 @@ class Tiling(MathLayer):
     works_in_place = False
 
     def top_shapes(self, *bottoms: Shape) -> list[Shape]:
-        (items, channels, height, width), t = require_axes(bottoms[0], 4), self.spec.tiling_param.tile_dim
+        items, channels, height, width = require_axes(bottoms[0], 4)
+        t = self.spec.tiling_param.tile_dim
         require(t, "it needs a positive tile_dim")
         if channels % t**2:
             raise ShapeError(f"tile_dim {t} needs a multiple of {t**2} channels, but there are {channels}")
@@ -151,7 +155,7 @@ class Tiling(MathLayer):
 
 @register("Squeeze")
 class Squeeze(Reshaping):
-    """The bottom's memory without each `axis`, or if none is listed, without all that have size 1."""
+    """Drops each listed `axis`, or if none is listed, all of size 1. The top shares the bottom's memory."""
 
     def new_shape(self, x: Shape) -> NewShape:
         listed = {canonical_axis(axis, x) for axis in self.spec.squeeze_param.axis}

@@ -9,18 +9,22 @@ from ...core.shapes import Shape
 from ...ir.ops import KEEP, LOWEST, Ops, T
 from ..ambiguous import Ambiguous
 from ..registry import only_if_chosen, register
+from .comparisons import below, ceiling, clamped, within
 from .regions import BinnedRegions, widened
-from .sampling import SampleTaps, below, ceiling, clamped, edge_taps, last_cell, read_cells, sample, within
+from .sampling import SampleTaps, edge_taps, last_cell, read_cells, sample
 
 
 def ends(ops: Ops[T], regions: T) -> list[tuple[T, T]]:
-    """The first and the last row, and the first and the last column, each as [regions, 1]."""
+    """Returns the regions' first and last rows, and their first and last columns, each as [regions, 1]."""
     left, top, right, bottom = (ops.slice(regions, 1, n, n + 1) for n in range(1, 5))
     return [(top, bottom), (left, right)]
 
 
 def items_of(ops: Ops[T], x: T, regions: T) -> T:
-    """[regions, 1, 1]. One that is out of range is reported after the run, and does no harm until then."""
+    """The index of each region's image, as [regions, 1, 1].
+
+    One that is out of range becomes 0, because it is reported only after the graph has run.
+    """
     items = ops.reshape(ops.trunc(ops.slice(regions, 1, 0, 1)), (KEEP, 1, 1))
     return ops.where(within(ops, items, 0, last_cell(ops, ops.length(x, 0))), items, 0.0)
 
@@ -64,7 +68,7 @@ class AlignedBins(BinnedRegions):
     block = "roi_align_param"
 
     def bins(self, ops: Ops[T], start: T, extent: T, axis: int, length: T) -> tuple[T, T, T]:
-        """Their size, and where each starts and stops within the map, as [regions, bins]."""
+        """Along one axis: the bins' size, and their starts and stops within the map, as [regions, bins]."""
         step = ops.div(ops.maximum(extent, 1.0), ops.constant(self.size[axis]))
         edges = ops.add(start, ops.mul(step, ops.constant(np.arange(self.size[axis] + 1))))
         edges = clamped(ops, ops.where(ops.equal(edges, edges), edges, 0.0), 0, length)
@@ -91,7 +95,11 @@ class MeanROIAlign(AlignedBins, Ambiguous):
         return super().top_shapes(*bottoms)
 
     def shares(self, ops: Ops[T], x: T, first: T, last: T, axis: int) -> T:
-        """[regions, bins, cells]. The samples between two cells count as so many at their mean."""
+        """Along one axis, each cell's weight in each bin's mean, as [regions, bins, cells].
+
+        The number of samples depends on the region, so they cannot be listed. But interpolation is linear:
+        the n samples between two cells add up to n times one at their mean place.
+        """
         scale = self.settings.spatial_scale
         start, extent = ops.scale(first, scale), ops.scale(ops.sub(last, first), scale)
         step, low, high = self.bins(ops, start, extent, axis, ops.length(x, 2 + axis))
@@ -110,7 +118,7 @@ class MeanROIAlign(AlignedBins, Ambiguous):
         return ops.div(total if x.shape[2 + axis] > 1 else between, ops.maximum(count, 1.0))
 
     def pool(self, ops: Ops[T], x: T, regions: T) -> T:
-        # The samples' mean is a product with a matrix on each side. Items count as further rows.
+        # A bin's mean is (row weights) x map x (column weights). The batch is stacked as one tall map.
         rows, columns = (self.shares(ops, x, *pair, axis) for axis, pair in enumerate(ends(ops, regions)))
         (count, channels, height, width), (down, across) = x.shape, self.size
         own = ops.equal(items_of(ops, x, regions), ops.positions(x, 0))

@@ -15,11 +15,14 @@ from .common import require_axes
 
 
 class RegionPooling(MathLayer):
+    """The base of the layers that pool a map within each region. The top has an item for each region."""
+
     arity = Arity(bottoms=2)
     works_in_place = False
     label_bottoms = (1,)
 
     def region_shape(self, channels: int) -> Shape:
+        """The shape of one item of the top, for a map with this many channels."""
         raise NotImplementedError
 
     def pool(self, ops: Ops[T], x: T, regions: T) -> T:
@@ -37,12 +40,14 @@ class RegionPooling(MathLayer):
         if prod((shape := tuple(bottoms[1].shape))[1:]) != 5:
             raise ShapeError(f"its second bottom must have 5 values for each region, but has shape {shape}")
         x, regions = bottoms[0], ops.reshape(ops.detach(bottoms[1]), (KEEP, 5))
-        # Only the check is used, so that the graph itself holds for any batch size.
+        # This only adds a range check. Using its result would tie the graph to one batch size.
         ops.indices(ops.slice(regions, 1, 0, 1), IndexRange(x.shape[0], "image", "images"))
         return [self.pool(ops, x, regions)]
 
 
 class BinnedRegions(RegionPooling):
+    """Divides each region into `pooled_h` x `pooled_w` bins. `block` names the field with those settings."""
+
     block: ClassVar[str]
 
     def __init__(self, spec: LayerParameter) -> None:
@@ -57,7 +62,7 @@ class BinnedRegions(RegionPooling):
 
 
 def widened(ops: Ops[T], regions: T, ratio: float) -> T:
-    """Each side moves out by this share of the region's size."""
+    """The regions, with each side moved outwards by this share of their size."""
     if not ratio:
         return regions
     items, low, high = (ops.slice(regions, 1, *columns) for columns in ((0, 1), (1, 3), (3, 5)))
@@ -103,7 +108,7 @@ class PSROIPooling(RegionPooling):
         return self.outputs, self.side, self.side
 
     def shares(self, ops: Ops[T], first: T, last: T, cells: T) -> T:
-        """[regions, bins, cells] along one axis: what each cell adds to each bin's mean."""
+        """Along one axis, each cell's weight in each bin's mean, as [regions, bins, cells]."""
         scale = self.settings.spatial_scale
         start, stop = ops.mul(first, scale), ops.mul(ops.add(last, 1.0), scale)
         step = ops.div(ops.maximum(ops.sub(stop, start), 0.1), ops.constant(self.side))
@@ -114,7 +119,7 @@ class PSROIPooling(RegionPooling):
         return ops.div(inside, ops.maximum(ops.sum(inside, (2,)), 1.0))
 
     def pool(self, ops: Ops[T], x: T, regions: T) -> T:
-        # A mean over a rectangle is a product with a matrix on each side. Items count as further rows.
+        # A bin's mean is (row weights) x map x (column weights). The batch is stacked as one tall map.
         corners = ops.round(ops.slice(regions, 1, 1, 5))
         left, top, right, bottom = (ops.slice(corners, 1, n, n + 1) for n in range(4))
         columns = self.shares(ops, left, right, ops.positions(x, 3))

@@ -1,10 +1,10 @@
-"""Layers that change the size of a map without learning anything."""
+"""Interp and AutoCrop, which bring a segmentation net's maps to the size of its input."""
 
 from ...core.errors import ShapeError
 from ...core.shapes import Shape
 from ...ir.ops import Ops, T, Zoom, resized
 from ...proto.caffe_pb2 import LayerParameter
-from ..base import Arity, MathLayer, require
+from ..base import Arity, MathLayer, given_fields, require
 from ..registry import register
 from ..shaping import Crop
 from .common import require_axes
@@ -27,7 +27,7 @@ class Interp(MathLayer):
         super().__init__(spec)
         self.settings = settings = spec.interp_param
         require(max(settings.pad_beg, settings.pad_end) <= 0, "pad_beg and pad_end must not be positive")
-        given = {field.name for field, _ in settings.ListFields()} - {"pad_beg", "pad_end", "use_blob_size"}
+        given = set(given_fields(settings)) - {"pad_beg", "pad_end", "use_blob_size"}
         factors = len(given & {"shrink_factor", "zoom_factor"})
         self.size: Shape | Zoom | None = None
         require(len(spec.bottom) == 2 or not settings.use_blob_size, "use_blob_size needs a second bottom")

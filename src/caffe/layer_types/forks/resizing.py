@@ -1,4 +1,4 @@
-"""Resizing by a fixed rule. The forks differ in where they take each new cell from."""
+"""Layers that resize maps with a matrix of weights for each axis. The forks differ in those weights."""
 
 from typing import Any, ClassVar
 
@@ -12,15 +12,11 @@ from ...proto.caffe_pb2 import LayerParameter
 from ..base import Arity, MathLayer, require
 from ..registry import register
 from .common import require_axes
-from .sampling import distances, linear_weights, mixed
-
-
-def nearest_weights(cells: NDArray, length: int) -> NDArray:
-    return linear_weights(np.floor(cells), length)
+from .resize_weights import distances, linear_weights, mixed, nearest_weights
 
 
 def steps(old: int, new: int, start: float = 0) -> NDArray:
-    """(i + start) old / new, rounded as the forks' floats round."""
+    """(i + start) old / new for each new cell i. It uses float32, so that it rounds as the forks do."""
     return (np.arange(new, dtype=np.float32) + np.float32(start)) * (np.float32(old) / np.float32(new))
 
 
@@ -30,17 +26,18 @@ def normalized(weights: NDArray) -> NDArray:
 
 
 class Resizer(MathLayer):
-    """Rows and columns are resized one after the other."""
+    """The base of the layers that resize the rows and then the columns, each by a matrix of `weights`."""
 
     works_in_place = False
     label_bottoms: tuple[int, ...] = (1,)
     first_axis = 2
 
     def size(self, *bottoms: Shape) -> Shape:
+        """The top's height and width."""
         raise NotImplementedError
 
     def weights(self, old: Shape, new: Shape, axis: int) -> NDArray:
-        """[new, old] for the rows or the columns."""
+        """Each old cell's weight in each new one, as [new, old]. `axis` is 0 for rows and 1 for columns."""
         raise NotImplementedError
 
     def top_shapes(self, *bottoms: Shape) -> list[Shape]:
@@ -61,6 +58,8 @@ class Resizer(MathLayer):
 
 
 class ConvertedResize(Resizer):
+    """The base of the two layers that stand for TensorFlow's resizing in converted nets."""
+
     block: ClassVar[str]
 
     def __init__(self, spec: LayerParameter) -> None:
@@ -84,7 +83,7 @@ class ConvertedResize(Resizer):
         )
 
     def places(self, old: int, new: int) -> NDArray:
-        """In cells of the bottom, whose first has its centre at 0."""
+        """Where each new cell reads the bottom, whose first cell has its centre at 0."""
         if self.flag == "align_corners" and new > 1:
             return np.arange(new, dtype=np.float32) * (np.float32(old - 1) / np.float32(new - 1))
         if "half_pixel" in self.flag and (new > 1 or self.flag != "pytorch_half_pixel"):
@@ -109,9 +108,10 @@ class ResizeBilinear(ConvertedResize):
 
 @register("ResizeNearestNeighbor")
 class ResizeNearestNeighbor(ConvertedResize):
-    """As ResizeBilinear, but the place is rounded: down, or to the nearest cell with one of these two flags.
+    """As ResizeBilinear, but it reads one cell: the place is rounded down.
 
-    They are `align_corners` and `half_pixel_centers`. `half_pixel_onnx` rounds the latter's place down.
+    With `align_corners` or `half_pixel_centers` it is rounded to the nearest cell. `half_pixel_onnx` takes
+    the place of `half_pixel_centers`, and rounds it down.
     """
 
     block = "resize_nearest_neighbor_param"
@@ -163,9 +163,8 @@ class Downsample(Resizer):
         known = ops.equal(x, x)
         total, weight = super().resize(ops, ops.where(known, x, 0.0), new), super().resize(ops, known, new)
         whole = np.outer(*(self.weights(x.shape[2:], new, axis).sum(1) for axis in range(2)))
-        return ops.where(
-            ops.greater(ops.constant(whole), ops.scale(weight, 1.5)), np.nan, ops.div(total, weight)
-        )
+        too_little_known = ops.greater(ops.constant(whole), ops.scale(weight, 1.5))
+        return ops.where(too_little_known, np.nan, ops.div(total, weight))
 
 
 @register("Resample")
@@ -187,9 +186,8 @@ class Resample(Resizer):
         places = steps(old[axis], new[axis]) + np.float32(ratios[1 - axis] / 2 - 0.5)
         if settings.type == settings.NEAREST:
             return nearest_weights(places + 0.5, old[axis])
-        gaps = abs(distances(places, old[axis])) / (
-            ratios[axis] if settings.antialias and max(ratios) > 1 else 1
-        )
+        widening = ratios[axis] if settings.antialias and max(ratios) > 1 else 1
+        gaps = abs(distances(places, old[axis])) / widening
         if settings.type == settings.LINEAR:
             return normalized(np.maximum(1 - gaps, 0))
         near, far = np.polyval([1.5, -2.5, 0, 1], gaps), np.polyval([-0.5, 2.5, -4, 2], gaps)

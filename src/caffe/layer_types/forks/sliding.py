@@ -7,7 +7,7 @@ from ...core.shapes import Shape
 from ...formats.blobs import StoredBlob
 from ...ir.ops import Ops, T
 from ...proto.caffe_pb2 import ConvolutionParameter, LayerParameter
-from ..base import require
+from ..base import given_fields, require
 from ..convolution import Convolution
 from ..pooling import Pooling
 from ..registry import register
@@ -105,7 +105,7 @@ class Pooling3D(PoolingND):
         if axes != 3:
             raise ShapeError(f"it takes a bottom with 5 axes, not {axes + 2}")
         other = {"kernel": "kernel_depth", "stride": "temporal_stride"}.get(name, "")
-        given = {field.name: value for field, value in self.settings.ListFields()}
+        given = given_fields(self.settings)
         length: int = given.get(other, getattr(self.settings, f"{name}_l"))
         require(length or name == "pad", f"{name}_l must be positive")
         return length, *super().sizes(name, 2, default)

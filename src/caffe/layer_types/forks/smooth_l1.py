@@ -20,11 +20,13 @@ def smooth_l1(ops: Ops[T], gap: T, sigma: float = 1) -> T:
 
 @register("SmoothL1Loss")
 class SmoothL1Loss(Loss, Ambiguous):
-    """The sum of f(a - b) over the batch size. f(d) = (s d)^2 / 2 if |d| < 1 / s^2, else |d| - 1 / (2 s^2).
+    """The sum of f(a - b), divided by the batch size.
 
-    s is `sigma`. A third bottom multiplies d, and a fourth f(d). With three bottoms the gradient lacks that
-    factor, as in Fast R-CNN. R-FCN's form is meant by a `loss_param` or a second top, with up to three
-    bottoms: it divides as `loss_param` says, by N H W by default, and the second top sums f over channels.
+    f(d) = (s d)^2 / 2 if |d| < 1 / s^2, and otherwise |d| - 1 / (2 s^2), where s is `sigma`. A third bottom
+    multiplies d, and a fourth f(d). With three bottoms the gradient lacks that factor, as in Fast R-CNN.
+
+    With up to three bottoms, a `loss_param` or a second top selects R-FCN's form. That divides as
+    `loss_param` says, by N H W by default, and its second top sums f over the channels.
     """
 
     arity = Arity(bottoms=(2, 4), tops=(1, 2))

@@ -12,9 +12,10 @@ from ...proto.caffe_pb2 import LayerParameter
 from ..base import Arity, require
 from ..pooling import Pooling
 from ..registry import register
-from ..windows import has_margins, margins, require_bounded
+from ..windows import has_margins, margins, padded_size, require_bounded
 from .common import require_axes
-from .sampling import at_most, within_map
+from .comparisons import at_most
+from .sampling import within_map
 
 
 @register("Pooling", when=lambda spec: has_margins(spec.pooling_param))
@@ -34,12 +35,12 @@ class UnevenPooling(Pooling):
         require(not plain, "global and stochastic pooling take no padding by side")
 
     def layout(self, x: Shape) -> tuple[Window, Shape, Shape, Shape]:
-        """A window without padding; the padding before and after; and the size that the windows cover."""
+        """Returns the window without padding, the padding before and after, and the size that is covered."""
         size = require_axes(x, 4)[2:]
         window = Window(self.sizes("kernel", 2, None), self.sizes("stride", 2, 1), (0, 0), (1, 1))
         before, after = margins(self.settings, window, size)
         require(all(map(lt, before + after, window.kernel * 2)), "its padding must be less than its kernel")
-        padded = tuple(map(sum, zip(size, before, after, strict=True)))
+        padded = padded_size(size, before, after)
         rounds_up = self.rounds_up and not self.settings.pad_type
         require_bounded(window, x[:2], padded)
         counts = replace(window, rounding="up" if rounds_up else "down").output_size(padded)
@@ -56,7 +57,8 @@ class UnevenPooling(Pooling):
         return [bottoms[0][:2] + window.output_size(covered)]
 
     def compute(self, ops: Ops[T], bottoms: list[T], params: list[T]) -> list[T]:
-        (x,), (window, before, after, covered) = bottoms, self.layout(bottoms[0].shape)
+        (x,) = bottoms
+        window, before, after, covered = self.layout(x.shape)
         reach = tuple(max(settled(covered[i] - x.shape[2 + i] - before[i]), 0) for i in range(2))
         padded = ops.pad(x, before, reach)
         if self.settings.pool == self.settings.MAX:

@@ -78,7 +78,7 @@ def is_plain(spec: LayerParameter) -> bool:
 class PlainNormalize(MathLayer):
     """NormFace's: y = x / sqrt(sum x^2 + 1e-6) over channels, or x / (sum |x| + 1e-6) for "L1".
 
-    It is meant by a `normalize_param` or a second top, which gives the divisor and passes a gradient only
+    It is selected by a `normalize_param` or a second top, which gives the divisor and passes a gradient only
     with `bp_norm`. The tops have 4 axes. With `fix_gradient`, the first top's gradient is multiplied by the
     divisor, as on the fork's GPU.
     """

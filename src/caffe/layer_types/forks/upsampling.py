@@ -1,4 +1,4 @@
-"""The many layers named Upsample, and their kin."""
+"""The three layers named Upsample, and the other layers that enlarge maps."""
 
 from operator import mul
 
@@ -10,24 +10,20 @@ from ...core.shapes import Shape
 from ...ir.ops import KEEP, IndexRange, Ops, T
 from ...proto.caffe_pb2 import LayerParameter
 from ..arithmetic import require_equal
-from ..base import Arity, MathLayer, require
+from ..base import Arity, MathLayer, given_fields, require
 from ..neighbourhood import Connection, Neighbourhood
 from ..pooling import Pooling
 from ..registry import only_if_chosen, register, registry
 from ..windows import per_axis
 from .common import require_axes
-from .resizing import Resizer, nearest_weights
-from .sampling import distances
+from .resize_weights import distances, nearest_weights
+from .resizing import Resizer
 
 CONVERTERS_FIELDS = {"stride", "height_scale", "width_scale", "height", "width", "mode"}
 
 
-def given_fields(spec: LayerParameter) -> dict[str, int]:
-    return {field.name: value for field, value in spec.upsample_param.ListFields()}
-
-
 def take_pair(given: dict[str, int], *spellings: tuple[str, str]) -> Shape:
-    """Removes a height and a width from the fields, under the first names that it has both of."""
+    """Removes a height and a width from `given` and returns them, or else (). The first full pair wins."""
     names = next((pair for pair in spellings if given.keys() >= set(pair)), ())
     return tuple(map(given.pop, names))
 
@@ -47,7 +43,7 @@ class Enlarge(Resizer):
 
     def __init__(self, spec: LayerParameter) -> None:
         super().__init__(spec)
-        given = given_fields(spec)
+        given = given_fields(spec.upsample_param)
         self.bilinear = given.pop("mode", None) == spec.upsample_param.BILINEAR
         self.fixed = take_pair(given, ("height", "width"), ("upsample_h", "upsample_w"))
         self.factors = take_pair(given, ("height_scale", "width_scale"), ("scale_h", "scale_w"))
@@ -88,10 +84,8 @@ class UpsampleDarknet(MathLayer):
     works_in_place = False
 
     def top_shapes(self, *bottoms: Shape) -> list[Shape]:
-        (items, channels, height, width), factor = (
-            require_axes(bottoms[0], 4),
-            self.spec.upsample_darknet_param.stride,
-        )
+        items, channels, height, width = require_axes(bottoms[0], 4)
+        factor = self.spec.upsample_darknet_param.stride
         require(factor, "stride must be positive")
         return [(items, channels, height * factor, width * factor)]
 
@@ -100,15 +94,18 @@ class UpsampleDarknet(MathLayer):
 
 
 def unpooled(ops: Ops[T], x: T, mask: T, size: Shape) -> T:
+    """Zeros of this size, with each value of x at the index that the mask gives within its plane."""
     height, width = size
     x, mask = ops.reshape(x, (KEEP, KEEP, -1)), ops.reshape(mask, (KEEP, KEEP, -1))
     places = ops.indices(mask, IndexRange(height * width, "mask index", "cells in a map of its top"))
     return ops.reshape(ops.put_along(x, places, height * width), (KEEP, KEEP, height, width))
 
 
-@register(
-    "Upsample", when=lambda spec: len(spec.bottom) > 1 and not CONVERTERS_FIELDS & given_fields(spec).keys()
-)
+def has_mask(spec: LayerParameter) -> bool:
+    return len(spec.bottom) > 1 and CONVERTERS_FIELDS.isdisjoint(given_fields(spec.upsample_param))
+
+
+@register("Upsample", when=has_mask)
 class Unpool(MathLayer):
     """SegNet's, with two bottoms: each value goes where a MAX pooling's mask says, and the rest is 0.
 
@@ -154,7 +151,7 @@ def is_mask(wire: Connection) -> bool:
 
 
 def declared_shape(wire: Connection) -> list[int] | None:
-    """That of an input."""
+    """The shape of a top of an Input layer, or None for any other layer's."""
     shapes = wire.layer.spec.input_param.shape
     return list(shapes[min(wire.place, len(shapes) - 1)].dim) if shapes else None
 
@@ -163,8 +160,8 @@ def declared_shape(wire: Connection) -> list[int] | None:
 class EnlargeToMatch(Resizer):
     """Tiny-DSOD's: the second bottom at the size of the first. Cell i reads (i + 1) H / O - 1, linearly.
 
-    Before the first cell it extrapolates. It is meant by a layer without settings whose second bottom cannot
-    be a mask: the net computes it without one, or it is an input of another shape than the first.
+    Before the first cell it extrapolates. It is selected if the layer has no settings and its second bottom
+    cannot be a mask: no pooling's mask leads to it, or it is an input of another shape than the first.
     """
 
     fork = "Tiny-DSOD"
@@ -173,7 +170,7 @@ class EnlargeToMatch(Resizer):
 
     @classmethod
     def meant_by(cls, layer: Neighbourhood) -> bool:
-        if len(layer.sources) != 2 or given_fields(layer.spec):
+        if len(layer.sources) != 2 or given_fields(layer.spec.upsample_param):
             return False
         like, x = map(declared_shape, layer.sources)
         if x is not None:
@@ -234,13 +231,12 @@ class Unpooling(Resizer):
             axes = zip(x.shape[2:], self.stride, self.fixed, strict=True)
             rows, columns = ((np.arange(old) * stride).clip(max=new - 1) for old, stride, new in axes)
             starts = ops.constant(rows[:, None] * self.fixed[1] + columns)
-            return [
-                unpooled(ops, x, mask[0] if mask else ops.where(ops.equal(x, x), starts, starts), self.fixed)
-            ]
+            # Both branches of the `where` are the same: it only broadcasts the starts to x's shape.
+            places = mask[0] if mask else ops.where(ops.equal(x, x), starts, starts)
+            return [unpooled(ops, x, places, self.fixed)]
         spread = self.resize(ops, x, self.fixed)
         if settings.unpool == settings.AVE:
             return [spread]
-        areas = np.outer(
-            *(np.count_nonzero(self.weights(x.shape[2:], self.fixed, axis), 0) for axis in range(2))
-        )
+        sides = (np.count_nonzero(self.weights(x.shape[2:], self.fixed, axis), 0) for axis in range(2))
+        areas = np.outer(*sides)
         return [ops.with_gradient_of(self.resize(ops, ops.mul(x, ops.constant(areas)), self.fixed), spread)]
