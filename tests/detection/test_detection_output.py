@@ -50,10 +50,8 @@ def test_clip_keeps_boxes_within_the_image(build_net):
 
 
 def test_boxes_in_pixels_count_both_ends_and_are_clipped_to_the_fourth_bottom(build_net):
-    settings, boxes = (
-        "clip: true normalized_bbox: false code_type: CENTER_SIZE",
-        [[1, 2, 5, 6], [4, 4, 50, 50]],
-    )
+    settings = "clip: true normalized_bbox: false code_type: CENTER_SIZE"
+    boxes = [[1, 2, 5, 6], [4, 4, 50, 50]]
     found = two_boxes(build_net, settings, boxes, image=np.zeros((1, 3, 10, 20))).forward()["y"]
     assert_allclose(found[0, 0, :, 3:], [[1, 2, 6, 7], [4, 4, 19, 9]])
 

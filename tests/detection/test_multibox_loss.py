@@ -49,10 +49,8 @@ def test_any_settings_give_the_plain_loss_and_gradients(build_net, seed):
     (settings, nms, normalization), random = random_settings(seed), np.random.RandomState(seed)
     s, images, count = SimpleNamespace(**settings, **nms), 3, 40
     offsets = random.normal(0, 0.2, (images, count, 1 if s.share_location else s.num_classes, 4))
-    scores, priors = (
-        random.normal(0, 2, (images, count, s.num_classes)),
-        prior_blob(random_boxes(random, count)),
-    )
+    scores = random.normal(0, 2, (images, count, s.num_classes))
+    priors = prior_blob(random_boxes(random, count))
     owners, difficult = [0, 0, 0, 0, 2, 2], random.rand(6) < 0.3
     truth = np.column_stack([owners, random.choice([1, 3], 6), range(6), random_boxes(random, 6), difficult])
     body = f"multibox_loss_param {{ {fields(settings)} nms_param {{ {fields(nms)} }} }}"
@@ -65,9 +63,8 @@ def test_any_settings_give_the_plain_loss_and_gradients(build_net, seed):
     anchors = priors.astype(float).reshape(2, -1, 4)
     parts = [ImageLoss(offsets[i], scores[i], *anchors, truth[truth[:, 0] == i], s) for i in range(images)]
     matches = sum(len(part.matches) for part in parts)
-    divisor = {"VALID": max(matches, 1), "FULL": images * count, "BATCH_SIZE": images, "NONE": 1}[
-        normalization
-    ]
+    divisors = {"VALID": max(matches, 1), "FULL": images * count, "BATCH_SIZE": images, "NONE": 1}
+    divisor = divisors[normalization]
     assert_allclose(
         loss, sum(s.loc_weight * x.offset_loss + x.score_loss for x in parts) / divisor, rtol=1e-4
     )
@@ -102,10 +99,8 @@ def test_each_forward_matches_afresh(build_net):
 
 
 def test_equal_overlaps_go_to_the_first_prior_and_the_first_truth(build_net):
-    box, settings = (
-        [0, 0, 0.5, 0.5],
-        "multibox_loss_param { num_classes: 3 match_type: BIPARTITE neg_pos_ratio: 0 }",
-    )
+    box = [0, 0, 0.5, 0.5]
+    settings = "multibox_loss_param { num_classes: 3 match_type: BIPARTITE neg_pos_ratio: 0 }"
     truth = [[[[0, 2, 0, *box, 0], [0, 1, 0, *box, 0]]]]
     bottoms = {
         "offsets": np.zeros((1, 12)),

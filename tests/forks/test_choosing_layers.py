@@ -23,11 +23,8 @@ def test_box_output_moves_a_box_in_and_thins_the_rest(one_layer):
     rows = [[0, 25, 30, 64, 50, 4], [0, 0, 0, 20, 20, 2]]
     assert_allclose(net.forward()["scored"][..., 0, 0], rows, atol=1e-4)
     net.export_onnx("net.onnx")
-    assert_allclose(
-        onnxruntime.InferenceSession("net.onnx").run(["scored"], {"x": np.float32(x)})[0][..., 0, 0],
-        rows,
-        atol=1e-4,
-    )
+    (exported,) = onnxruntime.InferenceSession("net.onnx").run(["scored"], {"x": np.float32(x)})
+    assert_allclose(exported[..., 0, 0], rows, atol=1e-4)
     assert net.forward(x=x * 0 - np.arange(6)[:, None, None])["y"].ravel().tolist() == [0, 1, 1, 10, 10]
 
 
@@ -72,16 +69,8 @@ def test_ohem_keeps_each_images_hardest_regions(one_layer):
 
     found = one_layer("BoxAnnotatorOHEM", block, "y w", regions=regions, **bottoms).forward()
 
-    assert found["y"].ravel().tolist() == [-1, 6, 7, -1] and found["w"].ravel().tolist() == [
-        0,
-        0,
-        1,
-        1,
-        1,
-        1,
-        0,
-        0,
-    ]
+    assert found["y"].ravel().tolist() == [-1, 6, 7, -1]
+    assert found["w"].ravel().tolist() == [0, 0, 1, 1, 1, 1, 0, 0]
 
 
 def test_ohems_softmax_also_gives_each_labels_loss(one_layer, engine):

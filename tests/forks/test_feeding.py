@@ -98,9 +98,8 @@ def test_segnets_training_net_learns_from_a_list_of_pictures_and_masks():
     net += layer("bn", "BN", "a", "a", "bn_param { scale_filler { value: 1 } shift_filler { value: 0 } }")
     net += layer("relu", "ReLU", "a", "a")
     net += layer("pool", "Pooling", "a", "pool places", "pooling_param { kernel_size: 2 stride: 2 }")
-    net += layer("up", "Upsample", "pool places", body="upsample_param { scale: 2 }") + conv(
-        "b", "up", 2, 3, "pad: 1"
-    )
+    net += layer("up", "Upsample", "pool places", body="upsample_param { scale: 2 }")
+    net += conv("b", "up", 2, 3, "pad: 1")
     weighting = "loss_param { weight_by_label_freqs: true class_weighting: [0.9, 1.1] ignore_label: 2 }"
     solver = caffe.get_solver(
         write_solver(
@@ -133,16 +132,12 @@ def test_a_test_net_takes_the_middle_frames_of_each_segment(build_net, modality,
 def test_a_shuffled_database_gives_every_record_once_in_each_epoch(build_net):
     write_pictures(count=8)
     source = 'source: "pictures" backend: LMDB batch_size: 8'
-    plain, shuffled = (
-        [
-            x["x"][:, 0, 0, 0].tolist()
-            for x in batches(build_net(layer("x", "Data", body=body), caffe.TRAIN), 2)
-        ]
-        for body in (
-            f"data_param {{ {source} }}",
-            f"data_param {{ {source} shuffle: true cache: true threads: 4 }}",
-        )
-    )
+
+    def two_epochs(settings):
+        net = build_net(layer("x", "Data", body=f"data_param {{ {source} {settings} }}"), caffe.TRAIN)
+        return [batch["x"][:, 0, 0, 0].tolist() for batch in batches(net, 2)]
+
+    plain, shuffled = two_epochs(""), two_epochs("shuffle: true cache: true threads: 4")
 
     assert sorted(plain[0]) == sorted(shuffled[0]) == sorted(shuffled[1])
     assert plain[0] != shuffled[0] != shuffled[1]

@@ -25,10 +25,8 @@ from caffe.proto.caffe_pb2 import NetParameter
 )
 def test_rates_warm_up_and_level_off(settings, rates):
     body = "loss_weight: 1 parameter_param { shape { dim: 1 } }"  # so each step subtracts the rate
-    solver, weights = (
-        caffe.get_solver(write_solver(layer("w", "Parameter", body=body), policy=settings, rate=1)),
-        [0],
-    )
+    solver = caffe.get_solver(write_solver(layer("w", "Parameter", body=body), policy=settings, rate=1))
+    weights = [0]
     for _ in rates:
         solver.step(1)
         weights.append(solver.net.params["w"][0].data.item())

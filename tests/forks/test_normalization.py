@@ -10,9 +10,7 @@ from prototxt import rand
 import caffe
 from caffe.proto import caffe_pb2 as pb
 
-X = np.float32([1, 5]).reshape(2, 1, 1, 1) * np.float32([1, 2]).reshape(
-    2, 1, 1
-)  # means 3, 6; deviations 2, 4
+X = np.float32([[1, 2], [5, 10]]).reshape(2, 2, 1, 1)  # the means are 3 and 6, and the deviations 2 and 4
 SCALED = "batch_norm_param { scale_bias: true eps: 0 moving_average_fraction: 0.75 }"
 
 

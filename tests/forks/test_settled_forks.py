@@ -1,4 +1,4 @@
-"""The fork that a weights file settles goes wherever the weights go."""
+"""A weight file can show which fork's layer is meant. That choice must go wherever the weights go."""
 
 from pathlib import Path
 

@@ -31,7 +31,7 @@ def test_values_move_where_they_should(one_layer, engine, kind, settings, expect
     assert_array_equal(one_layer(kind, settings, engine=engine, x=X).forward()["y"], expected, strict=True)
 
 
-def test_mish(one_layer, engine):
+def test_mish_follows_its_formula_for_large_values_too(one_layer, engine):
     x = [-80, -1, 0, 2, 80]
     expected = [value * tanh(log(1 + exp(value))) for value in x]
     assert_allclose(one_layer("Mish", engine=engine, x=x).forward()["y"], expected, rtol=1e-5, atol=1e-6)
@@ -147,13 +147,10 @@ def test_a_forks_bilinear_filler_for_volumes_matters_only_without_weights(one_la
     assert '"bilinear in 3-D" is unknown' in warnings_logged[0]
 
 
-def test_continuation_indicator(one_layer, engine):
+def test_the_continuation_indicator_is_0_only_at_the_first_step(one_layer, engine):
     settings = "continuation_indicator_param { time_step: 3 batch_size: 2 }"
-    assert one_layer("ContinuationIndicator", settings, engine=engine).forward()["y"].tolist() == [
-        [0, 0],
-        [1, 1],
-        [1, 1],
-    ]
+    net = one_layer("ContinuationIndicator", settings, engine=engine)
+    assert net.forward()["y"].tolist() == [[0, 0], [1, 1], [1, 1]]
 
 
 def test_lstm_is_the_stock_lstm_with_its_bias_last_and_no_memory(build_net, engine):
