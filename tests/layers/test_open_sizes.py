@@ -12,7 +12,7 @@ from caffe.runtime.work import Work
 
 # A bottom's shape is written with these letters: batch, height, width and the number of regions.
 TRACED = {"n": 3, "h": 22, "w": 28, "r": 6}
-OTHERS = [{"n": 4, "h": 24, "w": 50, "r": 7}, {"n": 3, "h": 36, "w": 38, "r": 8}]
+OTHERS = [{"n": 4, "h": 24, "w": 50, "r": 7}, {"n": 9, "h": 36, "w": 6, "r": 300}]
 MAPS, LARGER, REGIONS, FLOW = "n, 8, h, w", "n, 8, 2 * h, 2 * w", "r, 5", "n, 2, h, w"
 BINS = "pooled_h: 2 pooled_w: 3 spatial_scale: 0.5"
 
