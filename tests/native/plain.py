@@ -1,9 +1,12 @@
 """Each operation's definition in plain NumPy and float64, for the tests to hold the kernels to."""
 
 from dataclasses import replace
-from itertools import product
+from itertools import pairwise, product
+from math import ceil, copysign, floor
 
 import numpy as np
+
+from caffe.ir.windows import Window
 
 LOWEST = np.finfo(np.float32).min
 
@@ -40,17 +43,15 @@ def deconv(x, weights, bias, window, groups):
 
 
 def conv_input_gradient(dy, weights, size, window, groups):
-    whole = deconv(dy, weights, None, replace(window, pad=(0, 0)), groups)
+    whole = deconv(dy, weights, None, replace(window, pad=(0,) * len(size)), groups)
     whole = np.pad(whole, [(0, 0), (0, 0), *((0, step) for step in window.stride)])
     return whole[..., *(slice(pad, pad + n) for pad, n in zip(window.pad, size, strict=True))]
 
 
 def conv_weight_gradient(dy, x, window, groups):
     padded = np.pad(x, [(0, 0), (0, 0), *((pad, pad) for pad in window.pad)])
-    dw, rows = (
-        np.zeros((dy.shape[1], x.shape[1] // groups, *window.kernel)),
-        (len(x), groups, -1, dy[0, 0].size),
-    )
+    dw = np.zeros((dy.shape[1], x.shape[1] // groups, *window.kernel))
+    rows = len(x), groups, -1, dy[0, 0].size
     for place, cells in taps(window, dy.shape[2:]):
         products = dy.reshape(rows) @ padded[..., *cells].reshape(rows).swapaxes(2, 3)
         dw[..., *place] = products.sum(0).reshape(dw.shape[:2])
@@ -61,8 +62,7 @@ def max_pool_indices(x, window):
     positions = np.arange(x[0, 0].size).reshape(x.shape[2:])
     both = x + 1j * positions
 
-    def first_largest(part, area):
-        cells = part.reshape(*x.shape[:2], -1)
+    def first_largest(cells, area):
         if not cells.size:
             return np.full(x.shape[:2], -1.0)
         return np.take_along_axis(cells.imag, cells.real.argmax(2)[..., None], 2)[..., 0]
@@ -79,9 +79,44 @@ def max_pool_gradient(dy, indices, size, window):
 def mean_pool_gradient(dy, size, window, count_pad):
     """By the pooling's own matrix, whose rows are what it makes of each single cell."""
     cells = np.eye(np.prod(size)).reshape(1, -1, *size)
-    return np.tensordot(dy, mean_pool(cells, window, count_pad)[0], [(2, 3), (1, 2)]).reshape(
-        *dy.shape[:2], *size
-    )
+    matrix = mean_pool(cells, window, count_pad).reshape(np.prod(size), -1)
+    return (dy.reshape(*dy.shape[:2], -1) @ matrix.T).reshape(*dy.shape[:2], *size)
+
+
+def roi_max_pool(x, regions, size, scale):
+    """The bins' edges are worked out in float32, as in Fast R-CNN. Corners are clipped to 2^22."""
+
+    def bins(first, last, count):
+        step = np.float32(max(last - first + 1, 1)) / np.float32(count)
+        edges = step * np.arange(count + 1, dtype=np.float32)
+        return [slice(max(first + floor(a), 0), max(first + ceil(b), 0)) for a, b in pairwise(edges)]
+
+    y = np.zeros((len(regions), x.shape[1], *size))
+    for pooled, (item, *corners) in zip(y, regions, strict=True):
+        image = x[int(item) if 0 <= item < len(x) else 0]
+        scaled = np.nan_to_num(np.float32(corners) * np.float32(scale)).clip(-(2**22), 2**22).tolist()
+        left, top, right, bottom = (int(z + copysign(0.5, z)) for z in scaled)
+        for i, rows in enumerate(bins(top, bottom, size[0])):
+            for j, columns in enumerate(bins(left, right, size[1])):
+                if (cells := image[:, rows, columns]).size:
+                    pooled[:, i, j] = np.fmax.reduce(cells, (1, 2), initial=LOWEST)
+    return y
+
+
+def indices(x, allowed):
+    return np.where((x > -1) & (x < allowed.limit) & (np.trunc(x) != allowed.ignored), np.trunc(x), 0)
+
+
+def put_along(x, indices, length):
+    y = np.zeros((*x.shape[:-1], length))
+    for i in range(x.shape[-1]):  # in order, so that the last wins
+        np.put_along_axis(y, indices[..., i, None].astype(int), x[..., i, None], -1)
+    return y
+
+
+def top_k(x, k, axis):
+    """NumPy sorts a NaN above every number."""
+    return np.flip(np.argsort(x, axis, kind="stable"), axis).take(range(k), axis)
 
 
 def standardize(x, moments, eps):
@@ -100,21 +135,29 @@ def neighbour_mean(x, span):
 
 
 def pool(x, window, reduce):
-    if window is None:
-        return reduce(x, x[0, 0].size)[..., None, None]
+    """`reduce` takes a window's cells, as [batch, channels, cells], and its area."""
+    window = window or Window.covering(x.shape[2:])
+    counts = window.output_size(x.shape[2:])
 
     def spans(axis):
         """Each window's part of the map, and its length with the padding."""
         size, kernel, pad = x.shape[2 + axis], window.kernel[axis], window.pad[axis]
-        for start in np.arange(window.output_size(x.shape[2:])[axis]) * window.stride[axis] - pad:
+        for start in np.arange(counts[axis]) * window.stride[axis] - pad:
             yield slice(max(start, 0), start + kernel), min(kernel, size + pad - start)
 
-    y = [[reduce(x[:, :, rows, columns], h * w) for columns, w in spans(1)] for rows, h in spans(0)]
-    return np.transpose(y, (2, 3, 0, 1))
+    results = []
+    for sides in product(*map(spans, range(len(counts)))):
+        cells, lengths = zip(*sides, strict=True)
+        results.append(reduce(x[:, :, *cells].reshape(*x.shape[:2], -1), np.prod(lengths)))
+    return np.stack(results, 2).reshape(*x.shape[:2], *counts)
+
+
+def max_pool(x, window):
+    return pool(x, window, lambda cells, area: np.fmax.reduce(cells, 2, initial=LOWEST))
 
 
 def mean_pool(x, window, count_pad):
-    return pool(x, window, lambda part, area: part.sum((2, 3)) / (area if count_pad else part[0, 0].size))
+    return pool(x, window, lambda cells, area: cells.sum(2) / (area if count_pad else cells.shape[2]))
 
 
 def resize(x, size):
@@ -188,9 +231,10 @@ OPERATIONS = {
     "linear": lambda x, w, bias, transposed: x @ (w if transposed else w.T) + (0 if bias is None else bias),
     "conv": conv,
     "deconv": deconv,
-    "max_pool": lambda x, window: pool(
-        x, window, lambda part, area: np.fmax.reduce(part, (2, 3), initial=LOWEST)
-    ),
+    "max_pool": max_pool,
+    "roi_max_pool": roi_max_pool,
+    "put_along": put_along,
+    "top_k": top_k,
     "mean_pool": mean_pool,
     "resize": resize,
     "lrn": lrn,
@@ -198,9 +242,7 @@ OPERATIONS = {
     "log_softmax": lambda x, axis: x - np.logaddexp.reduce(x, axis, keepdims=True),
     "floor": np.floor,
     "broadcast": np.broadcast_to,
-    "indices": lambda x, allowed: (
-        np.trunc(x) * (np.trunc(x) != allowed.ignored) * (x > -1) * (x < allowed.limit)
-    ),
+    "indices": indices,
     "take_along": lambda x, indices, axis: np.take_along_axis(x, indices.astype(int), axis),
     "outer_sum": lambda a, b: a.T @ b,
     "conv_input_gradient": conv_input_gradient,

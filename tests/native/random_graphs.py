@@ -354,6 +354,104 @@ class RandomStep(RandomGraph):
         return self.conv(self.apply("slice", y, 1, start, self.pick(None, start + 7)))
 
 
+class RandomLookups(RandomGraph):
+    """With the steps whose data say where to read or write. Those data are inputs, and so are exact."""
+
+    def steps_for_maps(self):
+        return [self.regions, self.scatter, self.arg_max, self.gather] * 2
+
+    def with_oddities(self, array, *oddities):
+        is_odd = self.random.random(array.shape) < 0.1
+        return self.source("input", np.where(is_odd, self.random.choice(oddities, array.shape), array))
+
+    def regions(self, x):
+        count, scale = self.pick(1, 3, 20), self.pick(1.0, 0.5, 0.3)
+        rows = self.random.integers(-10, 2 * max(x.shape[2:]) + 10, (count, 5)) / scale / 2
+        rows[:, 0] = self.random.integers(0, x.shape[0], count)
+        regions = self.with_oddities(rows, np.nan, np.inf, -np.inf, 3e38, -1e9, 1e6, -1, x.shape[0])
+        return self.apply("roi_max_pool", x, regions, self.pair(1, 2, 7), scale)
+
+    def scatter(self, x):
+        """As SegNet unpools."""
+        size = self.pair(1, 6, 15)
+        mask = self.with_oddities(self.random.uniform(0, prod(size), x.shape), np.nan, np.inf, -1, prod(size))
+        values, mask = (self.apply("reshape", y, (*x.shape[:2], -1)) for y in (x, mask))
+        y = self.apply("put_along", values, self.apply("indices", mask, IndexRange(prod(size))), prod(size))
+        return self.conv(self.apply("reshape", y, (*x.shape[:2], *size)))
+
+    def arg_max(self, x):
+        scores = self.with_oddities(self.noise(*x.shape).round(), *self.pick([0], [np.nan, np.inf, -np.inf]))
+        best = self.apply("top_k", scores, 1, self.pick(1, 1, self.axis(x)))
+        return self.apply("add", x, self.apply("mul", best, 0.125))
+
+    def gather(self, x):
+        """As a warp reads its cells."""
+        if x.shape[1] < 3:
+            return None
+        rows = self.apply("reshape", self.apply("transpose", x, (0, 2, 3, 1)), (-1, x.shape[1]))
+        indices = self.source("input", self.random.integers(0, rows.shape[0], (x.shape[0], *self.pair(1, 9))))
+        return self.apply("transpose", self.apply("take", rows, indices, 0), (0, 3, 1, 2))
+
+
+class RandomVolumes(RandomGraph):
+    """A few steps over three spatial axes, or for every fourth seed over one."""
+
+    def __init__(self, seed, salt):
+        Recording.__init__(self)
+        self.random, self.rank = np.random.default_rng([seed, *salt]), 1 if seed % 4 == 3 else 3
+        x = self.source("input", self.noise(self.pick(1, 2), self.pick(*CHANNELS[:8]), *self.each(4, 5, 9)))
+        steps = [self.conv, self.deconv, self.pool, self.backward, self.block]
+        self.made, self.endings = [x], []
+        for step in steps[seed % len(steps)], *(self.pick(*steps) for _ in range(3)):
+            y = step(self.made[-1])
+            if y is not None and prod(y.shape) <= MAX_FLOATS // 10:
+                self.made.append(self.pick(y, self.activate(y)))
+        self.graph = Graph([self.activate(self.made[-1]), *self.endings])
+
+    def each(self, *options):
+        return tuple(self.pick(*options) for _ in range(self.rank))
+
+    def param(self, *shape, fan_in=1):
+        return self.source(self.pick("input", "param", "param"), self.noise(*shape) / fan_in**0.5)
+
+    def conv(self, x):
+        window = self.each(1, 2, 3, 3), self.each(1, 1, 2), self.each(0, 1, 3), self.each(1, 1, 2)
+        return self.convolve(x, self.pick(*CHANNELS[:9]), *window)
+
+    def block(self, x):
+        """As V-Net is built."""
+        window = self.each(3), self.each(1), self.each(1), self.each(1)
+        y = self.activate(self.convolve(x, self.pick(16, 21), *window))
+        z = self.activate(self.apply("add", self.convolve(y, y.shape[1], *window), y))
+        return self.apply("softmax", self.apply("concat", [z, x], 1), 1)
+
+    def deconv(self, x):
+        stride, outputs = self.each(1, 2, 2), self.pick(*CHANNELS[:7])
+        kernel = tuple(step + self.pick(0, 1, 2) for step in stride)
+        window = Window(kernel, stride, tuple(self.pick(0, (side - 1) // 2) for side in kernel), self.each(1))
+        weights = self.param(x.shape[1], outputs, *kernel, fan_in=x.shape[1] * 4)
+        return self.apply("deconv", x, weights, self.pick(None, self.param(outputs)), window, 1)
+
+    def pool(self, x):
+        kernel = self.each(1, 2, 3)
+        stride = tuple(self.pick(1, min(side, 2)) for side in kernel)
+        pad = tuple(self.pick(0, side // 2) for side in kernel)
+        window = Window(kernel, stride, pad, self.each(1), self.pick("up", "down"))
+        window = self.pick(window, window, window, None) if min(x.shape[2:]) >= 3 else None
+        return self.apply(
+            *self.pick(("max_pool", x, window), ("mean_pool", x, window, self.pick(True, False)))
+        )
+
+    def backward(self, x):
+        if (
+            y := self.convolve(x, 17, self.each(2, 3), self.each(1, 1, 2), self.each(0, 1), self.each(1))
+        ) is None:
+            return None
+        _, weights, _, window, _ = y.args
+        self.endings.append(self.apply("conv_weight_gradient", y, x, window, 1))
+        return self.apply("conv_input_gradient", y, weights, x.shape[2:], window, 1)
+
+
 class SpottedConvolution(RandomGraph):
     """One step that convolves a map, a few of whose values are `spot`."""
 

@@ -24,12 +24,20 @@ from caffe.backends.onnx.session import OnnxBackend
 from caffe.ir.graph import Graph
 
 from .guards import GuardedArena, GuardedWorkspace
-from .random_graphs import RandomGraph, RandomStep, Recording, SpottedConvolution
+from .random_graphs import (
+    RandomGraph,
+    RandomLookups,
+    RandomStep,
+    RandomVolumes,
+    Recording,
+    SpottedConvolution,
+)
 
 SEEDS = int(os.environ.get("RECAFFE_KERNEL_SEEDS", "14"))  # for each target
 # NEON's tiles in x86 code: they spill, but they must give the right answers.
 NEON_TILES = replace(NEON, architecture=SSE2.architecture, cpu=SSE2.cpu)
 TARGETS = host_targets() + [NEON_TILES] * (SSE2 in host_targets())
+KINDS = RandomGraph, RandomStep, RandomLookups, RandomVolumes
 
 every_target = pytest.mark.parametrize("target", TARGETS, ids=lambda t: f"{t.lanes}x{t.registers}")
 
@@ -56,7 +64,7 @@ def run_guarded(case, graph, library, threads=1, at_start=False, may_alarm=True)
 
 
 @pytest.mark.parametrize("seed", range(SEEDS))
-@pytest.mark.parametrize("kind", [RandomGraph, RandomStep])
+@pytest.mark.parametrize("kind", KINDS)
 @every_target
 def test_random_graphs_match_numpy_in_bounds_and_alike_on_any_team(target, kind, seed):
     case, library = kind(seed, (target.lanes, target.registers)), shared_library(target)
@@ -125,7 +133,7 @@ def test_every_function_is_accurate_over_the_whole_range_of_floats(target):
 def test_the_random_graphs_reach_every_kernel_and_each_compiles_for_aarch64():
     target = TARGETS[-1]
     library, machine = shared_library(target), compiler.target_machine(NEON)
-    for kind, seed in product((RandomGraph, RandomStep), range(SEEDS)):
+    for kind, seed in product(KINDS, range(SEEDS)):
         case = kind(seed, (target.lanes, target.registers))
         run_guarded(case, case.graph, library)
 
@@ -134,17 +142,8 @@ def test_the_random_graphs_reach_every_kernel_and_each_compiles_for_aarch64():
 
     assert code.keys() >= {
         *("convolve", "transform_patches", "multiply", "transform_output", "depthwise", "pool", "resize"),
-        *(
-            "lrn",
-            "softmax",
-            "channel_sum",
-            "sweep",
-            "copy",
-            "clear",
-            "take_part",
-            "pack",
-            "transform_weights",
-        ),
+        *("lrn", "softmax", "channel_sum", "sweep", "copy", "clear"),
+        *("take_part", "pack", "transform_weights", "roi_pool", "scatter", "gather", "arg_max"),
         *("correlate", "correlate_depthwise", "transform_sums", "add_parts", "pool_with_indices", "unpool"),
         *("part_moments", "pooled_moments", "neighbour_mean"),
     }

@@ -121,7 +121,7 @@ def test_the_kernels_take_over_again_after_a_run_of_odd_inputs(build_net):
 
 def test_an_operation_without_a_kernel_runs_between_the_others(build_net):
     layers = (
-        layer("ArgMax", "a", "b", "argmax_param { axis: 1 }"),
+        layer("ArgMax", "a", "b", "argmax_param { axis: 1 top_k: 2 }"),
         convolution("b", "y", "num_output: 64 kernel_size: 3"),
     )
     text, x = with_input((1, 3, 20, 20), STEM, *layers), noise(1, 3, 20, 20)

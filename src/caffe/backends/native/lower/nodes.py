@@ -166,11 +166,14 @@ class Interleave(MapNode):
     step: Pair
 
 
+PoolKind = Literal["max", "mean", "sum"]
+
+
 @dataclass(frozen=True, eq=False)
 class Pool(MapNode):
     """The maximum, mean or sum of each window. The map `indices` gets each maximum's position."""
 
-    kind: Literal["max", "mean", "sum"]
+    kind: PoolKind
     window: Window
     count_pad: bool = True
     indices: str | None = None
@@ -185,6 +188,23 @@ class PoolGradient(MapNode):
     """Each pixel is the sum of the windows that cover it. With indices, of those that chose it."""
 
     window: Window
+
+
+@dataclass(frozen=True, eq=False)
+class RoiPool(MapNode):
+    """The maximum of each bin of each region. The second input is flat, with five numbers for each region."""
+
+    scale: float
+
+
+@dataclass(frozen=True, eq=False)
+class Scatter(MapNode):
+    """Zeros, into which each value is put at the position in its plane that the second input gives."""
+
+
+@dataclass(frozen=True, eq=False)
+class Gather(MapNode):
+    """The images of one pixel whose numbers the second input gives, which is flat."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -299,6 +319,11 @@ class ChannelSoftmax(MapNode):
 @dataclass(frozen=True, eq=False)
 class Sum(MapNode):
     """The sum of the channels."""
+
+
+@dataclass(frozen=True, eq=False)
+class ArgMax(MapNode):
+    """The number of the largest channel. The last of equal ones wins, and a NaN beats any number."""
 
 
 @dataclass(frozen=True)

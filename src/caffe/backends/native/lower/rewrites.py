@@ -1,15 +1,20 @@
 """A graph in the primitives that the kernels like best."""
 
 from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from ....core.sizes import is_open
 from ....ir.graph import Graph, Value
+from ....ir.ops import KEEP, IndexRange
 from ....ir.passes import expanded, with_operands, with_own_outputs, without_repeats
 from ....ir.primitives.indexing import MAX_EXACT_INDEX, is_picked
 from ....ir.tracer import Tracer
+from ....ir.windows import Window
 from .support import has_kernel
+from .windows import one_column_wide
 
 
 def for_kernels(graph: Graph) -> Graph:
@@ -58,7 +63,35 @@ def fixed_length(ops: Tracer, x: Value, axis: int) -> Value | None:
     return None if is_open(x.shape[axis]) else ops.constant(x.shape[axis])
 
 
+def indices_first(ops: Tracer, x: Value, allowed: IndexRange) -> Value | None:
+    """Unpooling flattens its mask and then converts it. The other way round, the mask stays where it lies."""
+    if x.op == "reshape" and len(x.shape) == 3 and len(x.args[0].shape) == 4:
+        return ops.reshape(ops.indices(x.args[0], allowed), x.shape)
+    return None
+
+
+def over_two_axes(op: str, ops: Tracer, x: Value, *settings: Any) -> Value | None:
+    """A window over one axis slides down maps that are one column wide."""
+    if len(x.shape) != 3:
+        return None
+
+    def widened(argument: Any) -> Any:
+        if isinstance(argument, Value) and len(argument.shape) == 3:
+            return ops.reshape(argument, (KEEP, KEEP, KEEP, 1))
+        if isinstance(argument, Window):
+            return one_column_wide(argument)
+        return (*argument, 1) if isinstance(argument, tuple) else argument  # a gradient's size
+
+    return ops.reshape(getattr(ops, op)(*map(widened, (x, *settings))), (KEEP, KEEP, KEEP))
+
+
+WINDOWED = (
+    *("conv", "deconv", "conv_input_gradient", "conv_weight_gradient"),
+    *("max_pool", "max_pool_indices", "max_pool_gradient", "mean_pool", "mean_pool_gradient"),
+)
 REWRITES: dict[str, Callable[..., Value | None]] = {
+    **{op: partial(over_two_axes, op) for op in WINDOWED},
+    "indices": indices_first,
     "positions": fixed_positions,
     "length": fixed_length,
     "take_along": pick_as_sum,

@@ -13,25 +13,29 @@ from ....ir.windows import Window
 from ..kernels.functions import FUNCTIONS
 from .products import has_whole_cells
 from .views import IndexGrid
+from .windows import VOLUME_AXES, one_column_wide, within_frame
 
 MAX_REACH = 1 << 12  # of a window: its extent, stride and pad
 MAX_TABLE_ENTRIES = 1 << 26  # pooling and depthwise convolution list every tap of every window
 MAX_LRN_TERMS = 1 << 14  # channels times span, which its code spells out
 MAX_PHASES = 64  # of a deconvolution, each of which is planned as a convolution
+MAX_STACKED = 1 << 28  # floats that a 3-D convolution may copy, since it stacks its frames
+MIN_GATHERED_ROW = 3  # floats. Each row is filled up to whole vectors.
 
 
 def operands(value: Value) -> list[Value]:
     """Those whose elements the kernels read. The others count only for the planning."""
     if value.op in ("positions", "length"):
         return []
-    return value.operands[:1] if value.op in ("crop", "resize", "take") else value.operands
+    is_view = value.op == "take" and value.args[1].op == "constant"
+    return value.operands[:1] if is_view or value.op in ("crop", "resize") else value.operands
 
 
 def has_kernel(value: Value) -> bool:
     if not all(all(x.shape) for x in (value, *value.operands)):
         return False
     return (value.element_type == FLOAT or is_exact(value)) and (
-        can_compute(value) or can_move(value) or can_multiply(value)
+        can_compute(value) or can_move(value) or can_multiply(value) or can_index(value)
     )
 
 
@@ -42,6 +46,8 @@ def is_exact(indices: Value) -> bool:
             return allowed.limit <= MAX_EXACT_INDEX
         case "max_pool_indices", (x, _):
             return prod(x.shape[2:]) <= MAX_EXACT_INDEX
+        case "top_k", (x, _, axis):
+            return axis in range(len(x.shape)) and x.shape[axis] <= MAX_EXACT_INDEX // 2  # see `arg_max`
         case "identity" | "reshape" | "broadcast", (x, *_):
             return is_exact(x)
     return indices.op == "to_index"
@@ -56,24 +62,42 @@ def can_multiply(y: Value) -> bool:
         case "outer_sum", (a, b):
             return len(a.shape) == len(b.shape) == 2 and a.shape[0] == b.shape[0]
         case "conv", (x, weights, _, window, groups):
-            return can_convolve(x, y, weights, window, groups)
+            return can_convolve(x, y, weights, window, groups) and can_stack(x, window)
         case "deconv" | "conv_input_gradient", (x, weights, _, window, groups):
-            has_phases = prod(window.stride) <= MAX_PHASES or has_whole_cells(window)
-            return has_phases and can_convolve(y, x, weights, window, groups)
+            if len(y.shape) == VOLUME_AXES and (
+                window.dilation[0] > 1 or window.kernel[0] < window.stride[0]
+            ):
+                return False  # no tap might reach some of the frames
+            has_phases = prod(window.stride) <= MAX_PHASES or (len(y.shape) == 4 and has_whole_cells(window))
+            return has_phases and can_convolve(y, x, weights, window, groups) and can_stack(x, window)
         case "conv_weight_gradient", (dy, x, window, groups):
-            return can_convolve(x, dy, y, window, groups) and dy.shape[2:] == window.output_size(x.shape[2:])
+            fits = can_convolve(x, dy, y, window, groups) and dy.shape[2:] == window.output_size(x.shape[2:])
+            return fits and can_stack(x, window)
     return False
 
 
 def can_convolve(x: Value, y: Value, weights: Value, window: Window, groups: int) -> bool:
-    if not len(x.shape) == len(y.shape) == 4 or x.shape[0] != y.shape[0] or y.shape[1] % groups:
+    """For a convolution from x to y, or a deconvolution from y to x."""
+    if len(x.shape) != len(y.shape) or len(y.shape) not in (4, VOLUME_AXES) or x.shape[0] != y.shape[0]:
         return False
-    fits = weights.shape == (y.shape[1], x.shape[1] / groups, *window.kernel)
-    return fits and can_slide(y, window, listed=weights.shape[:2] == (groups, 1))
+    if x.shape[1] % groups or y.shape[1] % groups:
+        return False
+    if weights.shape != (y.shape[1], x.shape[1] // groups, *window.kernel):
+        return False
+    if len(y.shape) == VOLUME_AXES:
+        return groups == 1 and can_slide(y, window, listed=False)
+    return can_slide(y, window, listed=weights.shape[:2] == (groups, 1))
+
+
+def can_stack(x: Value, window: Window) -> bool:
+    return len(x.shape) < VOLUME_AXES or prod(x.shape) * window.kernel[0] <= MAX_STACKED
 
 
 def can_slide(y: Value, window: Window, listed: bool) -> bool:
-    if len(y.shape) != 4 or max(*window.extent, *window.stride, *window.pad, *window.dilation) > MAX_REACH:
+    """A kernel that has its taps `listed` needs a table entry for each tap of each window."""
+    if len(y.shape) != 2 + len(window.kernel):
+        return False
+    if max(*window.extent, *window.stride, *window.pad, *window.dilation) > MAX_REACH:
         return False
     return not listed or prod(y.shape) // y.shape[1] * prod(window.kernel) <= MAX_TABLE_ENTRIES
 
@@ -89,6 +113,10 @@ def can_compute(y: Value) -> bool:
             return len(axes) > 1 and span % 2 and 0 < y.shape[1] * span <= MAX_LRN_TERMS
         case "moments" | "indices" | "uniform" | "positions" | "length", _:
             return True
+        case "max_pool" | "mean_pool", (x, window, *_) if len(axes) == VOLUME_AXES:
+            return window is None or can_pool_volume(x, y, window)
+        case "roi_max_pool", (x, regions, *_):
+            return len(x.shape) == len(axes) == 4 and regions.shape[1:] == (5,)
         case "max_pool" | "max_pool_indices" | "mean_pool", (_, window, *_):
             return len(axes) == 4 and (window is None or can_slide(y, window, listed=True))
         case "resize", (x, _):
@@ -108,8 +136,33 @@ def can_compute(y: Value) -> bool:
     return y.op in FUNCTIONS
 
 
+def can_pool_volume(x: Value, y: Value, window: Window) -> bool:
+    """It takes two poolings. Those may round otherwise, since a pad on any axis changes how all round."""
+    depth, _ = one_column_wide(window).output_size((x.shape[2], 1))
+    rounds_alike = y.shape[2:] == (depth, *within_frame(window).output_size(x.shape[3:]))
+    return rounds_alike and can_slide(y, window, listed=True)
+
+
+def can_index(y: Value) -> bool:
+    match y.op, y.args:
+        case "top_k", (_, k, _):
+            return k == 1
+        case "put_along", (x, indices, length):
+            return (
+                len(x.shape) == 3
+                and indices.shape == x.shape
+                and is_exact(indices)
+                and length <= MAX_EXACT_INDEX
+            )
+        case "take", (x, indices, 0) if indices.op != "constant":
+            # ONNX Runtime reads a table of weights, such as Embed's, in place. We would have to copy it.
+            is_computed = bool(x.operands) and prod(x.shape[1:]) >= MIN_GATHERED_ROW
+            return is_computed and is_exact(indices) and x.shape[0] <= MAX_EXACT_INDEX
+    return False
+
+
 def can_unpool(dy: Value, size: Shape, window: Window) -> bool:
-    is_plain = max(window.dilation) == 1 and dy.shape[2:] == window.output_size(size)
+    is_plain = len(size) == 2 and max(window.dilation) == 1 and dy.shape[2:] == window.output_size(size)
     return is_plain and can_slide(dy, window, listed=True)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import replace
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +14,9 @@ from ...session import Arrays
 from . import nodes as g
 from .layouts import flat_shape, map_shape, split_up
 from .products import Convolver, filters_of, outer_sum, weight_gradient
-from .reductions import ReductionTranslation
 from .views import View
+from .volumes import VolumeTranslation, convolve_volume, deconvolve_volume, volume_weight_gradient
+from .windows import VOLUME_AXES
 
 KEY_WORDS = 2
 
@@ -44,18 +46,12 @@ def keys_of(nodes: list[Value]) -> set[Value]:
     return {node.args[0] for node in nodes if node.op == "uniform"}
 
 
-class Translation(ReductionTranslation):
+class Translation(VolumeTranslation):
     """Adds the products."""
 
     def __init__(self, fixed: Arrays, allowed: AllowedShortCuts) -> None:
         super().__init__(fixed)
         self._allowed = allowed
-
-    def positions(self, shape: Shape, x: Value, axis: int) -> View:
-        return self.layouts.add(g.Counting, [], flat_shape(shape), 0)
-
-    def length(self, shape: Shape, x: Value, axis: int) -> View:
-        return self.layouts.add(g.Counting, [], flat_shape(shape), x.shape[axis])
 
     def convolver(
         self,
@@ -69,7 +65,9 @@ class Translation(ReductionTranslation):
         """The weights may be taken in another shape."""
         is_fixed = weights in self.fixed
         source = np.ascontiguousarray(self.fixed[weights]) if is_fixed else self.as_flat(weights)
-        filters = filters_of(source, is_fixed and origin(weights), shape or weights.shape, groups, transposed)
+        first, second, *rows, columns = shape or weights.shape
+        sizes = first, second, prod(rows), columns  # a 3-D filter's rows go on through its depth
+        filters = filters_of(source, is_fixed and origin(weights), sizes, groups, transposed)
         biases = self.as_flat(bias) if bias and bias not in self.fixed else self.per_channel(bias, 0.0)
         return Convolver(self.layouts, filters, window, groups, biases, self._allowed.forward)
 
@@ -77,22 +75,32 @@ class Translation(ReductionTranslation):
         self, shape: Shape, x: Value, weights: Value, bias: Value | None, window: Window, groups: int
     ) -> View:
         convolver = self.convolver(weights, bias, window, groups, transposed=False)
+        if len(shape) == VOLUME_AXES:
+            return convolve_volume(convolver, self.aligned(x), shape)
         return convolver.convolve(self.view(x), map_shape(x.shape), map_shape(shape))
 
     def deconv(
         self, shape: Shape, x: Value, weights: Value, bias: Value | None, window: Window, groups: int
     ) -> View:
-        convolver = self.convolver(weights, bias, window, groups, transposed=True)
-        return convolver.deconvolve(self.view(x), map_shape(x.shape), map_shape(shape))
+        return self.deconvolved(self.convolver(weights, bias, window, groups, transposed=True), x, shape)
 
     def conv_input_gradient(
         self, shape: Shape, dy: Value, weights: Value, size: Shape, window: Window, groups: int
     ) -> View:
         convolver = self.convolver(weights, None, window, groups, transposed=True)
-        convolver = replace(convolver, short_cuts=self._allowed.backward)
-        return convolver.deconvolve(self.view(dy), map_shape(dy.shape), map_shape(shape))
+        return self.deconvolved(replace(convolver, short_cuts=self._allowed.backward), dy, shape)
+
+    def deconvolved(self, convolver: Convolver, x: Value, shape: Shape) -> View:
+        if len(shape) == VOLUME_AXES:
+            return deconvolve_volume(convolver, self.aligned(x), shape)
+        return convolver.deconvolve(self.view(x), map_shape(x.shape), map_shape(shape))
 
     def conv_weight_gradient(self, shape: Shape, dy: Value, x: Value, window: Window, groups: int) -> View:
+        if len(shape) == VOLUME_AXES:
+            volumes = self.aligned(x), self.aligned(dy)
+            return self.flattened(
+                volume_weight_gradient(self.layouts, *volumes, window, self._allowed.backward)
+            )
         maps = self.as_map(x), self.as_map(dy)
         return self.flattened(weight_gradient(self.layouts, *maps, window, groups, self._allowed.backward))
 

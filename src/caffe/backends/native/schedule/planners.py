@@ -9,9 +9,11 @@ from ..kernels import (
     counting,
     depthwise,
     gemm,
+    indexed,
     moments,
     normalize,
     random,
+    roi,
     separable,
     sweep,
     unpool,
@@ -26,21 +28,25 @@ from .stages import Stages
 Planner = Callable[[Stages, Any], None]
 
 PLANNERS: dict[type[g.MapNode], Planner] = {
+    g.ArgMax: indexed.plan_arg_max,
     g.ChannelConcat: copying.plan_concat,
     g.ChannelSoftmax: normalize.plan_softmax,
     g.Copy: copying.plan_copy,
     g.Counting: counting.plan_counting,
+    g.Gather: indexed.plan_gather,
     g.Interleave: lambda plan, node: None,  # its parts were written in their places
     g.Lrn: normalize.plan_lrn,
     g.Moments: moments.plan_moments,
     g.NeighbourMean: normalize.plan_neighbour_mean,
     g.Pool: window.plan_pool,
+    g.PoolGradient: unpool.plan_unpool,
     g.Resize: window.plan_resize,
+    g.RoiPool: roi.plan_roi_pool,
+    g.Scatter: indexed.plan_scatter,
     g.Separable: separable.plan_separable,
     g.Sum: normalize.plan_sum,
     g.Sweep: sweep.plan_sweep,
     g.Uniform: random.plan_uniform,
-    g.PoolGradient: unpool.plan_unpool,
 }
 
 
