@@ -9,8 +9,12 @@ from training import weights_of, write_solver
 import caffe
 from caffe.backends.native.session import NativeBackend
 from caffe.backends.onnx.session import OnnxBackend
-from caffe.ir.graph import Graph
+from caffe.core.sizes import Formulas
+from caffe.ir.given_sizes import GivenSizes
+from caffe.ir.graph import Graph, new_input
+from caffe.ir.tracer import Tracer
 
+from . import plain
 from .random_graphs import Recording
 
 
@@ -119,3 +123,32 @@ def test_an_index_outside_the_range_is_left_to_onnx_runtime(op):
         case.inputs[indices][0, 0, 0] = wrong
         with pytest.raises(Exception, match="out of"):
             session(case.inputs)
+
+
+@pytest.mark.parametrize("name", ["video", "sound", "labels", "warp"])
+def test_inputs_of_changing_sizes_give_what_onnx_runtime_gives(build_net, name):
+    net, other = (build_net(NETS[name], engine=engine) for engine in ("native", "onnx"))
+    other.share_with(net)
+    first = net.blobs["x"].data.shape
+    for growth in 0, 2, 1, 5, 3, 4:
+        x = rand(*first[:2], *(size + growth for size in first[2:]))
+        for each in net, other:
+            each.blobs["x"].reshape(*x.shape)
+        found, expected = net.forward(x=x)["y"], other.forward(x=x)["y"]
+
+        assert_allclose(found, expected, atol=1e-4 * abs(expected).max())
+
+
+def test_one_plan_pools_any_number_of_regions_from_maps_of_any_size():
+    formulas = Formulas()
+    height, width, count = map(formulas.open, (12, 10, 3))
+    x, regions = new_input("x", (2, 20, height, width)), new_input("regions", (count, 5))
+    graph = Graph([Tracer().roi_max_pool(x, regions, (3, 2), 1.0)])
+    formulas.allows_hashing = True
+    planned = NativeBackend(OnnxBackend(tuned=True)).open_session(graph, {})
+
+    for sizes in (12, 10, 3), (9, 13, 2), (20, 11, 7):
+        maps, rows = rand(2, 20, *sizes[:2]), np.resize(np.float32(REGIONS), (sizes[2], 5))
+        (found,) = planned.at(GivenSizes(formulas, sizes))({x: maps, regions: rows})
+
+        assert_array_equal(found, plain.roi_max_pool(maps, rows, (3, 2), 1.0))
