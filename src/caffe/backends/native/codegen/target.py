@@ -13,6 +13,7 @@ class Target:
     lanes: int  # floats in a vector
     registers: int  # vector registers
     panel_vectors: int  # the width of the widest GEMM tile
+    multiplies_by_lane: bool = False  # one instruction multiplies a vector by any one lane of another
 
     def vectors(self, channels: int) -> int:
         return -(-channels // self.lanes)
@@ -21,11 +22,14 @@ class Target:
         return self.vectors(channels) * self.lanes
 
     def tile_rows(self, vectors: int) -> int:
-        """The tallest tile whose sums stay in registers, beside a row of weights and one input."""
-        return min((self.registers - vectors - 1) // vectors, MAX_TILE_ROWS)
+        """The tallest tile whose sums stay in registers, beside a row of weights and the inputs."""
+        free = self.registers - vectors
+        if self.multiplies_by_lane:  # each row holds a vector of its inputs
+            return min(free // (vectors + 1), MAX_TILE_ROWS)
+        return min((free - 1) // vectors, MAX_TILE_ROWS)  # the rows take turns in one register
 
 
 AVX512 = Target("x86_64", "x86-64-v4", lanes=16, registers=32, panel_vectors=4)
 AVX2 = Target("x86_64", "x86-64-v3", lanes=8, registers=16, panel_vectors=3)
 SSE2 = Target("x86_64", "x86-64", lanes=4, registers=16, panel_vectors=2)
-NEON = Target("aarch64", "generic", lanes=4, registers=32, panel_vectors=4)
+NEON = Target("aarch64", "generic", lanes=4, registers=32, panel_vectors=4, multiplies_by_lane=True)

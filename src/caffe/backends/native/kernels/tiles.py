@@ -3,7 +3,7 @@
 A *tile* is the sums of a few rows for a few vectors of columns. They stay in registers while the loop runs.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ....core.sizes import example, is_open
@@ -45,10 +45,10 @@ class WeightPrefetch:
         """The step at which so many tiles cover a panel like their own, if they can without gaps."""
         return min(-(-width // example(tiles)), len(cls.reach(width)) * LINE_WORDS)
 
-    def advance(self, f: Emitter, width: int) -> None:
-        for offset in self.reach(width):
+    def advance(self, f: Emitter, width: int, steps: int = 1) -> None:
+        for offset in self.reach(steps * width):
             f.prefetch(self.cursor.value + offset)
-        self.cursor.value += self.step
+        self.cursor.value += self.step * steps
 
 
 def accumulate(
@@ -60,16 +60,40 @@ def accumulate(
     prefetcher: WeightPrefetch,
 ) -> None:
     """sums += rows[:, :depth] @ weights[:depth]. Nearly all of a forward is spent in this loop."""
-    vectors = len(sums[0])
-    cursor = Local(weights)
-    with f.loop(depth) as k:
-        w = [f.load(cursor.value + j * f.lanes) for j in range(vectors)]
-        cursor.value += vectors * f.lanes
-        prefetcher.advance(f, vectors * f.lanes)
-        for row, row_sums in zip(rows, sums, strict=True):
-            x = f.splat(f.load(row + k, Float))
-            for total, weight in zip(row_sums, w, strict=True):
-                total.value = f.fma(x, weight, total.value)
+    width, cursor = len(sums[0]) * f.lanes, Local(weights)
+
+    def next_weights() -> list[Vector]:
+        loaded = [f.load(cursor.value + column) for column in range(0, width, f.lanes)]
+        cursor.value += width
+        return loaded
+
+    def add_singly(starts: list[Pointer], count: Int) -> None:
+        with f.loop(count) as k:
+            w = next_weights()
+            prefetcher.advance(f, width)
+            add_products(f, sums, (f.splat(f.load(start + k, Float)) for start in starts), w)
+
+    if not f.target.multiplies_by_lane:
+        return add_singly(rows, depth)
+
+    # One load brings a row's inputs for several steps. Each sum still gets its terms in the same order.
+    whole = depth & -f.lanes
+    with f.when(whole >= 1), f.loop(whole, f.lanes) as k:
+        inputs = [f.load(row + k) for row in rows]
+        prefetcher.advance(f, width, steps=f.lanes)
+        for lane in range(f.lanes):
+            add_products(f, sums, (f.shuffle(x, x, [lane] * f.lanes) for x in inputs), next_weights())
+    with f.when(whole < depth):  # a vector would reach beyond the row
+        add_singly([row + whole for row in rows], depth - whole)
+
+
+def add_products(
+    f: Emitter, sums: list[list[Local[Vector]]], inputs: Iterable[Vector], weights: list[Vector]
+) -> None:
+    """One step of a product: each row's sums get its input, which fills a vector, times the weights."""
+    for row_sums, x in zip(sums, inputs, strict=True):
+        for total, weight in zip(row_sums, weights, strict=True):
+            total.value = f.fma(x, weight, total.value)
 
 
 def tiles(f: Emitter, tile: RegisterTile, rows: Int) -> Iterator[list[Int]]:
