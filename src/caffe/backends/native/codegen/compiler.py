@@ -1,6 +1,5 @@
 """From a kernel's definition to machine code, through LLVM. Only a kernel that is not cached needs this."""
 
-import platform
 import sys
 from collections.abc import Hashable
 from functools import cache
@@ -19,8 +18,11 @@ def target_machine(target: Target) -> llvm.TargetMachine:
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
     system = "pc-windows-elf" if sys.platform == "win32" else "unknown-linux-gnu"
-    # Apple keeps a register for itself.
-    features = "+reserve-x18" if (sys.platform, platform.machine()) == ("darwin", "arm64") else ""
+    features = ""
+    if target.architecture == "aarch64":
+        # Apple keeps a register for itself. Elsewhere the core may be a Cortex-A53, which can get an integer
+        # multiply-add wrong right after a memory access.
+        features = "+reserve-x18" if sys.platform == "darwin" else "+fix-cortex-a53-835769"
     backend = llvm.Target.from_triple(f"{target.architecture}-{system}")
     return backend.create_target_machine(
         target.cpu, features, opt=2, reloc="pic", codemodel="small", jit=True

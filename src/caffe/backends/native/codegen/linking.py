@@ -18,6 +18,9 @@ X86_RELATIVE = 2
 ARM_PAGE = 275
 ARM_OFFSET_SHIFTS = {277: 0, 278: 0, 284: 1, 285: 2, 286: 3, 299: 4}  # an add, and loads of 1 to 16 bytes
 
+ADR_COUNTS_PAGES = 1 << 31  # the bit in which ARM's `adrp` differs from `adr`
+ADR_REACH = 1 << 20  # bytes
+
 
 class Section(NamedTuple):
     kind: int
@@ -61,8 +64,11 @@ def relocate(image: bytearray, kind: int, place: int, target: int) -> None:
     if kind == X86_RELATIVE:
         word = target - place
     elif kind == ARM_PAGE:
-        pages = (target >> 12) - (place >> 12)
-        word |= (pages & 3) << 29 | (pages >> 2 & 0x7FFFF) << 5
+        # On a Cortex-A53, an `adrp` at the end of a page can go wrong (erratum 843419), so `adr` replaces it.
+        distance = (target & ~0xFFF) - place
+        if not -ADR_REACH <= distance < ADR_REACH:
+            raise UnsupportedError("a kernel is too long to reach its constants")
+        word = word & ~ADR_COUNTS_PAGES | (distance & 3) << 29 | (distance >> 2 & 0x7FFFF) << 5
     elif kind in ARM_OFFSET_SHIFTS:
         word |= (target & 0xFFF) >> ARM_OFFSET_SHIFTS[kind] << 10
     else:

@@ -11,7 +11,11 @@ WINDOWS_EXECUTE_READ = 0x20
 
 
 class Code:
-    """It has fresh pages of its own. On ARM, the system brings the instruction cache up to date for those."""
+    """One kernel's machine code, on fresh pages of its own.
+
+    On ARM, the instruction cache does not follow writes. Linux brings it up to date when a page first becomes
+    executable, and only then, so no page may be used again for other code.
+    """
 
     def __init__(self, image: bytes) -> None:
         self._pages = map_pages(len(image))
