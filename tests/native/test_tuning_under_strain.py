@@ -26,6 +26,8 @@ forward, other = (checked(caffe.Net("net.prototxt", caffe.TEST)) for _ in range(
 forward(), forward()
 """
 
+OVERSTEP_A_LIMIT = "import mmap, resource; resource.setrlimit(resource.RLIMIT_AS, (1, 1)); mmap.mmap(-1, 1)"
+
 
 def run(script):
     Path("net.prototxt").write_text(inp("x", 1, 16, 64, 64) + conv("y", "x", 16, 3))
@@ -35,6 +37,8 @@ def run(script):
 
 @pytest.mark.parametrize("megabytes", [20, 100, 340, 420])
 def test_a_net_that_has_run_goes_on_under_a_limit_on_its_address_space(megabytes):
+    if subprocess.run([sys.executable, "-c", OVERSTEP_A_LIMIT], capture_output=True).returncode == 0:
+        pytest.skip("limits on the address space are ignored here, as qemu-user does")
     run(f"""
 size = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize() + ({megabytes} << 20)
 resource.setrlimit(resource.RLIMIT_AS, (size, size))
