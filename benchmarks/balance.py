@@ -43,9 +43,6 @@ class TimedItems(Profile):
         self.nodes, self.planned = self.planned, []
         return self
 
-    def recover(self) -> None:
-        pass
-
     def take_part(self, thread: int) -> None:
         stamps = [time.perf_counter()]
         for item in self.items:

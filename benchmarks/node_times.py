@@ -59,9 +59,6 @@ class TimedParts:
     def __init__(self, parts: list, calls: EncodedCalls) -> None:
         self._parts, self._calls = parts, calls
 
-    def recover(self) -> None:
-        pass
-
     def take_part(self, thread: int) -> None:
         for part, times in self._parts:
             start = time.thread_time()

@@ -121,7 +121,8 @@ class Net:
         self.params: Named[BlobVec] = Named(
             (wired.name, wired.layer.blobs) for wired in self.wiring.layers if wired.layer.blobs
         )
-        self.input_blobs = {self._blob_names[blob]: self._blobs[blob] for blob in plan.inputs}
+        self.input_blobs = self._by_name(plan.inputs)
+        self._output_blobs = self._by_name(plan.outputs)
         self.weight_files: set[str] = set()  # that have been loaded
 
     def __repr__(self) -> str:
@@ -172,6 +173,9 @@ class Net:
     def _bottom_ids(self, layer: int) -> list[int]:
         return list(self.plan.layers[layer].bottoms)
 
+    def _by_name(self, ids: Iterable[int]) -> dict[str, Blob]:
+        return {self._blob_names[blob]: self._blobs[blob] for blob in ids}
+
     def _names_by_layer(self, ids: Callable[[int], list[int]]) -> Named[list[str]]:
         names = self._blob_names
         return Named((name, [names[blob] for blob in ids(i)]) for i, name in enumerate(self._layer_names))
@@ -202,17 +206,16 @@ class Net:
         """
         first = 0 if start is None else self.index_of(start)
         last = len(self.layers) - 1 if end is None else self.index_of(end)
-        ids = self._outputs if end is None else self._top_ids(last)
-        wanted = {self._blob_names[blob]: self._blobs[blob] for blob in ids}
+        wanted = self._output_blobs if end is None else self._by_name(self._top_ids(last))
         for name in blobs or ():
-            wanted[name] = self.blobs[name]
+            wanted = {**wanted, name: self.blobs[name]}
             wanted[name].data_memory.in_demand = True
         with self.runner.lock:
             if inputs:
                 for blob, values in fitted(inputs, self.input_blobs, "inputs"):
                     blob.data_memory.write(values)
             self.runner.forward(first, last)
-            return {name: blob.data for name, blob in wanted.items()}
+            return {name: blob.data_memory.lease(blob.shape) for name, blob in wanted.items()}
 
     def backward(
         self,
@@ -229,7 +232,7 @@ class Net:
         first = len(self.layers) - 1 if start is None else self.index_of(start)
         last = 0 if end is None else self.index_of(end)
         ids = self._inputs if end is None else self._bottom_ids(last)
-        wanted = {self._blob_names[blob]: self._blobs[blob] for blob in ids}
+        wanted = self._by_name(ids)
         wanted.update((name, self.blobs[name]) for name in diffs or ())
         with self.runner.lock:
             if tops:

@@ -68,11 +68,11 @@ class Memory:
         "_loan",
         "_resident",
         "_resident_private",
-        "_source",
         "capacity",
         "count",
         "device",
         "in_demand",
+        "source",
         "version",
         "watched",
     )
@@ -86,7 +86,7 @@ class Memory:
         self._host, self._host_valid = NO_FLOATS, False
         self._resident: DeviceArray | None = None  # on `device`, in any shape and layout
         self._resident_private = False  # nothing else refers to it
-        self._source: Source | None = None
+        self.source: Source | None = None  # what still owes the values
         self._key = 0
         self._lease: Callable[[], Holder | None] = nobody
         self._loan: Callable[[], Holder | None] = nobody
@@ -100,20 +100,15 @@ class Memory:
         return self._lease() is not None
 
     @property
-    def source(self) -> Source | None:
-        """What still owes the values, if anything."""
-        return self._source
-
-    @property
     def is_clear(self) -> bool:
         """Whether the values are known to be zero without looking."""
-        return not self._host_valid and self._resident is None and self._source is None
+        return not self._host_valid and self._resident is None and self.source is None
 
     def holds_zeros(self) -> bool:
         """Like `is_clear`, but looking at zeros does not change the answer."""
         if self._host_valid:
             return (self.in_demand or self._lease() is not None) and not self._host.any()
-        return self._resident is None and self._source is None
+        return self._resident is None and self.source is None
 
     # On the host
 
@@ -134,7 +129,8 @@ class Memory:
         host = self._fetch_for_writing(self.capacity)
         if (holder := self._lease()) is None:
             self._lease = weakref.ref(holder := Holder(host))
-        return np.asarray(holder)[: prod(shape)].reshape(shape)
+        whole = np.asarray(holder)
+        return (whole if len(host) == (size := prod(shape)) else whole[:size]).reshape(shape)
 
     def loan(self, shape: Shape) -> Floats:
         """The present values, in an array that nothing will change."""
@@ -165,21 +161,21 @@ class Memory:
         if self.in_demand:
             self._host[: values.size].reshape(values.shape)[...] = values
         else:
-            self._host, self._loan = values.reshape(-1), nobody
-        self._host_valid, self._resident, self._source = True, None, None
+            self._host, self._loan = values.ravel(), nobody
+        self._host_valid, self._resident, self.source = True, None, None
         self.version = changes.note() if self.watched else next_version()
 
     def owe(self, source: Source, key: int = 0) -> None:
         """Ask this source for the values when they are first needed."""
         if self._lease() is not None:
             return self.take(source.produce(key))
-        self._source, self._key, self._resident = source, key, None
+        self.source, self._key, self._resident = source, key, None
         self._host, self._host_valid = NO_FLOATS, False
         self.version = changes.note() if self.watched else next_version()
 
     def clear(self) -> None:
         """Set to zero."""
-        self._host_valid, self._resident, self._source = self._lease() is not None, None, None
+        self._host_valid, self._resident, self.source = self._lease() is not None, None, None
         if self._host_valid:
             self._host.fill(0)
         self.version = changes.note() if self.watched else next_version()
@@ -227,7 +223,7 @@ class Memory:
         if device is HOST:
             self.device = HOST
             return self.take(value)
-        self.device, self._source = device, None
+        self.device, self.source = device, None
         self._host_valid = self.in_demand = self._lease() is not None
         if self._host_valid:
             device.download(value, self._host[: prod(value.shape)])
@@ -239,8 +235,8 @@ class Memory:
     def _fetch(self, size: int) -> Floats:
         """The host's buffer, up to date and at least this long."""
         if not self._host_valid:
-            if self._source is not None:
-                host, self._source = self._source.produce(self._key).reshape(-1), None
+            if self.source is not None:
+                host, self.source = self.source.produce(self._key).reshape(-1), None
             elif self._resident is not None:
                 host = np.empty(prod(self._resident.shape), np.float32)
                 self.device.download(self._resident, host)
@@ -254,7 +250,8 @@ class Memory:
         return self._host
 
     def _fetch_for_writing(self, size: int) -> Floats:
-        self._fetch(size)
+        if not self._host_valid or len(self._host) < size:
+            self._fetch(size)
         if self._loan() is not None:
             self._host, self._loan = self._host.copy(), nobody
         self._resident = None

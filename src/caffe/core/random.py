@@ -2,7 +2,6 @@
 
 import struct
 from dataclasses import dataclass, field
-from hashlib import blake2b
 from random import Random
 from typing import SupportsIndex
 
@@ -29,6 +28,8 @@ def generator(*keys: int) -> "np.random.Generator":
 
 def random_key(*keys: int) -> NDArray[np.int64]:
     """A key for the Graph's `uniform` primitive, which needs an odd number whose bits have no pattern."""
+    from hashlib import blake2b  # which loads OpenSSL
+
     digest = blake2b(struct.pack(f"<{len(keys)}Q", *keys), digest_size=8).digest()
     return np.array([int.from_bytes(digest, "little", signed=True) | 1], np.int64)
 

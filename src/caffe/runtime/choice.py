@@ -17,6 +17,7 @@ class Choice(NamedTuple):
     session: Session
     produced: Slots
     owed: Slots
+    is_final: bool = False  # it would be chosen again for as long as nothing changes, and runs on the host
 
 
 def choice(trace: Trace, produced: Slots, session: Session) -> Choice:

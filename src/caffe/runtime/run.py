@@ -34,6 +34,10 @@ class Run:
         self._replayed: dict[int, DeviceArray] = {}
         self.kept: dict[Value, DeviceArray] = {}  # for the backward
 
+    def renew(self, feeds: Arrays) -> None:
+        """The same session has run on other inputs."""
+        self._feeds, self._replayed, self.kept = feeds, {}, {}
+
     def produce(self, key: int) -> Floats:
         """Whoever reads one blob tends to read more, so a replay computes all the data, or all the diffs."""
         if key not in self._replayed:
@@ -81,12 +85,13 @@ class Forwards:
         self.runs: list[Run | None] = [None] * layers
         self._times = [0] * layers
         self._clock = count(1)
+        self.latest: Run | None = None  # if no other forward has begun since
 
     def begin(self, span: slice) -> None:
-        self._times[span] = [next(self._clock)] * (span.stop - span.start)
+        self._times[span], self.latest = [next(self._clock)] * (span.stop - span.start), None
 
     def keep(self, span: slice, run: Run | None) -> None:
-        self.runs[span] = [run] * (span.stop - span.start)
+        self.runs[span], self.latest = [run] * (span.stop - span.start), run
 
     def any_since(self, layer: int, later: Iterable[int]) -> bool:
         """Whether one of these layers has run since this one began."""

@@ -1,7 +1,7 @@
 """Forward, backward and update over a range of layers."""
 
 import threading
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Hashable
 from typing import Protocol
 
 from ..core.blob import Blob
@@ -13,6 +13,7 @@ from ..model.wired import WiredHost, WiredLayer
 from ..model.wiring import Wiring
 from ..proto.caffe_pb2 import TRAIN
 from .division import Divider, HostForward, Passes, Unit
+from .mode import mode
 from .placement import Engine, Placement
 from .run import Forwards
 from .segment import Commit, Segment
@@ -65,6 +66,7 @@ class Runner:
         self._drop_segments()
 
     def _drop_segments(self) -> None:
+        self._last_forward: tuple[Hashable, list[Unit]] = None, []
         self._long: Recent[list[Unit]] = Recent(MAX_RANGES)
         self._short: Recent[list[Unit]] = Recent(2 * len(self.layers))
 
@@ -87,7 +89,13 @@ class Runner:
         """Both ends are included."""
         with self.lock:
             if not (self.before_forward or self.after_forward or self.inspector):
-                self._perform(Passes(range(start, end + 1)))
+                # Looking the units up would take a tenth of a small net's forward.
+                if self._last_forward[0] != (
+                    key := (start, end, mode.on_gpu, mode.device_id, mode.precision)
+                ):
+                    self._last_forward = key, self._units(Passes(range(start, end + 1)))
+                for unit in self._last_forward[1]:
+                    unit.run()
                 return
             for index in range(start, end + 1):
                 for callback in self.before_forward:
@@ -178,7 +186,7 @@ class Runner:
         return commit
 
     def _units(self, passes: Passes) -> list[Unit]:
-        backend = self.placement.backend()
+        backend, self._last_forward = self.placement.backend(), (None, [])
         for feeder in self._feeders:
             feeder.destination = backend.device if backend else HOST
         is_long = len(passes.forward) > 1 or (len(passes.backward) > 1 and not self.after_backward)

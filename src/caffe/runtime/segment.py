@@ -15,6 +15,7 @@ from ..model.walk import Side
 from ..model.wired import WiredMath
 from .any_size import AnySize
 from .choice import Choice, Chooser
+from .repeat import Repeat
 from .run import Forwards, Run
 from .trace import Recalled, Trace
 from .weights import HeldWeights
@@ -58,13 +59,21 @@ class Segment:
         self._is_forward = not (work.backward or work.update)
         self._may_open = AnySize.suits(work) and not around.expected
         self._any_size: AnySize | None = None
+        self._repeat: Repeat | None = None
         self.has_forward = bool(work.forward)
         self.latest: Choice | None = None
 
     def run(self) -> Commit | None:
         """An update is computed, but changes nothing until it is committed."""
+        forwards, repeat = self._around.forwards, self._repeat
+        if repeat and repeat.try_again():
+            if self._span and forwards.latest is not repeat.run:
+                forwards.begin(self._span)
+                forwards.keep(self._span, repeat.run)
+            return None
+        self._repeat = None
         if self._span:
-            self._around.forwards.begin(self._span)
+            forwards.begin(self._span)
         weights, situation = self._weights, PLAIN if self._is_forward else self._find_situation()
         if (
             weights is None
@@ -78,7 +87,7 @@ class Segment:
         feeds = self._feeds(weights)
         asked = [slot for slot, memory in self._optional if memory.in_demand]
         wanted = tuple(sorted([*self._required, *asked])) if asked else self._required
-        session, produced, owed = self.latest = self._chooser.choose(trace, weights, wanted)
+        session, produced, owed, is_final = self.latest = self._chooser.choose(trace, weights, wanted)
         if not self._is_forward:
             self._make_room(owed)
         arrays = list(session(feeds))
@@ -94,6 +103,13 @@ class Segment:
         if self._span:
             self._around.forwards.keep(self._span, run)
         if self._is_forward and not self._around.expected:
+            if (
+                is_final
+                and produced == self._required
+                and not (weights.loose or self._streams or trace.checks)
+            ):
+                made, left_out = ([memories[slot] for slot in slots] for slots in (produced, owed))
+                self._repeat = Repeat(run, session, self._inputs, made, left_out, self._checked)
             return None
         return self._finish(run, arrays[len(produced) :])
 

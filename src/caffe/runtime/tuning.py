@@ -11,6 +11,7 @@ from ..core.cache import Recent
 from ..core.device import HOST
 from ..core.shapes import Floats
 from ..core.threads import get_num_threads, threads_lately
+from ..ir.folding import with_weights_folded
 from .any_size import SizedTrace
 from .choice import Choice, Slots, choice
 from .kernels import Kernels, has_room_to_compile, may_be_native
@@ -56,11 +57,11 @@ class Tuned:
         if may_be_native(self._engine) and (final or pays_for_planning(graph.nodes)):
             final, native = True, self._kernels.native_session(graph, weights)
             if native:
-                return self._final.setdefault(trace, choice(trace, produced, native))
+                return self._final.setdefault(trace, choice(trace, produced, native)._replace(is_final=True))
         session = self._onnx.session(graph, weights)
         found = choice(trace, produced, session)
         if final:
-            return self._final.setdefault(trace, found)
+            return self._final.setdefault(trace, found._replace(is_final=True))
         known = (key := getattr(session, "key", None)) in self._seen
         self._seen.get(key, lambda: True)
         return found if known and key else None
@@ -106,7 +107,8 @@ class Untuned:
         uses, kernels = self._uses.setdefault(trace, Counter()), self._kernels
         uses[wanted] += 1
         if kernels is None or uses[wanted] < self._patience:
-            return choice(trace, wanted, UNTUNED.session(trace.graph(wanted), weights.of(trace)))
+            graph, known = with_weights_folded(trace.graph(wanted), weights.of(trace))
+            return choice(trace, wanted, UNTUNED.session(graph, known))
         session = self._compiled.setdefault(trace, Recent(2)).get(
             (wanted, get_num_threads()), lambda: kernels.session(trace.graph(wanted), {})
         )

@@ -1,6 +1,6 @@
 """Sessions that run a traced graph on our kernels, and on ONNX Runtime wherever there is no kernel."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, cached_property, partial
 from itertools import chain
@@ -13,6 +13,7 @@ from ...core.device import HOST
 from ...core.shapes import Floats, Shape
 from ...core.sizes import FixedSizeError, example, formulas_of
 from ...core.threads import get_num_threads
+from ...ir.folding import folded
 from ...ir.given_sizes import GivenSizes
 from ...ir.graph import FLOAT, Graph, Value
 from ...ir.passes import following_from
@@ -64,7 +65,7 @@ class NativePart:
         self.shapes_only = list(read.difference(inputs, fixed))  # such as what a crop is sized by
         self._read, self._known = read, {x: fixed[x] for x in read if x in fixed}
         self._longest_rest = 0 if backend.allowed == FOR_TRAINING else LONGEST_REST
-        self._alarms = 0  # in a row
+        self.alarms = 0  # in a row
         self.rest = 0
 
         graph = translate(part, inputs, outputs, fixed, backend.allowed)
@@ -83,9 +84,9 @@ class NativePart:
         shapes, plan = self._open_shapes(*sizes.numbers), self.program.shape_plan(sizes.numbers)
         return NativeSession(self, shapes, plan, sizes) if shapes and plan else None
 
-    def note_alarm(self, has_rung: bool) -> None:
-        self.rest = min(self._alarms**2, self._longest_rest) if has_rung else 0
-        self._alarms = self._alarms + 1 if has_rung else 0
+    def note_alarm(self) -> None:
+        self.rest = min(self.alarms**2, self._longest_rest)
+        self.alarms += 1
 
     def direct(self, sizes: GivenSizes | None) -> Session:
         """The same nodes without short cuts."""
@@ -120,26 +121,28 @@ class NativeSession:
         if part.rest:
             part.rest -= 1
         else:
-            results = self._run(arrays)
-            part.note_alarm(results is None)
-            if results is not None:
-                return results
+            results = self._recycler.arrays(self._shapes)
+            inputs = self._as_floats(arrays) if part.has_indices else map(arrays.__getitem__, self.inputs)
+            if self.program([*inputs, *results], self._plan):
+                part.alarms = 0
+                return self._with_own_types(results) if part.has_indices else results
+            part.note_alarm()
         self._direct = self._direct or part.direct(self._sizes)
         blanks = (np.empty(shape, np.float32) for shape in self._other_shapes)
         return self._direct({**arrays, **dict(zip(part.shapes_only, blanks, strict=True))})
 
-    def _run(self, arrays: Arrays) -> list[Floats] | None:
-        results = self._recycler.arrays(self._shapes)
-        if not self._part.has_indices:
-            return results if self.program([arrays[x] for x in self.inputs] + results, self._plan) else None
-        if not self.program([self._as_floats(x, arrays[x]) for x in self.inputs] + results, self._plan):
-            return None
+    def _as_floats(self, arrays: Arrays) -> Iterator[Floats]:
+        for x in self.inputs:
+            yield (
+                arrays[x].view(np.float32)
+                if x in self._part.keys
+                else arrays[x].astype(np.float32, copy=False)
+            )
+
+    def _with_own_types(self, results: list[Floats]) -> list[NDArray]:
         return [
             array.astype(y.element_type, copy=False) for y, array in zip(self.outputs, results, strict=True)
         ]
-
-    def _as_floats(self, x: Value, array: NDArray) -> Floats:
-        return array.view(np.float32) if x in self._part.keys else array.astype(np.float32, copy=False)
 
     def engines(self) -> dict[str, set[str]]:
         return {"native": self._part.layers}
@@ -216,8 +219,9 @@ class NativeBackend:
         return pieces, graph.outputs
 
 
-def evaluated(values: Iterable[Value], weights: Arrays) -> Arrays:
+def evaluated(values: list[Value], weights: Arrays) -> Arrays:
     """The weights, with these values that follow from them, such as BatchNorm's gains."""
+    weights = folded(Graph(values, weights).nodes, weights)
     derived = [value for value in dict.fromkeys(values) if value not in weights]
     if not derived:
         return weights

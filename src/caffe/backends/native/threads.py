@@ -10,7 +10,6 @@ that wakes up in a run long finished therefore finds no ticket, and can do no ha
 """
 
 import ctypes
-import os
 import sys
 import threading
 import weakref
@@ -184,8 +183,8 @@ class Timetable:
     ) -> None:
         self.threads, (words, starts, stages) = threads, encoded.joined()
         self._owners = library, arena, kept, LATEST
-        self._process = os.getpid()
         self._counters = arena.zeros(TICKETS + len(stages) * threads * COUNTER_WORDS, dtype=np.int32)
+        TIMETABLES.add(self)
         sizes = (stages[:, None] + np.arange(threads)[::-1]) // threads
         shares = arena.keep(np.append(0, sizes.cumsum()), np.int32)
         calls, items = arena.keep(words, np.int64), arena.keep(LONG * starts, np.int32)
@@ -214,9 +213,7 @@ class Timetable:
 
     def recover(self) -> None:
         """A fork may have caught a run half done."""
-        if self._process != os.getpid():
-            self._counters[:] = 0
-            self._process = os.getpid()
+        self._counters[:] = 0
 
 
 class ThreadPool:
@@ -233,7 +230,11 @@ class ThreadPool:
         self._last: Callable[[], Timetable | None] = lambda: None
 
     def run(self, schedule: Timetable) -> None:
-        schedule.recover()
+        if schedule.threads > 1:
+            self._wake_helpers(schedule)
+        schedule.take_part(0)
+
+    def _wake_helpers(self, schedule: Timetable) -> None:
         while len(self._inboxes) < schedule.threads - 1:
             self._hire()
         for inbox in self._inboxes[: schedule.threads - 1]:
@@ -245,7 +246,6 @@ class ThreadPool:
                     inbox.get_nowait()
             inbox.put(weakref.ref(schedule))
         self._last = weakref.ref(schedule)
-        schedule.take_part(0)
 
     def _hire(self) -> None:
         inbox: SimpleQueue = SimpleQueue()
@@ -264,4 +264,5 @@ def serve(inbox: SimpleQueue, thread: int) -> None:
 
 
 # A child has none of the helpers, and may have inherited a lock that was held.
+TIMETABLES = repaired_after_fork(Timetable.recover)
 TEAMS = repaired_after_fork(ThreadPool.reset)

@@ -11,7 +11,6 @@ from math import prod
 from typing import Literal, NamedTuple
 
 import numpy as np
-from numpy.polynomial.polynomial import polyfromroots
 from numpy.typing import NDArray
 
 from ....core.sizes import example, smaller
@@ -70,10 +69,10 @@ class AxisTransform(NamedTuple):
             return d
         squares, pairs = [p * p for p in POINTS[self.side]], []
         for p in POINTS[self.side]:
-            others = polyfromroots([square for square in squares if square != p * p])
+            others = with_roots([square for square in squares if square != p * p])
             even, odd = dot(f, others, d[2::2]), dot(f, others, d[1:-1:2])
             pairs += [f.fma(p, odd, even), f.fma(-p, odd, even)]
-        return [dot(f, polyfromroots(squares), d[::2]), *pairs, dot(f, polyfromroots(squares), d[1::2])]
+        return [dot(f, with_roots(squares), d[::2]), *pairs, dot(f, with_roots(squares), d[1::2])]
 
     def to_outputs(self, f: Emitter, m: list[Vector]) -> list[Vector]:
         if self.side == 1:
@@ -102,6 +101,11 @@ class AxisTransform(NamedTuple):
             even, odd = (dot(f, p ** np.arange(first, self.step, 2), y[first::2]) for first in (0, 1))
             pairs += [even + odd, even - odd]
         return [y[0], *pairs, y[-1]]
+
+
+def with_roots(roots: list[float]) -> NDArray:
+    """The coefficients of that polynomial, from the constant up."""
+    return np.atleast_1d(np.poly(roots))[::-1]
 
 
 def dot(f: Emitter, factors: Sequence[float] | NDArray, vectors: list[Vector]) -> Vector:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from ctypes import addressof, c_float
 from dataclasses import dataclass
 from itertools import chain
+from operator import attrgetter
 from struct import Struct
 from typing import Any, NamedTuple
 
@@ -23,6 +24,8 @@ from .regions import region_number
 from .scripts import ScriptedStages
 from .stages import PackedWeights, Stages
 from .workspace import Workspace
+
+bytes_of = attrgetter("nbytes")
 
 
 @dataclass(frozen=True)
@@ -98,10 +101,10 @@ class Program:
         """The arrays are float32: the inputs, and then the outputs, which hold only if this gives True."""
         shape = shape or self._fixed
         assert shape
-        if (found := [array.nbytes for array in arrays]) != shape.array_bytes:
+        if (found := [*map(bytes_of, arrays)]) != shape.array_bytes:
             raise ValueError(f"expected arrays of {shape.array_bytes} bytes, not {found}")
         # Five times as fast as `array.ctypes`, and it refuses an array whose floats are not adjacent.
-        addresses = list(map(addressof, map(c_float.from_buffer, arrays)))
+        addresses = map(addressof, map(c_float.from_buffer, arrays))
         team = self._shared.team
         with team.lock:
             if shape is not self._installed or self._start != self._shared.workspace.start:

@@ -52,7 +52,7 @@ class Recycler:
 
     def arrays(self, shapes: Sequence[Shape]) -> list[Floats]:
         self._runs += 1
-        if self._runs % IDLE_RUNS == 0:  # or inputs of ever new sizes would fill the memory
+        if self._lent and self._runs % IDLE_RUNS == 0:  # or inputs of ever new sizes would fill the memory
             for words in [words for words, run in self._last_wanted.items() if run < self._runs - IDLE_RUNS]:
                 del self._lent[words], self._last_wanted[words]
         return list(map(self._empty, shapes))
