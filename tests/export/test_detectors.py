@@ -76,23 +76,60 @@ def test_only_a_batch_without_any_detection_has_blank_rows(build_net, exported):
     assert model(**inputs)["found"][0, 0, :, :3].tolist() == [[1, 3, 5]]
 
 
-def test_a_whole_ssd_takes_any_batch_and_names_its_prior_boxes(build_net, exported, warnings_logged):
-    text = inp("data", 1, 3, 6, 6) + conv("map", "data", 4, 3)
-    for name, channels in ("loc", 4), ("conf", 3):
-        text += conv(f"{name}_map", "map", channels)
-        text += layer(f"{name}_last", "Permute", f"{name}_map", body="permute_param { order: [0, 2, 3, 1] }")
-        text += layer(name, "Flatten", f"{name}_last")
-    text += layer("priors", "PriorBox", "map data", body="prior_box_param { min_size: 3 }")
-    body = "detection_output_param { num_classes: 3 keep_top_k: 5 }"
-    net = build_net(text + layer("found", "DetectionOutput", "loc conf priors", body=body))
+def small_ssd(settings="", locations=1):
+    """Two maps, of which the second comes from a pooling that rounds up."""
+    text = inp("data", 1, 3, 12, 12) + conv("fine", "data", 4, 3)
+    text += layer("coarse", "Pooling", "fine", body="pooling_param { kernel_size: 3 stride: 2 }")
+    for source in "fine", "coarse":
+        for name, channels in ("loc", 2 * 4 * locations), ("conf", 2 * 3):
+            own = f"{source}_{name}"
+            text += conv(f"{own}_map", source, channels)
+            text += layer(
+                f"{own}_last", "Permute", f"{own}_map", body="permute_param { order: [0, 2, 3, 1] }"
+            )
+            text += layer(own, "Flatten", f"{own}_last")
+        sizes = "prior_box_param { min_size: 3 max_size: 5 }"
+        text += layer(f"{source}_priors", "PriorBox", f"{source} data", body=sizes)
+    for name, axis in ("loc", 1), ("conf", 1), ("priors", 2):
+        text += layer(name, "Concat", f"fine_{name} coarse_{name}", body=f"concat_param {{ axis: {axis} }}")
+    body = f"detection_output_param {{ num_classes: 3 code_type: CENTER_SIZE {settings} }}"
+    return text + layer("found", "DetectionOutput", "loc conf priors", body=body)
+
+
+@pytest.mark.parametrize(
+    ("settings", "locations"),
+    [
+        ("", 1),
+        ("keep_top_k: 50 nms_param { top_k: 30 }", 1),  # more than the smallest picture has, and fewer
+        ("keep_top_k: 9 share_location: false", 3),
+        ("nms_param { nms_threshold: 0.9 eta: 0.8 top_k: 25 }", 1),
+    ],
+)
+def test_a_whole_ssd_takes_any_batch_and_picture(build_net, exported, warnings_logged, settings, locations):
+    net = build_net(small_ssd(settings, locations))
 
     model = exported(net, dynamic=True)
 
-    assert model.inputs == {"data": ["batch", 3, 6, 6]}
-    assert model.agrees_with(net, data=rand(3, 3, 6, 6))["found"].shape == (1, 1, 15, 7)
-    assert (
-        'layer "found" (DetectionOutput): its operators depend on the height and width' in warnings_logged[0]
-    )
+    assert (model.inputs, warnings_logged) == ({"data": ["batch", 3, "height", "width"]}, [])
+    assert model.outputs == {"found": [1, 1, "found_axis2", 7]}
+    for items, height, width in (1, 12, 12), (3, 4, 5), (2, 17, 9):
+        model.agrees_with(net, data=rand(items, 3, height, width))
+
+
+def test_priors_follow_the_sizes_of_the_map_and_the_picture(build_net, exported):
+    text = inp("map", 1, 1, 3, 3) + inp("picture", 1, 1, 9, 9)
+    net = build_net(text + layer("y", "PriorBox", "map picture", body="prior_box_param { min_size: 4 }"))
+
+    found = exported(net, dynamic=True)(map=rand(1, 1, 1, 2), picture=rand(1, 1, 8, 16))["y"]
+
+    assert found[0, 0].tolist() == [2 / 16, 2 / 8, 6 / 16, 6 / 8, 10 / 16, 2 / 8, 14 / 16, 6 / 8]
+
+
+def test_a_file_for_one_size_stores_the_priors_as_one_constant(build_net, exported):
+    graph = exported(build_net(small_ssd()), outputs=["priors"]).model.graph
+
+    assert [node.op_type for node in graph.node] == ["Identity"]
+    assert [tensor.dims for tensor in graph.initializer] == [[1, 2, (10 * 10 + 5 * 5) * 2 * 4]]
 
 
 @pytest.mark.parametrize(

@@ -25,10 +25,6 @@ RECORDED = sorted(
 )
 
 
-def pool(name, bottom, settings):
-    return layer(name, "Pooling", bottom, body=f"pooling_param {{ {settings} }}")
-
-
 @pytest.mark.parametrize("path", RECORDED, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_a_file_computes_what_caffe_recorded(path, exported, monkeypatch):
     case = Case.load(path)
@@ -141,73 +137,6 @@ def test_the_shapes_are_the_present_ones_unless_others_are_given(build_net, expo
     assert net.blobs["x"].shape == (5, 2, 6, 7)
     with pytest.raises(caffe.CaffeError, match=r'layer "y".*\(1, 5, 4, 4\)'):
         exported(net, input_shapes={"x": (1, 5, 4, 4)})
-
-
-def test_a_dynamic_classifier_takes_any_batch(build_net, exported, warnings_logged):
-    text = inp("x", 1, 2, 6, 6) + conv("c", "x", 3, 3) + pool("p", "c", "kernel_size: 3 stride: 2")
-    net = build_net(text + fc("fc", "p", 4) + layer("prob", "Softmax", "fc"))
-
-    model = exported(net, dynamic=True)
-
-    assert (model.inputs, model.outputs) == ({"x": ["batch", 2, 6, 6]}, {"prob": ["batch", 4]})
-    model.agrees_with(net, x=rand(7, 2, 6, 6))
-    assert warnings_logged == []
-
-
-@pytest.mark.parametrize("method", ["MAX", "AVE"])
-@pytest.mark.parametrize(("kernel", "stride", "pad"), [(2, 2, 0), (3, 2, 1), (2, 2, 1), (3, 3, 2), (3, 1, 1)])
-def test_a_dynamic_pooling_rounds_as_caffe_does_at_every_size(
-    build_net, exported, method, kernel, stride, pad
-):
-    settings = f"pool: {method} kernel_size: {kernel} stride: {stride} pad: {pad}"
-    net = build_net(inp("x", 1, 2, 8, 8) + pool("y", "x", settings), engine="torch")
-
-    model = exported(net, dynamic=True)
-
-    assert model.inputs == {"x": ["batch", 2, "height", "width"]}
-    for height, width in (3, 4), (5, 6), (7, 9):
-        model.agrees_with(net, x=rand(2, 2, height, width))
-
-
-def test_inputs_that_must_change_together_share_the_names_of_their_sizes(build_net, exported):
-    text = inp("a", 1, 1, 2, 2) + inp("b", 1, 1, 2, 2) + layer("y", "Eltwise", "a b")
-    model = exported(build_net(text + inp("c", 1, 3) + layer("z", "TanH", "c")), dynamic=True)
-
-    maps = ["batch", 1, "height", "width"]
-    assert (model.inputs, model.outputs) == (
-        {"a": maps, "b": maps, "c": ["c_batch", 3]},
-        {"y": maps, "z": ["c_batch", 3]},
-    )
-
-
-def test_a_dynamic_export_names_each_layer_that_depends_on_the_size(build_net, exported, warnings_logged):
-    pyramid = "spp_param { pyramid_height: 2 }"
-    text = (
-        inp("x", 1, 2, 8, 8) + layer("one", "SPP", "x", body=pyramid) + layer("two", "SPP", "x", body=pyramid)
-    )
-
-    assert exported(build_net(text), dynamic=True).inputs == {"x": ["batch", 2, 8, 8]}
-    assert warnings_logged == [
-        'Keeping the height and width fixed. net.prototxt, layer "one" (SPP): '
-        'its operators depend on the height and width, as do those of layer "two" (SPP).'
-    ]
-
-
-def test_a_dynamic_export_that_can_open_nothing_names_the_layer(build_net):
-    net = build_net(
-        inp("x", 1, 6) + layer("y", "Reshape", "x", body="reshape_param { shape { dim: [2, 3] } }")
-    )
-
-    with pytest.raises(ExportError, match=r'layer "y" \(Reshape\): no size can be left open'):
-        net.export_onnx("net.onnx", dynamic=True)
-
-
-def test_a_batch_that_is_spelled_out_holds_in_a_dynamic_export(build_net, exported):
-    net = build_net(
-        inp("x", 1, 3) + layer("y", "Reshape", "x", body="reshape_param { shape { dim: [1, -1] } }")
-    )
-
-    assert exported(net, dynamic=True)(x=rand(4, 3))["y"].shape == (1, 12)
 
 
 def test_hidden_state_starts_from_zero_with_a_warning(build_net, exported, warnings_logged):

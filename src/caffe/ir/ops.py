@@ -68,12 +68,13 @@ class IndexRange:
 
 def resolved(shape: NewShape, old: Shape) -> Shape:
     """A reshape's sizes, with KEEP and -1 worked out."""
-    given = [size for size in shape if size is not KEEP and size != -1]
-    rest = prod(size for axis, size in enumerate(old) if axis >= len(shape) or shape[axis] is not KEEP)
-    free = rest // max(prod(given), 1)
-    return tuple(
-        old[axis] if size is KEEP else free if size == -1 else size for axis, size in enumerate(shape)
-    )
+    new = [old[axis] if size is KEEP else size for axis, size in enumerate(shape)]
+    if -1 in new:
+        # The kept axes are left out on both sides, because one of them may be empty.
+        given = prod(size for size in shape if size is not KEEP and size != -1)
+        rest = prod(size for axis, size in enumerate(old) if axis >= len(shape) or shape[axis] is not KEEP)
+        new[new.index(-1)] = rest // (given or 1)
+    return tuple(new)
 
 
 def along(axis: int, operand: Shape, rank: int) -> Shape:

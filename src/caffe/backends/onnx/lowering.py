@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...core.shapes import Shape
+from ...core.sizes import is_open, larger
 from ...ir.graph import Graph, Value
 from ...ir.ops import KEEP, LOWEST, IndexRange, NewShape, Zoom, along, resolved
 from ...ir.passes import definition
@@ -73,7 +74,7 @@ class Lowering:
 
     def indices(self, x: Value, allowed: IndexRange) -> str:
         whole = self.emit("Floor", self.emit("Abs", x))
-        usable = self.emit("And", self.emit("Greater", x, -1.0), self.emit("Less", x, float(allowed.limit)))
+        usable = self.emit("And", self.emit("Greater", x, -1.0), self.emit("Less", x, allowed.limit))
         if allowed.ignored is not None:
             usable = self.emit(
                 "And", usable, self.emit("Not", self.emit("Equal", whole, float(allowed.ignored)))
@@ -230,7 +231,9 @@ class Lowering:
         return x
 
     def with_empty_windows(self, y: str, counts: Shape, fill: float | str) -> str:
-        return self.padded(y, 2 + len(counts), [0] * len(counts), counts, fill) if any(counts) else y
+        if is_open(*counts) or any(counts):
+            return self.padded(y, 2 + len(counts), [0] * len(counts), counts, fill)
+        return y
 
     def roi_max_pool(self, x: Value, regions: Value, size: Shape, scale: float) -> str:
         # As in `indices`, a wrong item must do no harm before it is reported.
@@ -303,8 +306,10 @@ def pooling(window: Window, size: Shape, output: Shape, pad: Shape) -> tuple[dic
     ):
         # With this pad, rounding down gives just the windows that touch the input, whatever its size.
         after.append(min(own + stride, kernel) - 1 - (own - margin))
-        empty.append(max(0, count + (length + margin) // -stride))
-        same_as_onnx &= own + stride <= kernel <= length + 2 * margin
+        # Caffe drops a last window that starts beyond a padded axis, so most poolings never have one.
+        may_be_empty = own >= kernel or (window.rounding != "down" and not own and stride > kernel)
+        empty.append(larger(0, count + (length + margin) // -stride) if may_be_empty else 0)
+        same_as_onnx &= not is_open(length) and own + stride <= kernel <= length + 2 * margin
     if window.rounding != "down" and max(window.stride) > 1:
         # Versions of ONNX differ on a last window that starts in the padding. Explicit pads avoid that.
         settings.update({"ceil_mode": 1} if same_as_onnx else {"pads": (*pad, *after)})

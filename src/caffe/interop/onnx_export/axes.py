@@ -1,173 +1,149 @@
-"""Which sizes an export may leave open: those for which other values give the same ONNX operators."""
+"""Which sizes an export leaves open, and what the file calls them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from ...backends.onnx.builder import Builder, Dims
+from ...backends.onnx.builder import Dims
 from ...core import log
 from ...core.errors import CaffeError, ExportError
 from ...core.shapes import Shape
-from ...ir.graph import Graph, Value
 from ..function import NetFunction
-from .lowering import ExportLowering
-from .trace import SOME_ROWS, ExportTrace, Weight
+from .survey import Survey
+from .trace import SOME_ROWS, Sizes, Weight
 
-Resizing = Callable[[Shape], Shape]
-
-
-def more_items(extra: int) -> Resizing:
-    return lambda shape: (shape[0] + extra, *shape[1:])
+Resizing = Callable[[Shape], Shape]  # of the sizes on the axes that open together
 
 
-def larger_maps(extra: int) -> Resizing:
-    return lambda shape: (*shape[:2], *(size + extra for size in shape[2:]))
+def grown(extra: int) -> Resizing:
+    return lambda sizes: tuple(size + extra for size in sizes)
 
 
-def stretched_maps(growth: Callable[[int], int]) -> Resizing:
-    """Each axis grows more than the one before, which tells them apart in the outputs."""
-    return lambda shape: (*shape[:2], *(size + n * growth(size) for n, size in enumerate(shape[2:], 1)))
+def stretched(growth: Callable[[int], int]) -> Resizing:
+    return lambda sizes: tuple(size + n * growth(size) for n, size in enumerate(sizes, 1))
 
 
 @dataclass(frozen=True)
-class Freedom:
-    """Axes that may open. A net must take one of the `needed` changes, and may refuse the `further` ones."""
+class AxisGroup:
+    """Axes that open together, provided that the net takes one of the `large` changes.
+
+    The smallest change that it takes, whether `large` or `small`, is the one that the command tries.
+    """
 
     noun: str
     axes: Callable[[Shape], range]
-    needed: Sequence[Resizing]
-    further: Sequence[Resizing] = ()
+    large: Sequence[Resizing]
+    small: Sequence[Resizing] = ()
 
 
-BATCH = Freedom("batch size", lambda shape: range(min(len(shape), 1)), [more_items(1)], [more_items(2)])
-SIZE = Freedom(
+BATCH = AxisGroup("batch size", lambda shape: range(min(len(shape), 1)), [grown(1)])
+SIZE = AxisGroup(
     "height and width",
     lambda shape: range(2, len(shape) if len(shape) > 3 else 2),
     # A classifier may take a few pixels more, but not twice as many. A U-Net takes only certain sizes.
-    needed=[*map(stretched_maps, [lambda size: size, lambda size: size - 1, lambda _: 256])],
-    # How a pooling rounds depends on the size's remainder by the strides before it.
-    further=[larger_maps(1 << power) for power in range(7)],
+    large=[stretched(lambda size: size), stretched(lambda size: size - 1), stretched(lambda _: 256)],
+    small=[grown(1 << power) for power in range(7)],
 )
 AXIS_NAMES = {-1: "width", -2: "height", -3: "depth"}
 
 
-def operators_by_layer(graph: Graph) -> dict[str, Hashable]:
-    """What each layer lowers to on its own, so that a change in one does not show in the others."""
-    made = defaultdict(list)
-    for value in graph.inputs + graph.nodes:
-        if value.layer:
-            made[value.layer].append(value)
-    return {place: operators(values) for place, values in made.items()}
-
-
-def operators(values: list[Value]) -> Hashable:
-    lowering = ExportLowering(builder := Builder(), {})
-    for value in values:
-        for operand in value.operands:
-            lowering.names.setdefault(operand, f"x{len(lowering.names)}")
-        if value.operands:
-            lowering.lower(value)
-        else:
-            lowering.names[value] = builder.literal(value.args[0])
-    return builder.graph((), ())
-
-
 class Axes:
-    """Starts with every size fixed, apart from the numbers of rows that the data decides."""
+    """The sizes of a file's inputs and outputs, and the `survey` whose trace the file is made from.
+
+    At first every size is fixed, apart from the numbers of rows that the data decides.
+    """
 
     def __init__(self, function: NetFunction, shapes: Sequence[Shape], weights: Sequence[Weight]) -> None:
         self._function, self._shapes, self._weights = function, list(shapes), weights
-        self.trace = ExportTrace(function, shapes, weights)
         self.inputs: list[Dims] = list(shapes)
         self.other_shapes: list[list[Shape]] = []  # for each group of axes that has been opened, one example
-        self._operators: dict[str, Hashable] = {}
-        self._probes = [self.trace]
-        if self.trace.selects_rows:
-            self._probes.append(ExportTrace(function, shapes, weights, SOME_ROWS + 2))
-            self._require_alike(self._probes[-1], "number of rows that the net selects")
+        self.survey = Survey(function, weights, self.inputs, {}, "number of rows that the net selects")
+        if rows := self.survey.examples:
+            if refusal := self.survey.refusal(dict.fromkeys(rows, SOME_ROWS + 2)):
+                raise refusal
+            self.survey.check_all()
 
     def open(self) -> None:
-        """Open what can be opened, and name the layers that keep the rest fixed."""
-        obstacles = [(freedom, error) for freedom in (BATCH, SIZE) for error in self._open(freedom)]
+        """Opens what can be opened, and logs the layers that keep the rest fixed."""
+        obstacles = [(group, error) for group in (BATCH, SIZE) for error in self._open(group)]
         if obstacles and not self.other_shapes:
             error = obstacles[0][1]
             fact = f"no size can be left open, because {error.fact}"
             raise ExportError(fact, place=error.place, hint="Export the net with fixed shapes.")
-        for freedom, error in obstacles:
+        for group, error in obstacles:
             # An InnerProduct that fixes the picture's size is no surprise.
-            is_usual = freedom is SIZE and not isinstance(error, ExportError)
+            is_usual = group is SIZE and not isinstance(error, ExportError)
             report = log.logger.info if is_usual else log.logger.warning
-            report("Keeping the %s fixed. %s: %s.", freedom.noun, error.place, error.fact)
+            report("Keeping the %s fixed. %s: %s.", group.noun, error.place, error.fact)
 
-    def _open(self, freedom: Freedom) -> list[CaffeError]:
-        """Inputs of equal sizes may have to change together, or each may be free."""
-        groups = defaultdict(list)
+    def _open(self, group: AxisGroup) -> list[CaffeError]:
+        """Inputs of equal sizes may each be free, or may have to change together."""
+        alike = defaultdict(list)
         for index, shape in enumerate(self._shapes):
-            if sizes := tuple(shape[axis] for axis in freedom.axes(shape)):
-                groups[sizes].append(index)
+            if sizes := tuple(shape[axis] for axis in group.axes(shape)):
+                alike[sizes].append(index)
         errors = []
-        for group in groups.values():
-            bound = [index for index in group if len(group) == 1 or self._try(freedom, [index])]
-            if bound and (error := self._try(freedom, bound)):
+        for inputs in alike.values():
+            tied = [index for index in inputs if len(inputs) == 1 or self._try_to_open(group, [index])]
+            if tied and (error := self._try_to_open(group, tied)):
                 errors.append(error)
         return errors
 
-    def _try(self, freedom: Freedom, group: list[int]) -> CaffeError | None:
-        probes, refusals = [], []
-        for changes in freedom.needed, freedom.further:
-            for change in changes:
-                shapes = [
-                    change(shape) if index in group else shape for index, shape in enumerate(self._shapes)
-                ]
-                try:
-                    if shapes != self._shapes:
-                        probes.append(ExportTrace(self._function, shapes, self._weights))
-                        self._require_alike(probes[-1], freedom.noun)
-                except ExportError as error:
-                    return error
-                except CaffeError as error:
-                    refusals.append(error)
-            if not probes:
+    def _try_to_open(self, group: AxisGroup, inputs: list[int]) -> CaffeError | None:
+        """Opens these inputs' axes under shared names, or returns what prevents that."""
+        shape = self._shapes[inputs[0]]
+        names = self._names(group, inputs[0])
+        examples = tuple(shape[axis] for axis in names)
+        dims = [
+            tuple(names.get(axis, size) for axis, size in enumerate(own)) if index in inputs else own
+            for index, own in enumerate(self.inputs)
+        ]
+
+        def named(sizes: Shape) -> Sizes:
+            return dict(zip(names.values(), sizes, strict=True))
+
+        try:
+            survey = Survey(
+                self._function, self._weights, dims, {**self.survey.examples, **named(examples)}, group.noun
+            )
+            large = [sizes for change in group.large if (sizes := change(examples)) != examples]
+            refusals = [survey.refusal(named(sizes)) for sizes in large]
+            if all(refusals):
                 return refusals[0]
-        self._probes += probes
-        self.other_shapes.append(min([x.shape for x in probe.inputs] for probe in probes))
-        self._name(freedom, group)
+            survey.check_all()
+        except ExportError as error:
+            return error
+        others = sorted(large + [change(examples) for change in group.small])
+        smallest = next(named(sizes) for sizes in others if not survey.refusal(named(sizes)))
+        self.other_shapes.append([shape_at({**survey.examples, **smallest}, own) for own in dims])
+        self.inputs, self.survey = dims, survey
         return None
 
-    def _name(self, freedom: Freedom, group: list[int]) -> None:
-        prefix = "" if 0 in group else f"{list(self._function.inputs)[group[0]]}_"
-        for index in group:
-            dims = list(self.inputs[index])
-            for axis in freedom.axes(self._shapes[index]):
-                dims[axis] = prefix + (AXIS_NAMES.get(axis - len(dims), f"axis{axis}") if axis else "batch")
-            self.inputs[index] = tuple(dims)
-
-    def _require_alike(self, probe: ExportTrace, noun: str) -> None:
-        self._operators = ours = self._operators or operators_by_layer(self.trace.graph)
-        theirs = operators_by_layer(probe.graph)
-        if places := [place for place in ours | theirs if ours.get(place) != theirs.get(place)]:
-            others = "; ".join(place[place.index('layer "') :] for place in places[1:])
-            raise ExportError(
-                f"its operators depend on the {noun}" + f", as do those of {others}" * bool(others),
-                place=places[0],
-            )
+    def _names(self, group: AxisGroup, index: int) -> dict[int, str]:
+        """The names of an input's open sizes, by axis."""
+        shape = self._shapes[index]
+        prefix = f"{list(self._function.inputs)[index]}_" if index else ""
+        return {
+            axis: prefix + (AXIS_NAMES.get(axis - len(shape), f"axis{axis}") if axis else "batch")
+            for axis in group.axes(shape)
+        }
 
     @property
     def outputs(self) -> list[Dims]:
-        """A size that always equals an input's has its name."""
-        names = {
-            tuple(probe.inputs[index].shape[axis] for probe in self._probes): size
-            for index, dims in reversed(list(enumerate(self.inputs)))
-            for axis, size in enumerate(dims)
-            if isinstance(size, str)
-        }
+        """An output's size that always equals an input's has that one's name."""
+        survey = self.survey
+        tried, found = zip(*survey.accepted, strict=True)
+        open_names = [size for dims in self.inputs for size in dims if isinstance(size, str)]
+        names = {tuple(sizes[name] for sizes in tried): name for name in reversed(open_names)}
         result = []
-        for index, name in enumerate(self._function.outputs):
-            by_axis = zip(*(probe.graph.outputs[index].shape for probe in self._probes), strict=False)
-            result.append(
-                tuple(
-                    sizes[0] if len(set(sizes)) == 1 else names.get(sizes, f"{name}_axis{axis}")
-                    for axis, sizes in enumerate(by_axis)
-                )
-            )
+        for output, shapes in zip(self._function.outputs, zip(*found, strict=True), strict=True):
+            dims = [
+                sizes[0] if len(set(sizes)) == 1 else names.get(sizes, f"{output}_axis{axis}")
+                for axis, sizes in enumerate(zip(*shapes, strict=True))
+            ]
+            result.append(tuple(dims))
         return result
+
+
+def shape_at(sizes: Sizes, dims: Dims) -> Shape:
+    return tuple(sizes[size] if isinstance(size, str) else size for size in dims)

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...backends.onnx.builder import BOOL, INT64, Builder, Port
 from ...core.shapes import Shape
+from ...core.sizes import is_open, smaller
 from ...ir.ops import LOWEST, TINY
 from ...layer_types.detection.coding import CENTER_SIZE, CORNER, BoxCoding
 from ...layer_types.detection.output import DetectionOutput
@@ -114,7 +115,7 @@ def overlaps(a: Term, b: Term) -> Term:
 def detection_output(layer: DetectionOutput, bottoms: list[Term], shapes: list[Shape]) -> Term:
     layout, count = layer.layout, shapes[2][2] // 4
     labels = np.array([label for label in range(layout.classes) if label != layer.background], np.int64)
-    each = count if layer.top_k is None else min(layer.top_k, count)
+    each = count if layer.top_k is None else smaller(layer.top_k, count)
     images = bottoms[0].positions(0).reshape(-1, 1)
     if not (total := len(labels) * each) or layer.keep_top_k == 0:
         return blank_rows(bottoms[0], layer.columns).reshape(1, 1, -1, layer.columns)
@@ -127,17 +128,18 @@ def detection_output(layer: DetectionOutput, bottoms: list[Term], shapes: list[S
         by_prior = likely.choose(by_prior, np.eye(1, layout.classes))
     by_class = by_prior.transpose(0, 2, 1).apply("Gather", labels, axis=1)
     scores, priors = by_class.results(2, "TopK", [each])
-    places = priors if layout.share_location else priors + labels[:, None] * count
+    places = priors if layout.share_location else priors + priors.literal(labels[:, None]) * count
+    classes = scores.spread(labels[:, None].astype(np.float32))
     boxes = all_boxes(layer, bottoms, count).apply(
         "GatherElements", places.reshape(0, total, 1).apply("Tile", [1, 1, width]), axis=1
     )
     groups = (boxes.part(0, 4) if width > 4 else boxes).reshape(-1, each, 4), scores.reshape(-1, each)
     scores = surviving_scores(layer.suppression, *groups, layer.min_score, each).reshape(-1, total)
-    if layer.keep_top_k is not None and layer.keep_top_k < total:
-        best, where = scores.results(2, "TopK", [layer.keep_top_k])
+    if layer.keep_top_k is not None and (is_open(total) or layer.keep_top_k < total):
+        best, where = scores.results(2, "TopK", [smaller(layer.keep_top_k, total)])
         scores = scores.spread(NEVER).apply("ScatterElements", where, best, axis=1)
 
-    columns = scores.spread(images), scores.spread(np.repeat(labels, each).astype(np.float32)), scores
+    columns = scores.spread(images), classes, scores
     image, label, score = (column.reshape(-1, 1) for column in columns)
     rows = image.join(label, score, boxes.reshape(-1, width)).rows_where(score > NEVER)
     return or_blanks(rows, bottoms[0], layer.columns)

@@ -1,33 +1,39 @@
 """The engine's lowering, with the host layers that only an export needs, and forms that OpenCV runs too."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from ...backends.onnx.builder import Builder
 from ...backends.onnx.lowering import Lowering
 from ...core.errors import ExportError
 from ...core.shapes import Floats, Shape
 from ...ir.graph import Value
-from ...ir.ops import along
+from ...ir.ops import KEEP, NewShape, along, resolved
 from ...ir.table import PRIMITIVES
 from ...layer_types.detection.cascade import RegionOutput, ScaleRoute
 from ...layer_types.detection.output import DetectionOutput
 from ...layer_types.detection.proposal import ProposalSettings
 from ...layer_types.detection.yolo import YoloOutput
 from . import cascade, detection, yolo
+from .open_sizes import OpenBuilder, has_open_size, same_size
 from .regions import roi_max_pool
 from .terms import Term
 
 
 class ExportLowering(Lowering):
-    """`arrays` are the values that are known without the inputs."""
+    """`arrays` are the values that are known without the inputs, and `sources` have the open sizes."""
 
-    def __init__(self, builder: Builder, arrays: Mapping[Value, Floats]) -> None:
+    builder: OpenBuilder
+
+    def __init__(
+        self, builder: OpenBuilder, arrays: Mapping[Value, Floats], sources: Sequence[Value]
+    ) -> None:
         super().__init__(builder)
-        self.arrays = arrays
+        self.arrays, self._sources = arrays, sources
+        builder.names = self.names
 
     def lower(self, value: Value) -> None:
         if not hasattr(self, value.op) and not PRIMITIVES[value.op].definition:
             raise ExportError(f'its operation "{value.op}" has no form in ONNX', place=value.layer)
+        self.builder.tensors = [*value.operands, *(x for x in self._sources if x in self.names)]
         super().lower(value)
 
     def term(self, x: Value) -> Term:
@@ -37,6 +43,17 @@ class ExportLowering(Lowering):
         if operand not in self.arrays:
             return super().lined_up(operand, axis, x)
         return self.builder.floats(self.arrays[operand].reshape(along(axis, operand.shape, len(x.shape))))
+
+    def reshape(self, x: Value, shape: NewShape) -> str:
+        if has_open_size(shape):
+            shape = [
+                KEEP if size is not KEEP and axis < len(x.shape) and same_size(size, x.shape[axis]) else size
+                for axis, size in enumerate(shape)
+            ]
+        if not has_open_size(shape):
+            return super().reshape(x, shape)
+        # An open size may be 0, as when no row is selected, and ONNX would take that for KEEP.
+        return self.emit("Reshape", x, self.builder.ints(resolved(shape, x.shape)), allowzero=1)
 
     def softplus(self, x: Value) -> str:
         """OpenCV takes the exponential as it is, which overflows."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...backends.onnx.builder import Builder, Node, OnnxGraph, Port
+from ...backends.onnx.builder import Node, OnnxGraph, Port
 from ...backends.onnx.session import UNTUNED
 from ...core import log
 from ...core.errors import ExportError
@@ -17,6 +17,7 @@ from ..function import NetFunction
 from .axes import Axes
 from .file import write_model
 from .lowering import ExportLowering
+from .open_sizes import OpenBuilder, has_open_size
 from .trace import Weight
 
 HOST_OPERATIONS = {
@@ -54,7 +55,8 @@ def export(
     axes = Axes(function, shapes, weights)
     if dynamic:
         axes.open()
-    for place in axes.trace.stateful:
+    trace = axes.survey.trace
+    for place in trace.stateful:
         log.logger.warning(
             "%s: in ONNX its state starts from zero in every run. To carry it over, set expose_hidden.", place
         )
@@ -68,12 +70,12 @@ def export(
                 'The name "%s" is not free in ONNX, so that blob is "%s" there', blob, port.name
             )
 
-    arrays = known_arrays(axes.trace.graph, dynamic)
-    graph = Graph(axes.trace.graph.outputs, arrays)
+    arrays = known_arrays(trace.graph)
+    graph = Graph(trace.graph.outputs, arrays)
     layers = {call.planned.place: call.layer.spec.name for call in function.calls}
-    lowered, stored = lower(
-        graph, arrays, dict(zip(axes.trace.inputs, inputs, strict=True)), outputs, layers, names
-    )
+    input_ports = dict(zip(trace.inputs, inputs, strict=True))
+    lowering = ExportLowering(OpenBuilder(), arrays, trace.sources)
+    lowered, stored = lower(graph, lowering, input_ports, outputs, layers, names)
     write_model(lowered, name or "net", stored, path)
     return Exported(
         dict(zip(function.inputs, inputs, strict=True)),
@@ -83,35 +85,31 @@ def export(
     )
 
 
-def known_arrays(graph: Graph, dynamic: bool) -> dict[Value, Floats]:
+def known_arrays(graph: Graph) -> dict[Value, Floats]:
     """The weights and constants, and what is computed from them alone, such as a BatchNorm's factors."""
     arrays = graph.constants() | {x: x.args[0].values for x in graph.inputs if isinstance(x.args[0], Weight)}
-    for node in () if dynamic else graph.nodes:
-        if node.op in ("positions", "length"):
-            size = node.args[0].shape[node.args[1]]
-            arrays[node] = np.asarray(np.arange(size) if node.op == "positions" else size, np.float32)
-    graph = Graph(graph.outputs, arrays)
     known, wanted = set(arrays), set(graph.outputs)
     for node in graph.nodes:
-        if known.issuperset(node.operands) and node.op not in HOST_OPERATIONS:
+        is_fixed = node.op not in HOST_OPERATIONS and not has_open_size([node.shape, node.args])
+        if is_fixed and known.issuperset(node.operands):
             known.add(node)
         else:
             wanted.update(node.operands)
     if derived := [node for node in graph.nodes if node in known and node in wanted]:
-        arrays.update(zip(derived, UNTUNED.session(Graph(derived, arrays), {})(arrays), strict=True))
+        arrays.update(zip(derived, UNTUNED.session(Graph(derived), {})(arrays), strict=True))
     return arrays
 
 
 def lower(
     graph: Graph,
-    arrays: Mapping[Value, Floats],
+    lowering: ExportLowering,
     inputs: Mapping[Value, Port],
     outputs: Sequence[Port],
     layers: Mapping[str, str],
     names: Names,
 ) -> tuple[OnnxGraph, dict[str, Floats]]:
     """Returns the graph, and by name the arrays that it reads."""
-    lowering = ExportLowering(builder := Builder(), arrays)
+    builder, arrays = lowering.builder, lowering.arrays
     lowering.names.update((value, f"x{index}") for index, value in enumerate([*inputs, *arrays]))
     final = {lowering.names[value]: port.name for value, port in inputs.items()}
     wishes = {

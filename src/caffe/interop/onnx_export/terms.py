@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...backends.onnx.builder import FLOAT, INT64, Builder
+from .open_sizes import has_open_size
 
 
 def operator(op: str) -> Any:
@@ -26,7 +27,8 @@ class Term:
     def literal(self, values: "Term | ArrayLike") -> "Term":
         if isinstance(values, Term):
             return values
-        make = self.builder.ints if np.asarray(values).dtype.kind == "i" else self.builder.floats
+        is_whole = has_open_size(values) or np.asarray(values).dtype.kind == "i"
+        make = self.builder.ints if is_whole else self.builder.floats
         return Term(self.builder, make(values))
 
     def apply(self, op: str, *others: "Term | ArrayLike", **attributes: Any) -> "Term":

@@ -1,70 +1,118 @@
-"""A function, traced from its inputs to its outputs, host layers included."""
+"""A net traced for export, from its inputs to its outputs, with its host layers and with open sizes."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from ...backends.onnx.builder import Dims
 from ...core.blob import Blob
-from ...core.errors import ExportError, ShapeError, located
-from ...core.shapes import Floats, Shape
+from ...core.errors import CaffeError, ExportError, ShapeError, located
+from ...core.shapes import Floats, Shape, checked_shape
+from ...core.sizes import FixedSizeError, Formulas, example, is_open, settled
 from ...ir.graph import Graph, Value, new_input
-from ...ir.ops import KEEP, NewShape
+from ...ir.ops import NewShape, resolved
 from ...ir.table import PRIMITIVES
 from ...ir.tracer import Tracer
 from ...layer_types.base import with_axes
+from ...layer_types.convolution import Convolution
 from ...layer_types.detection.cascade import RegionOutput, ScaleRoute
 from ...layer_types.detection.output import DetectionOutput
 from ...layer_types.detection.proposal import Proposals
 from ...layer_types.detection.yolo import YoloOutput
 from ...layer_types.routing import Filter
 from ...layer_types.sources import DummyData
+from ...layer_types.windows import has_margins
 from ...model.walk import Side, Walk
 from ...model.wired import WiredLayer, WiredMath
 from ..function import NetFunction
+from .lowering import ExportLowering
+from .open_sizes import OutlineBuilder, same_size
 from .yolo import require_exportable
 
-WITH_FORMS: list[Any] = [DetectionOutput, YoloOutput, Proposals, RegionOutput, ScaleRoute, Filter]
-SOME_ROWS = 5  # stands for a number of rows that only the data decides
+EXPORTABLE_HOST_LAYERS: list[Any] = [DetectionOutput, YoloOutput, Proposals, RegionOutput, ScaleRoute, Filter]
+SOME_ROWS = 5  # the example of a number of rows that the data decides
+
+# A value for each open size. An input's size goes by its name in the file, and a number of rows by the
+# number of the layer that selects them.
+Sizes = Mapping[str | int, int]
 
 
 @dataclass(frozen=True, eq=False)
 class Weight:
+    """A parameter's values, and the name that they get in the file."""
+
     name: str
     values: Floats
 
 
+def same_shape(a: Shape, b: Shape) -> bool:
+    return len(a) == len(b) and all(map(same_size, a, b))
+
+
 class ExportTracer(Tracer):
+    """Turns a size that is fixed into a constant, so that what follows from it is stored in the file."""
+
+    def positions(self, x: Value, axis: int) -> Value:
+        size = x.shape[axis]
+        return super().positions(x, axis) if is_open(size) else self.constant(np.arange(size))
+
+    def length(self, x: Value, axis: int) -> Value:
+        size = x.shape[axis]
+        return super().length(x, axis) if is_open(size) else self.constant(size)
+
     def reshape(self, x: Value, shape: NewShape) -> Value:
-        """A first size that is spelled out must stay in the graph, even where it changes nothing."""
-        if shape and shape[0] not in (KEEP, -1):
-            return self.apply(PRIMITIVES["reshape"], (x, tuple(shape)))
-        return super().reshape(x, shape)
+        """A reshape that changes nothing at the example's sizes may still be needed at others."""
+        if same_shape(resolved(shape, x.shape), x.shape):
+            return x
+        return self.apply(PRIMITIVES["reshape"], (x, tuple(shape)))
 
 
 class ExportTrace(Walk):
-    """A value's `layer` is its place. An input's label is its position, or else it is a Weight."""
+    """One trace, in which each size that `dims` names is open and has its example in `sizes`.
+
+    A value's `layer` is the layer's place. An input's label is its position, and a weight's is its Weight.
+    The trace holds wherever the conditions of its `formulas` do. That goes for a `refusal` too.
+    """
 
     def __init__(
-        self, function: NetFunction, shapes: Sequence[Shape], weights: Sequence[Weight], rows: int = SOME_ROWS
+        self, function: NetFunction, weights: Sequence[Weight], dims: Sequence[Dims], sizes: Sizes
     ) -> None:
         super().__init__(ExportTracer())
-        self.rows, self.selects_rows = rows, False
-        self.inputs = [new_input(index, shape) for index, shape in enumerate(shapes)]
+        self.formulas = Formulas()
+        self.given: dict[str | int, int] = {}
+        self.refusal: CaffeError | None = None  # why the net does not take these sizes
+        self.needs_numbers: list[str] = []  # the places of the layers that cannot leave a size open
+        self.degenerate: set[str] = set()  # the places of layers whose top is empty or whose kernel overhangs
+        self.stateful: list[str] = []  # the places of the layers that would carry values between forwards
+        self.operators: dict[str, OutlineBuilder] = {}  # what each layer lowers to, if any size is open
+        self._sizes = sizes
+        self._shapes: dict[Blob, Shape] = {}
         self._weights = {blob: weights[number] for blob, number in function.weight_numbers().items()}
-        blobs, layers = function.wired()
-        self._set([blobs[number] for number in function.inputs.values()], self.inputs)
-        for wired in layers:
-            with located(wired.place):
-                if isinstance(wired, WiredMath):
-                    wired.reshape()
-                    self.forward(wired)
-                else:
-                    self._set(wired.tops, self._host_tops(wired))
-        # The places of layers that would carry values between forwards
-        self.stateful = [wired.place for wired in layers if isinstance(wired, WiredMath) and wired.states]
-        self.graph = Graph(self._values([blobs[number] for number in function.outputs.values()]))
+        self.inputs = [new_input(index, self._opened(own)) for index, own in enumerate(dims)]
+        self.sources = list(self.inputs)  # the values whose shapes have the given sizes
+        try:
+            self.graph = self._trace(function)
+        except CaffeError as error:
+            self.refusal = error
+        else:
+            if self.given:
+                self._lower_each_layer()
+        if self.needs_numbers and not self.degenerate:  # the conditions miss what such a layer does
+            for size in self.given.values():
+                settled(size)
+
+    def output_sizes(self, sizes: Sizes) -> tuple[Shape, ...] | None:
+        """The outputs' shapes at other sizes, or None if this trace does not hold there."""
+        return self._evaluate(*[sizes.get(key, SOME_ROWS) for key in self.given])
+
+    @cached_property
+    def _evaluate(self) -> Callable[..., Any]:
+        return self.formulas.function([] if self.refusal else [y.shape for y in self.graph.outputs])
 
     def label(self, wired: WiredMath) -> str:
         return wired.place
@@ -75,47 +123,126 @@ class ExportTrace(Walk):
     def source(self, side: Side, shape: Shape) -> Value:
         if weight := self._weights.get(side.blob):
             return self.shaped(new_input(weight, weight.values.shape), shape)
-        return self.ops.constant(np.zeros(shape, np.float32))
+        return self.ops.zeros(shape) if is_open(*shape) else self.ops.constant(np.zeros(shape, np.float32))
+
+    def shape_of(self, blob: Blob) -> Shape:
+        return self._shapes.get(blob, blob.shape)
+
+    def shaped(self, x: Value, shape: Shape) -> Value:
+        return self.ops.reshape(x, shape)
+
+    def _opened(self, dims: Dims) -> Shape:
+        return tuple(self._open(size) if isinstance(size, str) else size for size in dims)
+
+    def _open(self, key: str | int) -> int:
+        if key not in self.given:
+            self.given[key] = self.formulas.open(self._sizes.get(key, SOME_ROWS))
+        return self.given[key]
 
     def _values(self, blobs: list[Blob]) -> list[Value]:
-        return [self.read(Side(blob), blob.shape) for blob in blobs]
+        return [self.read(Side(blob), self.shape_of(blob)) for blob in blobs]
 
     def _set(self, blobs: list[Blob], values: list[Value]) -> None:
         for blob, value in zip(blobs, values, strict=False):
-            blob.reshape(*value.shape)
+            blob.reshape(*map(example, checked_shape(value.shape)))  # the limits become conditions
+            self._shapes[blob] = value.shape
             self.write(Side(blob), value)
+
+    def _trace(self, function: NetFunction) -> Graph:
+        blobs, layers = function.wired()
+        self._set([blobs[number] for number in function.inputs.values()], self.inputs)
+        for wired in layers:
+            with located(wired.place):
+                if isinstance(wired, WiredMath):
+                    self._trace_math(wired)
+                else:
+                    self._set(wired.tops, self._host_tops(wired))
+        return Graph(self._values([blobs[number] for number in function.outputs.values()]))
+
+    def _trace_math(self, wired: WiredMath) -> None:
+        bottoms = {blob: self.shape_of(blob) for blob in wired.bottoms}
+        if any(is_open(*shape) for shape in bottoms.values()):
+            self.open_shapes = bottoms
+            self._trace_open(wired)
+        else:
+            self.open_shapes = {}
+            wired.reshape()
+            self.forward(wired)
+        self._shapes.update((top, self.open_shapes.get(top, top.shape)) for top in wired.tops)
+        if is_degenerate(wired, bottoms[wired.bottoms[0]] if bottoms else ()):
+            self.degenerate.add(wired.place)
+        if wired.states:
+            self.stateful.append(wired.place)
+
+    def _trace_open(self, wired: WiredMath) -> None:
+        try:
+            wired.open_shapes(*map(self.shape_of, wired.bottoms))  # first, so that a refusal has conditions
+            wired.reshape()
+            self.forward(wired)
+        except CaffeError:
+            raise
+        except Exception:  # code that wants an int may also fail in its own way, as with a TypeError
+            self.needs_numbers.append(wired.place)
+            wired.reshape()
+            self.open_shapes = {}
+            # Stand-ins let the trace go on, and find any other such layers.
+            self._set(wired.tops, [new_input(wired.place, top.shape) for top in wired.tops])
+
+    def _lower_each_layer(self) -> None:
+        """Lowering is part of the trace, since a lowering too may compare a size or need its number."""
+        values = self.graph.inputs + self.graph.nodes
+        available = {*self.inputs, *values}
+        sources = [x for x in self.sources if x in available]
+        by_layer = defaultdict(list)
+        for value in values:
+            if value.layer:
+                by_layer[value.layer].append(value)
+        for place, own in by_layer.items():
+            try:
+                self.operators[place] = lowered_alone(own, sources)
+            except FixedSizeError:
+                self.needs_numbers.append(place)
+
+    # Host layers
 
     def _host_value(self, op: str, shape: Shape, *args: object) -> Value:
         """Its `op` is a method of `ExportLowering`, and no primitive."""
-        return Value(op, args, shape, self.ops.layer)
+        self.sources.append(value := Value(op, args, shape, self.ops.layer))
+        return value
 
     def _host_tops(self, wired: WiredLayer) -> list[Value]:
-        """A subclass may compute otherwise, so it has no form in ONNX."""
         self.ops.begin(wired.place)
         layer, bottoms = wired.layer, self._values(wired.bottoms)
         kind: Any = type(layer)
         if kind is DummyData:
             return self._constants(layer)  # type: ignore[arg-type]
-        if kind.forward not in [known.forward for known in WITH_FORMS]:
+        # A subclass with a forward of its own may compute something else.
+        if kind.forward not in [known.forward for known in EXPORTABLE_HOST_LAYERS]:
             raise ExportError(
                 "it works on arrays in Python, and has no form in ONNX",
                 hint="Write the layer as a caffe.MathLayer, or choose outputs that come before it.",
             )
-        kind(layer.spec).reshape([Blob(*x.shape) for x in bottoms], [Blob() for _ in wired.tops])
+        self._check_bottoms(wired, bottoms)
         if isinstance(layer, Proposals):
-            return self._proposals(layer, bottoms)
-        self.selects_rows = True
+            return self._proposals(layer, bottoms, wired.number)
+        rows = self._open(wired.number)
         if isinstance(layer, DetectionOutput):
-            return [self._host_value("detection_output", (1, 1, self.rows, layer.columns), layer, *bottoms)]
+            return [self._host_value("detection_output", (1, 1, rows, layer.columns), layer, *bottoms)]
         if isinstance(layer, YoloOutput):
             require_exportable(layer)
-            return [self._host_value("yolo_output", (1, 1, self.rows, layer.columns), layer, *bottoms)]
+            return [self._host_value("yolo_output", (1, 1, rows, layer.columns), layer, *bottoms)]
         if isinstance(layer, RegionOutput):
-            return self._regions(layer, bottoms)
+            return self._regions(layer, bottoms, rows)
         if isinstance(layer, ScaleRoute):
             selector = self._host_value("routed", bottoms[0].shape[:1], layer, bottoms[0])
             bottoms = [*(with_axes(self.ops, x, 4) for x in bottoms), selector]
-        return [self._host_value("filter", (self.rows, *x.shape[1:]), x, bottoms[-1]) for x in bottoms[:-1]]
+        return [self._host_value("filter", (rows, *x.shape[1:]), x, bottoms[-1]) for x in bottoms[:-1]]
+
+    def _check_bottoms(self, wired: WiredLayer, bottoms: list[Value]) -> None:
+        """A host layer checks its bottoms in `reshape`, and those checks become conditions."""
+        layer: Any = type(wired.layer)(wired.layer.spec)
+        with suppress(FixedSizeError):  # after its checks, Filter lists the rows
+            layer.reshape([Blob(*x.shape) for x in bottoms], [Blob() for _ in wired.tops])
 
     def _constants(self, layer: DummyData) -> list[Value]:
         if any(filler.type != "constant" for filler in layer.fillers):
@@ -126,18 +253,42 @@ class ExportTrace(Walk):
         pairs = zip(layer.shapes, layer.fillers, strict=True)
         return [self.ops.constant(np.full(shape, filler.value)) for shape, filler in pairs]
 
-    def _regions(self, layer: RegionOutput, bottoms: list[Value]) -> list[Value]:
+    def _regions(self, layer: RegionOutput, bottoms: list[Value], count: int) -> list[Value]:
         if bottoms[0].shape[0] != len(layer.fields[0].sizes):
             raise ShapeError("in ONNX it takes one image at a time")
-        rows = self._host_value("region_output", (self.rows, 6), layer, *bottoms)
+        rows = self._host_value("region_output", (count, 6), layer, *bottoms)
         tops = self.ops.slice(rows, 1, 0, 5), self._host_value("scored_regions", rows.shape, rows)
         return [with_axes(self.ops, x, 4) for x in tops]
 
-    def _proposals(self, layer: Proposals, bottoms: list[Value]) -> list[Value]:
+    def _proposals(self, layer: Proposals, bottoms: list[Value], number: int) -> list[Value]:
         if bottoms[0].shape[0] != 1:
             raise ShapeError("it takes one image at a time")
         settings = layer.settings
-        self.selects_rows |= not settings.padded
-        count = settings.post_nms_topn if settings.padded else self.rows
+        count = settings.post_nms_topn if settings.padded else self._open(number)
         rows = self._host_value("proposals", (count, 6), settings, *bottoms)
         return [self.ops.slice(rows, 1, 0, 5), self.ops.slice(rows, 1, 5, 6)]
+
+
+def is_degenerate(wired: WiredMath, bottom: Shape) -> bool:
+    """Whether a top is empty, or a kernel is larger than the padded map, which only Caffe allows."""
+    if isinstance(layer := wired.layer, Convolution) and not has_margins(layer.settings):
+        axis, window = layer.geometry(bottom)
+        _, overhang = layer.margins(window, tuple(map(example, bottom[axis + 1 :])))
+        if any(overhang):
+            return True
+    return not all(top.count for top in wired.tops)
+
+
+def lowered_alone(values: list[Value], sources: list[Value]) -> OutlineBuilder:
+    """One layer's operators, under names that do not depend on the other layers."""
+    lowering = ExportLowering(builder := OutlineBuilder(), {}, sources)
+    first = min(value.number for value in values)
+    lowering.names.update((x, f"source{index}") for index, x in enumerate(sources) if x.number < first)
+    for value in values:
+        for operand in value.operands:
+            lowering.names.setdefault(operand, f"x{len(lowering.names)}")
+        if value.operands:
+            lowering.lower(value)
+        else:
+            lowering.names[value] = builder.literal(value.args[0])
+    return builder
