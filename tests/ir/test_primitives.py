@@ -283,3 +283,12 @@ def test_every_backend_draws_the_same_numbers(engine, key, shape, draw):
     assert found.ravel().tolist() == [
         (squares(draw * 2**40 + i, key) >> 40) / 2**24 for i in range(prod(shape))
     ]
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_constant_that_no_integer_can_hold_is_the_index_zero():
+    ops = Tracer()
+
+    indices = ops.converted(ops.constant([2, np.nan, np.inf, -1e30, -1]), INDEX)
+
+    assert indices.args[0].tolist() == [2, 0, 0, 0, -1]

@@ -74,7 +74,10 @@ class Tracer(Recording):
         if x.element_type == wanted:
             return x
         if x.op == "constant":
-            return Value("constant", (x.args[0].astype(wanted),), x.shape, self.layer, wanted)
+            values = x.args[0]
+            if wanted == INDEX:  # as in `indices`, what no integer can hold becomes 0
+                values = np.where(np.abs(values) < 2.0**63, values, 0)
+            return Value("constant", (values.astype(wanted),), x.shape, self.layer, wanted)
         return Value("to_index" if wanted == INDEX else "to_float", (x,), x.shape, self.layer, wanted)
 
     def constant(self, values: ArrayLike) -> Value:
