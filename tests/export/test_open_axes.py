@@ -131,6 +131,35 @@ def test_the_file_computes_a_size_that_a_layer_works_out(own_layer, exported):
         assert np.array_equal(model(x=x)["y"], np.roll(x, -middle, 3))
 
 
+def test_a_layer_may_need_a_number_that_does_not_reach_the_file(build_net, exported):
+    settings = "batch_norm_param { use_global_stats: false }"  # its running variance counts the samples
+    net = build_net(
+        inp("x", 2, 2, 3, 4) + layer("bn", "BatchNorm", "x", "x", settings) + conv("y", "x", 2, 1)
+    )
+
+    model = exported(net, dynamic=True)
+
+    assert (model.inputs, model.outputs) == ({"x": OPEN}, {"y": OPEN})
+    model.agrees_with(net, x=rand(3, 2, 5, 2))
+
+
+def test_a_shape_rule_may_use_numpy(build_net, exported, monkeypatch):
+    monkeypatch.setattr(registry, "_types", dict(registry._types))
+
+    @caffe.register_layer("Rows")
+    class Rows(caffe.MathLayer):
+        def top_shapes(self, x):
+            return [(x[0], int(np.prod(np.array(x[1:]))))]
+
+        def compute(self, ops, bottoms, params):
+            return [ops.reshape(bottoms[0], (None, -1))]
+
+    model = exported(build_net(inp("x", 1, 2, 3, 4) + layer("y", "Rows", "x")), dynamic=True)
+
+    assert (model.inputs, model.outputs) == ({"x": OPEN}, {"y": ["batch", "y_axis1"]})
+    assert model(x=rand(3, 2, 5, 7))["y"].shape == (3, 70)
+
+
 def test_a_reshape_to_a_size_that_the_input_happens_to_have_stays(build_net, exported):
     rows = "reshape_param { shape { dim: [0, 0, -1, 4] } }"
     net = build_net(inp("x", 1, 2, 4, 4) + layer("y", "Reshape", "x", body=rows))

@@ -34,24 +34,27 @@ class Survey:
         self.examples = {key: example(size) for key, size in self.trace.given.items()}
         self.accepted: list[tuple[Sizes, tuple[Shape, ...]]] = []  # with the outputs' shapes
         self._traces = [self.trace]
-        self.refusal({})
+        self.refusal({}, trusts_replays=True)
 
-    def refusal(self, changed: Sizes) -> CaffeError | None:
+    def refusal(self, changed: Sizes, trusts_replays: bool = False) -> CaffeError | None:
         """Why the net does not take these sizes. It raises an ExportError if the file would be wrong."""
         sizes = {**self.examples, **changed}
-        trace, outputs = self._trace_for(sizes)
+        trace, outputs = self._trace_for(sizes, trusts_replays)
         if not trace.refusal:
             self.accepted.append((sizes, outputs))
         return trace.refusal
 
     def check_all(self) -> None:
         """Raises an ExportError if the net takes any ordinary sizes at which the file would be wrong."""
-        for sizes in ordinary_sizes(self.examples):
+        for sizes in few_sizes(self.examples):
             self.refusal(sizes)
+        for sizes in ordinary_sizes(self.examples):  # too many to trace each
+            self.refusal(sizes, trusts_replays=True)
 
-    def _trace_for(self, sizes: Sizes) -> tuple[ExportTrace, tuple[Shape, ...]]:
+    def _trace_for(self, sizes: Sizes, trusts_replays: bool) -> tuple[ExportTrace, tuple[Shape, ...]]:
         for index, trace in enumerate(self._traces):
-            if (outputs := trace.output_sizes(sizes)) is not None:
+            outputs = trace.output_sizes(sizes) if trusts_replays or not trace.replayed else None
+            if outputs is not None:
                 self._traces.insert(0, self._traces.pop(index))  # the next sizes are probably alike
                 return trace, outputs
         trace = self._trace_at(sizes)
@@ -75,6 +78,13 @@ class Survey:
             others = "; ".join(place[place.index('layer "') :] for place in places[1:])
             fact = f"its operators depend on the {self._noun}"
             raise ExportError(f"{fact}, as do those of {others}" if others else fact, place=places[0])
+
+
+def few_sizes(examples: Sizes) -> Iterator[Sizes]:
+    """Changes to the examples that get a trace of their own if a layer was traced with plain numbers."""
+    for key, size in examples.items():
+        for other in 1, 2, 3, max(1, size - 1), *(size + (1 << power) for power in range(7)):
+            yield {key: other}
 
 
 def ordinary_sizes(examples: Sizes) -> Iterator[Sizes]:

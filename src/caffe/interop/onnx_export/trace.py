@@ -16,6 +16,7 @@ from ...core.shapes import Floats, Shape, checked_shape
 from ...core.sizes import FixedSizeError, Formulas, example, is_open, settled
 from ...ir.graph import Graph, Value, new_input
 from ...ir.ops import NewShape, resolved
+from ...ir.passes import inlined
 from ...ir.table import PRIMITIVES
 from ...ir.tracer import Tracer
 from ...layer_types.base import with_axes
@@ -27,7 +28,7 @@ from ...layer_types.detection.yolo import YoloOutput
 from ...layer_types.routing import Filter
 from ...layer_types.sources import DummyData
 from ...layer_types.windows import has_margins
-from ...model.walk import Side, Walk
+from ...model.walk import Side, Walk, computed
 from ...model.wired import WiredLayer, WiredMath
 from ..function import NetFunction
 from .lowering import ExportLowering
@@ -54,7 +55,14 @@ def same_shape(a: Shape, b: Shape) -> bool:
     return len(a) == len(b) and all(map(same_size, a, b))
 
 
-class ExportTracer(Tracer):
+class ReshapingTracer(Tracer):
+    """Keeps every reshape, because one that changes nothing at these sizes may be needed at others."""
+
+    def reshape(self, x: Value, shape: NewShape) -> Value:
+        return self.apply(PRIMITIVES["reshape"], (x, tuple(shape)))
+
+
+class ExportTracer(ReshapingTracer):
     """Turns a size that is fixed into a constant, so that what follows from it is stored in the file."""
 
     def positions(self, x: Value, axis: int) -> Value:
@@ -66,10 +74,7 @@ class ExportTracer(Tracer):
         return super().length(x, axis) if is_open(size) else self.constant(size)
 
     def reshape(self, x: Value, shape: NewShape) -> Value:
-        """A reshape that changes nothing at the example's sizes may still be needed at others."""
-        if same_shape(resolved(shape, x.shape), x.shape):
-            return x
-        return self.apply(PRIMITIVES["reshape"], (x, tuple(shape)))
+        return x if same_shape(resolved(shape, x.shape), x.shape) else super().reshape(x, shape)
 
 
 class ExportTrace(Walk):
@@ -86,7 +91,8 @@ class ExportTrace(Walk):
         self.formulas = Formulas()
         self.given: dict[str | int, int] = {}
         self.refusal: CaffeError | None = None  # why the net does not take these sizes
-        self.needs_numbers: list[str] = []  # the places of the layers that cannot leave a size open
+        self.replayed: list[str] = []  # the places of the layers that were traced with plain numbers
+        self.needs_numbers: list[str] = []  # the places of those whose lowering cannot leave a size open
         self.degenerate: set[str] = set()  # the places of layers whose top is empty or whose kernel overhangs
         self.stateful: list[str] = []  # the places of the layers that would carry values between forwards
         self.operators: dict[str, OutlineBuilder] = {}  # what each layer lowers to, if any size is open
@@ -102,7 +108,7 @@ class ExportTrace(Walk):
         else:
             if self.given:
                 self._lower_each_layer()
-        if self.needs_numbers and not self.degenerate:  # the conditions miss what such a layer does
+        if self.refusal and self.replayed and not self.degenerate:  # the conditions may miss its cause
             for size in self.given.values():
                 settled(size)
 
@@ -182,11 +188,29 @@ class ExportTrace(Walk):
         except CaffeError:
             raise
         except Exception:  # code that wants an int may also fail in its own way, as with a TypeError
-            self.needs_numbers.append(wired.place)
-            wired.reshape()
             self.open_shapes = {}
-            # Stand-ins let the trace go on, and find any other such layers.
-            self._set(wired.tops, [new_input(wired.place, top.shape) for top in wired.tops])
+            self._replay(wired)
+
+    def _replay(self, wired: WiredMath) -> None:
+        """Traces a layer with plain numbers, and then applies the same primitives to the open bottoms.
+
+        That is right if the numbers reach none of the primitives that the outputs need. BatchNorm, for one,
+        needs them only for its running variance. No condition says so, and it takes other traces to check.
+        """
+        self.replayed.append(wired.place)
+        wired.reshape()
+        shapes = [*map(self.shape_of, wired.bottoms), *wired.shapes[len(wired.bottoms) :]]
+        inputs = [self.read(Side(blob), shape) for blob, shape in zip(wired.inputs, shapes, strict=True)]
+        plain = [new_input(index, shape) for index, shape in enumerate(wired.shapes)]
+        ops = ReshapingTracer()
+        ops.begin(wired.place)
+        results = computed(ops, wired, plain) + [value for _, value in ops.assigned]
+        targets = wired.tops + [wired.inputs[plain.index(target)] for target, _ in ops.assigned]
+        self.ops.begin(wired.place)
+        values = inlined(self.ops, Graph(results), dict(zip(plain, inputs, strict=True)))
+        for blob, value in zip(targets, values, strict=True):
+            self.write(Side(blob), value)
+        self.open_shapes = {top: value.shape for top, value in zip(wired.tops, values, strict=False)}
 
     def _lower_each_layer(self) -> None:
         """Lowering is part of the trace, since a lowering too may compare a size or need its number."""
