@@ -1,23 +1,24 @@
 """Race recaffe against its peers, and print the tables of docs/performance.md. Run nothing else meanwhile."""
 
 import argparse
+import os
 import sys
 import tempfile
 from pathlib import Path
 
 import caffe
 
-from . import gpu, inference, training
+from . import gpu, inference, limits, training
 from .race import Pythons
 from .suite import Suite
 
-INFERENCE = "forward", "batch", "avx2", "opencv", "pyramid", "cold", "growth", "cores", "crowd"
+INFERENCE = "forward", "batch", "avx2", "opencv", "pyramid", "shapes", "cold", "growth", "cores", "crowd"
 JOBS = {name: getattr(inference, name) for name in INFERENCE}
 JOBS |= {
     name: getattr(training, name)
     for name in ("step", "step_avx2", "step_tiny", "step_growth", "feeding", "scaling")
 }
-JOBS |= {"gpu": gpu.races, "gpu_feeding": gpu.feeding}
+JOBS |= {"limits": limits.limits, "gpu": gpu.races, "gpu_feeding": gpu.feeding}
 
 
 def main() -> None:
@@ -41,6 +42,7 @@ def main() -> None:
     caffe.init_log(2)
     with tempfile.TemporaryDirectory() as temporary:
         work = (args.work or Path(temporary)).absolute()
+        os.environ["RECAFFE_CACHE"] = str(Path(temporary, "cache"))  # which starts empty
         suite = Suite(
             Pythons(args.peers, args.caffe), args.models and args.models.absolute(), work, args.only
         )

@@ -39,7 +39,7 @@ def pycaffe(job):
         from caffe.backends.native.codegen import host, target
 
         host.limit_to(target.AVX2)
-    net = caffe.Net(job["prototxt"], caffe.TEST, weights=job["weights"])
+    net = caffe.Net(job["prototxt"], caffe.TEST, weights=job["weights"], **job.get("options", {}))
 
     def forward(inputs):
         for name, values in inputs.items():
@@ -179,6 +179,16 @@ def pyramids(forward, name, sizes_recur):
     return run
 
 
+def ever_new_shapes(forward, name, counts):
+    """Runs shapes that never recur, the largest first. Yields each of the counts when it is reached."""
+    sides = np.random.RandomState(0).permutation(200 * 200)[: max(counts)]
+    forward({name: np.ones((1, 3, 220, 220), np.float32)})
+    for count, number in enumerate(sides, 1):
+        forward({name: np.ones((1, 3, 20 + number // 200, 20 + number % 200), np.float32)})
+        if count in counts:
+            yield count
+
+
 def peak_megabytes():
     with open("/proc/self/status") as status:
         return next(int(line.split()[1]) for line in status if line.startswith("VmHWM")) / 1024
@@ -193,6 +203,8 @@ def main(job):
 
     if job.get("avx2"):
         os.environ.update(AVX2_ONLY)
+    if job.get("cache"):
+        os.environ["RECAFFE_CACHE"] = job["cache"]
     job["manner"] = MANNERS.get(job["runtime"])
     inputs, expected = dict(np.load(job["inputs"])), np.load(job["expected"])
     work = RUNTIMES[job["runtime"]](job)
@@ -207,6 +219,10 @@ def main(job):
         for _ in range(job.get("warm_up", 0)):
             work(inputs)
         say(loss=loss, slowest=first)
+    elif "shapes" in job:
+        for report_after in ever_new_shapes(work, *inputs, job["shapes"]):
+            say(shapes=report_after)
+        return None
     elif "sizes_recur" in job:
         work = pyramids(work, *inputs, job["sizes_recur"])
         say(slowest=max(seconds(work, inputs) for _ in range(WARM_UP)))

@@ -1,11 +1,11 @@
 """The jobs that time forwards."""
 
 import compileall
+import tempfile
 from statistics import median
 
 import caffe
 
-from .peak import peak_flops
 from .race import ROUNDS, Contender, cold_starts, race
 from .suite import Suite
 from .tables import US, comparison, milliseconds, table
@@ -14,18 +14,20 @@ PEERS = ["OpenVINO", "ONNX Runtime", "ncnn", "OpenCV", "Caffe"]
 
 
 def forward(suite: Suite) -> None:
-    """Batch 1, against every peer; also the share of peak, and the cost of tuning."""
-    models = suite.models("classifiers")
-    races = {m.name: race(suite.pythons, [US, *PEERS], m.job(1, suite.pythons.peers)) for m in models}
+    """Batch 1, against every peer; also what tuning costs, with an empty and a warm cache of kernels."""
+    races, rows = {}, []
+    for model in suite.models("classifiers"):
+        with tempfile.TemporaryDirectory() as cache:
+            job = model.job(1, suite.pythons.peers) | {"cache": cache}
+            with Contender(suite.pythons, US, job) as first:
+                empty = first.report()
+            races[model.name] = results = race(suite.pythons, [US, *PEERS], job)
+        ours, theirs = results[US], results.get("OpenVINO")
+        memory = [empty["peak"], ours.peak, f"{ours.peak / theirs.peak:.2f}" if theirs else ""]
+        rows.append([f"`{model.name}`", f"{empty['slowest']:.2f}", f"{ours.slowest:.2f}", *memory])
     comparison("Batch 1, ms", races)
-    peak, rows = peak_flops(), []
-    for model in models:
-        ours, theirs = races[model.name][US], races[model.name].get("OpenVINO")
-        speed = model.flops / ours.seconds
-        memory = [ours.peak, f"{ours.peak / theirs.peak:.2f}" if theirs else ""]
-        rows.append([f"`{model.name}`", speed / 1e9, f"{speed / peak:.0%}", f"{ours.slowest:.2f}", *memory])
-    columns = ["GFLOP/s", f"Of the peak, {peak / 1e9:.0f}", "Tuning, s", "Peak MB", "Over OpenVINO's"]
-    table("Batch 1", columns, rows)
+    pauses, peaks = ([f"{name}, {cache}" for cache in ("empty", "warm")] for name in ("Pause, s", "Peak MB"))
+    table("Tuning, by the cache", [*pauses, *peaks, "Warm, over OpenVINO's"], rows)
 
 
 def against_openvino(suite: Suite, title: str, batch: int, avx2: bool) -> None:
@@ -59,6 +61,15 @@ def pyramid(suite: Suite) -> None:
         for kind, recur in [("the same 96 shapes again", True), ("new shapes each time", False)]
     }
     comparison("96 forwards, ms", races)
+
+
+def shapes(suite: Suite) -> None:
+    """The memory after ever more shapes that never recur."""
+    counts, rows = [1000, 2000, 5000, 10000], []
+    for model in suite.models("pyramid"):
+        with Contender(suite.pythons, US, model.job() | {"shapes": counts}) as contender:
+            rows.append([f"`{model.name}`", *(contender.report()["peak"] for _ in counts)])
+    table("Peak MB, by shapes seen", [f"{count:,}" for count in counts], rows)
 
 
 def cold(suite: Suite) -> None:

@@ -17,6 +17,7 @@ import numpy as np
 import caffe
 from caffe.backends.native.lower import nodes
 from caffe.backends.native.schedule import program
+from caffe.backends.native.schedule.bands import BandedRun
 from caffe.backends.native.threads import EncodedCalls, Timetable
 
 from .models import Model
@@ -66,11 +67,17 @@ class TimedParts:
             times.append(time.thread_time() - start)
 
 
+def parts_of(node: nodes.MapNode) -> list[nodes.MapNode]:
+    if isinstance(node, BandedRun):
+        return [link.node for link in node.links]
+    return [node.depthwise, node.pointwise] if isinstance(node, nodes.Separable) else [node]
+
+
 def described(graph: nodes.NodeGraph, node: nodes.MapNode) -> tuple[str, int]:
     """Its shapes, and the operations of a product by the direct method."""
     shapes = [graph.shapes[name] for name in (*node.inputs[:1], node.output)]
     flops = 0
-    for part in (node.depthwise, node.pointwise) if isinstance(node, nodes.Separable) else (node,):
+    for part in parts_of(node):
         if isinstance(part, nodes.Conv):
             flops += 2 * prod(graph.shapes[part.output]) * part.filters.terms.size
     if isinstance(node, nodes.MapCorrelation):

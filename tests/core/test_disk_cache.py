@@ -85,7 +85,7 @@ def test_what_others_may_write_is_not_read(cache, shared, bit):
 
 def test_another_users_cache_is_neither_read_nor_written(cache, monkeypatch):
     cache.write("key", b"content")
-    monkeypatch.setattr(os, "geteuid", lambda owner=os.geteuid(): owner + 1)
+    monkeypatch.setattr(os, "geteuid", lambda: os.getuid() + 1)
 
     cache.write("other key", b"content")
     DiskCache("more").write("key", b"content")

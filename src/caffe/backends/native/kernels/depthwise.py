@@ -1,6 +1,6 @@
 """Depthwise convolution, a *strip* of adjacent outputs at a time, which share their inputs and weights."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from math import prod
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from ..lower.nodes import Conv, MapCorrelation, Pair, sliding
 from ..schedule.arena import Address
 from ..schedule.memory import Tensor
 from ..schedule.stages import MIN_ITEM_WORDS, Stages
+from ..threads import Task
 from .epilogue import CONSTANTS, Epilogue, bias_of, constants_of
 from .packing import Panels, packed
 from .totals import MAX_PART, Parts, Total, clear_words
@@ -166,6 +167,18 @@ class Strips:
             residual_strips=self.residual_strips + first,
             spare=self.plan.scratch(self.plan.target.padded(channels)),
         )
+
+
+def depthwise_work(plan: Stages, node: Conv) -> Callable[[range], Task]:
+    """For pixels that are whole rows."""
+    y = plan.memory[node.output]
+    strips = Strips(plan, node, y)
+
+    def calls(pixels: range) -> Task:
+        first, stop = (end // y.shape.width * strips.per_row for end in (pixels.start, pixels.stop))
+        return [strips.call(y.origin, range(first, stop))]
+
+    return calls
 
 
 def plan_depthwise(plan: Stages, node: Conv) -> None:

@@ -4,6 +4,8 @@ A *row* is an output pixel. A *tile* is the sums of a few rows for one panel of 
  which stay in registers from the bias to the activation.
 """
 
+from collections.abc import Callable
+from functools import partial
 from itertools import chain
 from math import gcd, prod
 
@@ -14,6 +16,7 @@ from ..lower.nodes import Conv, MapShape
 from ..schedule.arena import Address
 from ..schedule.memory import Tensor
 from ..schedule.stages import Stages, split
+from ..threads import Task
 from .alarm import alarm_unless_finite
 from .epilogue import CONSTANTS, Epilogue, bias_of, constants_of
 from .packing import Panels, packed, panels_of
@@ -162,6 +165,11 @@ def by_panel(node: Conv, x: MapShape, y: MapShape) -> bool:
 
 def most_rows(x: MapShape, y: MapShape) -> int:
     return max(MIN_BLOCK_ROWS, BLOCK_WORDS // (x.channels + y.channels))
+
+
+def gemm_work(plan: Stages, node: Conv) -> Callable[[range], Task]:
+    x = plan.memory[node.inputs[0]]
+    return partial(Product(plan, node, x).calls, x.origin)
 
 
 def plan_gemm(plan: Stages, node: Conv) -> None:

@@ -5,12 +5,13 @@ from functools import reduce
 from math import inf
 from operator import add
 
-from ....core.sizes import example, length
+from ....core.sizes import example, length, settled
 from ...sums import LONG_SUM
 from ..codegen.emitter import Emitter, Int, Local, Pointer, Vector
 from ..codegen.library import Kernel
 from ..lower.nodes import ChannelSoftmax, Lrn, MapNode, NeighbourMean, Sum
 from ..schedule.stages import MIN_ITEM_WORDS, Stages
+from ..threads import Task
 from .functions import exp, log, power
 from .totals import Total, across_lanes
 
@@ -123,14 +124,24 @@ def channel_sum(
         f.store(result + f.entry(result_rows + row), across_lanes(f, add, sums.value))
 
 
-def plan_lrn(plan: Stages, node: Lrn) -> None:
+def lrn_kernel(plan: Stages, node: Lrn) -> Kernel:
     channels = plan.memory[node.output].shape.channels
-    plan_pixels(plan, node, plan.library.get(lrn, channels, node.span, node.alpha, node.beta, node.k))
+    return plan.library.get(lrn, settled(channels), node.span, node.alpha, node.beta, node.k)
+
+
+def lrn_work(plan: Stages, node: Lrn) -> Callable[[range], Task]:
+    return pixel_work(plan, node, lrn_kernel(plan, node))
+
+
+def plan_lrn(plan: Stages, node: Lrn) -> None:
+    plan_pixels(plan, node, lrn_kernel(plan, node))
 
 
 def plan_neighbour_mean(plan: Stages, node: NeighbourMean) -> None:
     plan_pixels(
-        plan, node, plan.library.get(neighbour_mean, plan.memory[node.output].shape.channels, node.span)
+        plan,
+        node,
+        plan.library.get(neighbour_mean, settled(plan.memory[node.output].shape.channels), node.span),
     )
 
 
@@ -150,18 +161,25 @@ def is_long(plan: Stages, channels: int) -> bool:
     return plan.target.vectors(channels) > LONG_SUM
 
 
-def plan_pixels(plan: Stages, node: MapNode, kernel: Kernel, **arguments: int) -> None:
+def pixel_work(plan: Stages, node: MapNode, kernel: Kernel, **arguments: int) -> Callable[[range], Task]:
     x, y = plan.memory[node.inputs[0]], plan.memory[node.output]
-    plan.stage(
-        [
-            kernel(
-                count=length(rows),
-                source=x.origin,
-                source_rows=plan.pixels(x) + rows.start,
-                result=y.origin,
-                result_rows=plan.pixels(y) + rows.start,
-                **arguments,
-            )
-        ]
-        for rows in plan.blocks(y.shape.pixels, least=MIN_ITEM_WORDS // example(x.shape.channels))
-    )
+    source_rows, result_rows = plan.pixels(x), plan.pixels(y)
+
+    def calls(rows: range) -> Task:
+        call = kernel(
+            count=length(rows),
+            source=x.origin,
+            source_rows=source_rows + rows.start,
+            result=y.origin,
+            result_rows=result_rows + rows.start,
+            **arguments,
+        )
+        return [call]
+
+    return calls
+
+
+def plan_pixels(plan: Stages, node: MapNode, kernel: Kernel, **arguments: int) -> None:
+    x = plan.memory[node.inputs[0]].shape
+    blocks = plan.blocks(x.pixels, least=MIN_ITEM_WORDS // example(x.channels))
+    plan.stage(map(pixel_work(plan, node, kernel, **arguments), blocks))

@@ -1,15 +1,16 @@
 """Pooling and resizing: each channel of an output comes from the same channel of a few input pixels."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import starmap
 from math import gcd, prod
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ....core.sizes import example, is_open, length
+from ....core.sizes import example, is_open, length, span
 from ....ir.ops import LOWEST
 from ....ir.windows import Window
 from ...sums import LONG_SUM
@@ -18,6 +19,7 @@ from ..lower.nodes import Pool, Resize
 from ..schedule.arena import Address
 from ..schedule.memory import Strides, Tensor
 from ..schedule.stages import MIN_ITEM_WORDS, Stages
+from ..threads import Task
 from .totals import Total
 
 MAX_UNROLLED_TAPS = 9  # their pointers fit the registers
@@ -162,9 +164,14 @@ def plan_pool_with_indices(plan: Stages, node: Pool) -> None:
     )
 
 
-def plan_pool(plan: Stages, node: Pool) -> None:
-    if node.indices:
-        return plan_pool_with_indices(plan, node)
+def pooled_vectors(plan: Stages, node: Pool) -> int:
+    """That one pass over a window takes."""
+    vectors = plan.target.vectors(plan.memory[node.output].shape.channels)
+    return 1 if unrolled_taps(prod(node.window.kernel)) else gcd(vectors, MAX_VECTORS)
+
+
+def pool_work(plan: Stages, node: Pool) -> Callable[..., Task]:
+    """From some pixels, and perhaps only some channels, to their calls."""
     x, y = plan.memory[node.inputs[0]], plan.memory[node.output]
     taps, windows = prod(node.window.kernel), plan.windows(x, node.window, y.shape.size)
     outside, shares = plan.filled(LOWEST if node.kind == "max" else 0.0, x.shape.channels), Address(0)
@@ -173,24 +180,33 @@ def plan_pool(plan: Stages, node: Pool) -> None:
         shares = plan.computed_table(
             partial(shares_of, node.window, node.count_pad), *sizes, dtype=np.float32
         )
-    unrolled = unrolled_taps(taps)
-    vectors = 1 if unrolled else gcd(plan.target.vectors(x.shape.channels), MAX_VECTORS)
-    plan.stage(
-        [
-            plan.library.get(pool, node.kind, unrolled, vectors, taps > LONG_SUM)(
-                count=length(rows),
-                channels=length(channels),
-                taps=taps,
-                source=x.origin + channels.start,
-                windows=windows + rows.start * taps,
-                outside=outside,
-                shares=shares + rows.start,
-                result=y.origin + channels.start,
-                result_rows=plan.pixels(y) + rows.start,
-            )
-        ]
-        for rows, channels in plan.pieces(y.shape, reads=taps, vectors=vectors)
+    kernel = plan.library.get(
+        pool, node.kind, unrolled_taps(taps), pooled_vectors(plan, node), taps > LONG_SUM
     )
+    every_channel, result_rows = span(0, y.shape.channels), plan.pixels(y)
+
+    def calls(rows: range, channels: range = every_channel) -> Task:
+        call = kernel(
+            count=length(rows),
+            channels=length(channels),
+            taps=taps,
+            source=x.origin + channels.start,
+            windows=windows + rows.start * taps,
+            outside=outside,
+            shares=shares + rows.start,
+            result=y.origin + channels.start,
+            result_rows=result_rows + rows.start,
+        )
+        return [call]
+
+    return calls
+
+
+def plan_pool(plan: Stages, node: Pool) -> None:
+    if node.indices:
+        return plan_pool_with_indices(plan, node)
+    calls, shape = pool_work(plan, node), plan.memory[node.output].shape
+    plan.stage(starmap(calls, plan.pieces(shape, prod(node.window.kernel), pooled_vectors(plan, node))))
 
 
 def resize(

@@ -18,7 +18,8 @@ from ..codegen.emitter import Emitter, Int, Local, Pointer, Vector
 from ..codegen.library import Call
 from ..lower.nodes import Conv, MapShape
 from ..schedule.arena import LINE_WORDS, WORD, Address
-from ..schedule.stages import Stages
+from ..schedule.stages import Stages, split
+from ..threads import Task
 from .alarm import Cancellation, able_to_witness, witnesses
 from .epilogue import CONSTANTS, Epilogue, bias_of, constants_of
 from .gemm import divide_panels
@@ -243,6 +244,17 @@ class Patches:
             plan.patches(x, *outputs) for x in (self.y, self.residual)
         )
 
+    @property
+    def block_size(self) -> int:
+        return SMALL_BLOCK if self.channels <= 128 else LARGE_BLOCK
+
+    def all_the_way(self, block: range) -> Task:
+        """From a few patches to their outputs, so that their transforms never leave the cache."""
+        stride, start = self.position_stride(self.block_size), self.product_words(self.block_size)
+        inputs = self.plan.scratch(start + self.positions * stride) + start
+        finishing = (call for panel in self.panels for call in self.finish(panel, block, inputs, stride))
+        return [self.transform(block, inputs, stride), *finishing]
+
     def position_stride(self, patches: int) -> int:
         """The extra line spreads the positions over the cache's sets."""
         return patches * self.channels + LINE_WORDS
@@ -324,14 +336,22 @@ def plan_by_panel(plan: Stages, patches: Patches) -> None:
 
 
 def plan_by_block(plan: Stages, patches: Patches) -> None:
-    """Take a few patches all the way, so that their transforms never leave the cache."""
-    size = SMALL_BLOCK if patches.channels <= 128 else LARGE_BLOCK
-    stride, start = patches.position_stride(size), patches.product_words(size)
-    inputs = plan.scratch(start + patches.positions * stride) + start
-    plan.stage(
-        [
-            patches.transform(block, inputs, stride),
-            *(call for panel in patches.panels for call in patches.finish(panel, block, inputs, stride)),
-        ]
-        for block in plan.blocks(patches.count, least=size, most=size)
-    )
+    size = patches.block_size
+    plan.stage(map(patches.all_the_way, plan.blocks(patches.count, least=size, most=size)))
+
+
+def winograd_work(plan: Stages, node: Conv) -> Callable[[range], Task]:
+    """For pixels that are whole rows of patches, without a dilation."""
+    patches = Patches(plan, node)
+    (_, _, height, width), (down, across) = patches.y.shape, patches.form
+
+    def first_patch(pixel: int) -> int:
+        image, row = divmod(pixel // width, height)
+        return (image * down.lines(height, 1) + down.lines(row, 1)) * across.lines(width, 1)
+
+    def calls(pixels: range) -> Task:
+        own = range(first_patch(pixels.start), first_patch(pixels.stop))
+        blocks = (own[part.start : part.stop] for part in split(len(own), -(-len(own) // patches.block_size)))
+        return [call for block in blocks for call in patches.all_the_way(block)]
+
+    return calls

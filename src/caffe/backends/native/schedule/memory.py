@@ -8,8 +8,8 @@ import numpy as np
 
 from ..codegen.target import Target
 from ..lower.nodes import MapShape, NodeGraph, Pair
-from .arena import Address, Arena
-from .regions import Regions, region_address, within_reach
+from .arena import WORD, Address, Arena
+from .regions import Regions, region_address, with_spare_line, within_reach
 from .sharing import Sharing
 
 NO_BORDER = 0, 0
@@ -28,6 +28,7 @@ class Tensor:
     origin: Address
     shape: MapShape
     strides: Strides
+    ring: int = 0  # if not 0, it holds only so many rows, and each takes the place of an earlier one
 
     def broadcast(self, shape: MapShape) -> "Tensor":
         """With as many pixels as `shape`, by standing still on the axes where it has only one."""
@@ -72,6 +73,12 @@ class MemoryPlan:
         if name not in self._tensors:
             self._tensors[name] = self._place(name)
         return self._tensors[name]
+
+    def place_ring(self, name: str, origin: Address, rows: int) -> int:
+        """Returns its size in words."""
+        x = self._tensor(name, origin)
+        self._tensors[name] = replace(x, strides=x.strides._replace(image=0), ring=rows)
+        return with_spare_line(WORD * rows * x.strides.row) // WORD
 
     def _place(self, name: str) -> Tensor:
         if name in self.sharing.twins:

@@ -18,6 +18,7 @@ from ..lower import nodes as g
 from ..lower.fusion import fuse
 from ..threads import ThreadPool, Timetable, encode
 from .arena import WORD, Address, Arena
+from .bands import in_bands
 from .memory import MemoryPlan
 from .planners import layout_needs, plan_nodes, planner
 from .regions import region_number
@@ -54,7 +55,7 @@ class Program:
         planners = [planner(graph, node) for node in graph.nodes]
         memory = MemoryPlan(graph, *layout_needs(graph, planners), shared.library.target, arena)
         plan = Stages(shared.library, shared.weights, memory, arena, threads, copying.clear_border)
-        plan_nodes(plan, graph, planners)
+        plan_nodes(plan, *in_bands(plan, graph, planners))
 
         regions, self._alarm, self._tables = memory.regions, plan.alarm.data, plan.computed_tables
         self._bases = arena.zeros(threads + len(regions.sizes), dtype=np.int64)

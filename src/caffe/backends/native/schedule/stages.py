@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from ....core.sizes import example, formulas_of, is_open, larger, smaller, span
 from ....ir.windows import Window
 from ..codegen.library import Call, Library
-from ..lower.nodes import Conv, MapShape, Pair
+from ..lower.nodes import Conv, MapShape, Pair, sliding
 from ..threads import Task
 from .arena import Address, Arena
 from .memory import MemoryPlan, Tensor
@@ -73,6 +73,7 @@ class Stages:
         self.target, self.threads, self._clear_border = library.target, threads, clear_border
         self.stages: list[list[Task]] = []
         self.scratch_words = 0
+        self.scratch_start = 0  # the words before it hold rings
         self.alarm = arena.zeros(1, dtype=np.int64)
         self.computed_tables: list[ComputedTable] = []
         self._tables: dict[Hashable, Address] = {}
@@ -115,8 +116,8 @@ class Stages:
 
     def scratch(self, words: int) -> Address:
         """Memory of whichever thread runs the item. Nothing in it outlasts the item."""
-        self.scratch_words = larger(self.scratch_words, words)
-        return SCRATCH
+        self.scratch_words = larger(self.scratch_words, self.scratch_start + words)
+        return SCRATCH + self.scratch_start
 
     def temporary(self, words: int) -> Address:
         """Memory that all threads see, from the first stage that names it to the last."""
@@ -144,6 +145,8 @@ class Stages:
 
     def pixels(self, x: Tensor, size: Pair | None = None, stride: Pair = (1, 1)) -> Address:
         """A table of the offsets of x's pixels: all of them, or a grid of this size and stride."""
+        if x.ring:
+            return self.windows(x, sliding(stride=stride), size or x.shape.size)
         image, row, pixel = x.strides
         sizes = x.shape.batch, *(size or x.shape.size)
         return self.grid(sizes, (image, stride[0] * row, stride[1] * pixel))
@@ -166,6 +169,8 @@ class Stages:
 
     def patches(self, x: Tensor, down: AxisWindows, across: AxisWindows) -> Address:
         """As `windows`. The offsets along each axis are worked out behind the table."""
+        if x.ring:
+            return self.crossings(x, down.places(), across.places())
         (image, *strides), axes = x.strides, (down, across)
         words = x.shape.batch * prod(axis.windows * axis.taps for axis in axes)
 
@@ -184,9 +189,10 @@ class Stages:
 
     def crossings(self, x: Tensor, rows: NDArray, columns: NDArray) -> Address:
         """As `windows`, from the row and the column of each window's taps."""
+        offsets = (rows % x.ring if x.ring else rows) * x.strides.row, columns * x.strides.pixel
         places = [
-            self.table(np.where((taps >= 0) & (taps < length), taps * stride, OUTSIDE))
-            for taps, length, stride in zip((rows, columns), x.shape.size, x.strides[1:], strict=True)
+            self.table(np.where((taps >= 0) & (taps < length), along, OUTSIDE))
+            for taps, length, along in zip((rows, columns), x.shape.size, offsets, strict=True)
         ]
 
         def calls(table: Address) -> Task:

@@ -6,6 +6,9 @@ Kernels fill them: at once if the sizes are fixed, and otherwise in each run, in
 from contextlib import ExitStack
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ..codegen.emitter import Bool, Emitter, Int, Local, Pointer, Pointers
 from .regions import MAX_WORDS
 
@@ -21,6 +24,11 @@ class AxisWindows(NamedTuple):
     taps: int
     dilation: int = 1
     group: int = 1
+
+    def places(self) -> NDArray:
+        """[windows, taps]: the pixel of each tap."""
+        groups, rest = np.divmod(np.arange(self.windows), self.group)
+        return np.add.outer(groups * self.jump + rest - self.pad, np.arange(self.taps) * self.dilation)
 
 
 def fill_grid(f: Emitter, rank: int, *, result: Pointer, loops: Pointers) -> None:
