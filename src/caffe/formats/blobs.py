@@ -32,9 +32,10 @@ RAW_TYPES: dict[int, str] = {pb.DOUBLE: "<f8", pb.FLOAT: "<f4", pb.FLOAT16: "<f2
 class StoredBlob:
     data: Floats
     diff: Floats | None = None
-    legacy: bool = False  # its shape is num, channels, height and width, whatever the blob's was
+    legacy: bool = False  # the file gives num, channels, height and width, whatever axes the blob had
 
     def fits(self, shape: Shape) -> bool:
+        """Whether it has this shape. A legacy shape also fits with its leading 1s left out."""
         return self.data.shape == ((1,) * (self.data.ndim - len(shape)) + shape if self.legacy else shape)
 
 
@@ -68,7 +69,7 @@ def read_blob(reader: wire.Reader, length: int) -> StoredBlob:
         elif number in (RAW_DATA, RAW_DIFF) and kind == wire.BYTES:
             raw[number] = reader.read(value)
     data, diff = parts[DOUBLE_DATA] or parts[DATA], parts[DOUBLE_DIFF] or parts[DIFF]
-    if not data:  # beside ordinary values, these numbers are some other fork's
+    if not data:  # if there are ordinary values, NVCaffe's field numbers mean something else
         data = raw_values(raw.get(RAW_DATA), numbers.get(RAW_DATA_TYPE))
         diff = diff or raw_values(raw.get(RAW_DIFF), numbers.get(RAW_DIFF_TYPE))
     legacy = any(number in numbers for number in LEGACY_AXES)
@@ -102,9 +103,8 @@ def encode_blob(blob: StoredBlob) -> list[wire.Chunk]:
     chunks: list[wire.Chunk] = [head.SerializeToString()]
     for number, values in (DATA, blob.data), (DIFF, blob.diff):
         if values is not None and values.size:
-            chunks += wire.nested(
-                number, [np.ascontiguousarray(values, "<f4").reshape(-1).view(np.uint8).data]
-            )
+            flat = np.ascontiguousarray(values, "<f4").reshape(-1)
+            chunks += wire.nested(number, [flat.view(np.uint8).data])
     return chunks
 
 
@@ -126,6 +126,7 @@ def binary_file(path: FilePath) -> Iterator[wire.Reader]:
 
 
 def checked_reader(stream: BinaryIO) -> wire.Reader:
+    """A reader of the stream, after refusing an empty file or a failed download."""
     if not (start := stream.read(1024)):
         raise ParseError("the file is empty", hint="It may have been truncated. Get it again.")
     refuse_stand_ins(start)

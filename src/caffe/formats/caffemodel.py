@@ -14,7 +14,7 @@ from .text_syntax import shortened
 from .weights import Shared, StoredLayer, references, solverstate_instead, with_shared
 
 NET = pb.NetParameter
-# The fields for a layer's name and blobs, in today's message, V1's and V0's.
+# The numbers of the fields that hold a layer's name and its blobs, in today's message, V1's and V0's.
 LAYER, V1_LAYER, V0_LAYER = (1, 7), (4, 6), (1, 50)
 SPEC = pb.LayerParameter
 PROTOTXT = re.compile(rb"(\xef\xbb\xbf)?(\s++|#[^\r\n\x00-\x08]*+)*+[a-z_]+\s*[:{][^\x00-\x08\x0e-\x1f]*+\Z")
@@ -62,7 +62,11 @@ def refuse_other_kinds(start: bytes) -> None:
 
 
 class LayerReader:
-    """A blob with too few values is refused late: the name may follow it, and it may be shared."""
+    """Reads one layer's name, wiring and blobs.
+
+    A blob with the wrong number of values is refused only by `require_values`. The layer's name, which the
+    error needs, may come after it, and a blob without values may turn out to be shared.
+    """
 
     def __init__(self, reader: wire.Reader) -> None:
         self._reader, self.layer = reader, StoredLayer("", [])
@@ -108,13 +112,15 @@ def warn_of_shared(layers: list[StoredLayer]) -> None:
 
 
 def write_caffemodel(net_name: str, layers: list[StoredLayer], path: FilePath) -> None:
-    """A shared parameter gets a shape and no values, so that a reader which cannot find its owner stops."""
+    """A shared parameter gets a shape and no values, so a reader that cannot find its owner refuses it."""
     warn_of_shared(layers)
     with writing(path) as stream:
         stream.write(NET(name=net_name).SerializeToString() + references(layers).SerializeToString())
         for layer in layers:
-            blobs = (chunk for blob in layer.blobs if blob for chunk in wire.nested(LAYER[1], encoded(blob)))
-            stream.writelines(wire.nested(NET.LAYER_FIELD_NUMBER, [layer.spec.SerializeToString(), *blobs]))
+            chunks: list[wire.Chunk] = [layer.spec.SerializeToString()]
+            for blob in filter(None, layer.blobs):
+                chunks += wire.nested(SPEC.BLOBS_FIELD_NUMBER, encoded(blob))
+            stream.writelines(wire.nested(NET.LAYER_FIELD_NUMBER, chunks))
 
 
 def encoded(blob: StoredBlob | Shared) -> list[wire.Chunk]:

@@ -32,7 +32,7 @@ def reason(error: OSError | ValueError) -> str:
 
 @contextmanager
 def reading(path: FilePath) -> Iterator[BinaryIO]:
-    """An open file. Errors in the block get its name."""
+    """Opens a file to read. Errors that are raised in the block get its name."""
     name = os.fsdecode(path)
     try:
         stream = open(name, "rb")  # noqa: SIM115
@@ -57,7 +57,7 @@ def read_bytes(path: FilePath, limit: int) -> bytes:
 
 
 def decode(data: bytes) -> str:
-    """UTF-8, with any line ends. Other bytes survive as surrogates, as they do in file names."""
+    """Decodes UTF-8 with any line ends. Other bytes survive as surrogates, as they do in file names."""
     return data.decode("utf-8-sig", "surrogateescape").replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -78,7 +78,7 @@ def read_lines(path: FilePath) -> Iterator[tuple[int, str]]:
 
 
 def refuse_stand_ins(start: bytes) -> None:
-    """What a failed download leaves under the name of the file that was wanted."""
+    """Refuses what a failed download leaves in a file's place: a web page, an LFS pointer or an archive."""
     if WEB_PAGE.match(start[:1024]):
         raise ParseError("this is a web page", hint="Download the file again, from its raw or direct link.")
     if start.startswith(LFS_POINTER):
@@ -90,7 +90,7 @@ def refuse_stand_ins(start: bytes) -> None:
 
 @contextmanager
 def writing(path: FilePath) -> Iterator[BinaryIO]:
-    """A file that gets its name only once it is whole and on disk. Until then an older one stays intact."""
+    """Opens a file that gets its name only once it is whole on disk. Until then an older one is intact."""
     name = os.fsdecode(path)
     if "\0" in name:
         raise FileError(f"Could not write file {name!r}: no name may hold a zero byte")

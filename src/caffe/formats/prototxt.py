@@ -26,15 +26,15 @@ KINDS = {pb.NetParameter.DESCRIPTOR: "net", pb.SolverParameter.DESCRIPTOR: "solv
 
 # By layer type, the blocks whose fields are not the schema's, although their name is. The registry fills it.
 own_blocks: dict[bytes, set[str]] = {}
-# The types that only we define. Any other may have fields of its own in a block that a fork added.
+# Our types, less any that a user replaced. Another type may have its own fields in a block that a fork named.
 built_in_types: set[bytes] = set()
 FORK_BLOCKS = {field.name for field in pb.LayerParameter.DESCRIPTOR.fields if field.number > 20000}
-# Each finds what else the layers of a file need, so that an error for an unknown field can list that too.
+# Checks that find unknown layer types and the like, so that the error for an unknown field lists those too.
 layer_checks: list[Callable[[Iterable[pb.LayerParameter], str], Iterable[CaffeError]]] = []
 
 
 def read_net(path: FilePath) -> pb.NetParameter:
-    """A net of any age, in today's form."""
+    """Reads a net, and upgrades it if it has an older form."""
     return parse_net(contents(path), os.fsdecode(path))
 
 
@@ -63,7 +63,7 @@ def contents(path: FilePath) -> bytes:
 
 
 def refuse_binary(start: bytes, name: str) -> None:
-    """Ask only once the text has failed, since a comment may hold any bytes."""
+    """Call it only once parsing has failed, since a valid prototxt's comment may hold any bytes."""
     if BINARY.match(start):
         raise ParseError(
             "this is a binary file, where a prototxt was expected",
@@ -91,6 +91,7 @@ def parse(data: bytes, kind: type[M], name: str) -> M:
 
 
 def refuse_other_kind(text: Text, message: Message) -> None:
+    """Says so if a solver file is given as a net, or the reverse."""
     names = {entry.name for entry in text.entries}
     if message.DESCRIPTOR in KINDS and not names <= set(message.DESCRIPTOR.fields_by_name):
         for descriptor, kind in KINDS.items():
@@ -100,7 +101,10 @@ def refuse_other_kind(text: Text, message: Message) -> None:
 
 
 def fill(message: Any, entries: list[Entry], text: Text, unknown: list[CaffeError]) -> None:
-    """Fields and choices that the schema lacks are left out, and added to `unknown`."""
+    """Sets the message's fields from the entries.
+
+    A field or an enum value that the schema lacks is added to `unknown`, so that one error can list them all.
+    """
     fields = message.DESCRIPTOR.fields_by_name
     if isinstance(message, pb.IgnoredBlock) and [entry.name for entry in entries] != ["text"]:
         message.text = spelled(entries)
@@ -138,6 +142,7 @@ def fill(message: Any, entries: list[Entry], text: Text, unknown: list[CaffeErro
 
 
 def own_blocks_of(layer: list[Entry]) -> set[str]:
+    """The names of the layer's blocks that are kept as text, although the schema has such a block."""
     kind = next((value for name, value, _ in layer if name == "type" and isinstance(value, bytes)), b"")
     declared = own_blocks.get(kind, set())
     if kind in built_in_types:
@@ -146,11 +151,10 @@ def own_blocks_of(layer: list[Entry]) -> set[str]:
 
 
 def fits(block: Entry) -> bool:
-    """Whether the schema's block of that name has all of its fields."""
+    """Whether the schema's block of that name has every field that this block has."""
     unknown: list[CaffeError] = []
-    if isinstance(block.value, list) and isinstance(
-        child := getattr(pb.LayerParameter(), block.name), Message
-    ):
+    child = getattr(pb.LayerParameter(), block.name)
+    if isinstance(block.value, list) and isinstance(child, Message):
         try:
             fill(child, block.value, Text("", ""), unknown)
         except ParseError:
@@ -159,7 +163,10 @@ def fits(block: Entry) -> bool:
 
 
 def keep_custom(message: Any, entry: Entry, text: Text, unknown: list[CaffeError]) -> None:
-    """A layer's unknown `*_param` may belong to a user's type, which is for the registry to say."""
+    """Keeps a layer's unknown `*_param` as text, as it may be a user's type's. The registry checks it.
+
+    Any other unknown field is an error, which goes to `unknown`.
+    """
     name, value, start = entry
     if isinstance(message, pb.LayerParameter) and name.endswith("_param") and isinstance(value, list):
         message.custom_param.add(name=name, text=spelled(value), line=text.line(start))
@@ -168,10 +175,11 @@ def keep_custom(message: Any, entry: Entry, text: Text, unknown: list[CaffeError
 
 
 def note(unknown: list[CaffeError], fact: str, text: Text, start: int) -> ParseError | None:
-    """Each fact is noted once, and only so many are, so that a hostile file costs little."""
+    """Adds an error to `unknown`, unless that has it already or is full. So a hostile file costs little."""
     if len(unknown) >= limits.LISTED_FAULTS or any(error.fact == fact for error in unknown):
         return None
-    unknown.append(error := ParseError(fact, place=text.place(start)))
+    error = ParseError(fact, place=text.place(start))
+    unknown.append(error)
     return error
 
 
@@ -194,7 +202,7 @@ def scalar(field: FieldDescriptor, value: str | bytes | list[Entry]) -> object:
 
 
 def as_name(data: bytes) -> str:
-    """Caffe's strings need not be UTF-8, and protobuf's must. Escapes keep different names different."""
+    """Decodes a string. Caffe's need not be UTF-8 but protobuf's must, so other bytes become escapes."""
     return data.decode("utf-8", "backslashreplace")
 
 

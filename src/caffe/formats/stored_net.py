@@ -20,7 +20,7 @@ from .files import FilePath, reading
 from .prototxt import BINARY, as_name
 
 FIELDS = pb.LayerParameter.DESCRIPTOR.fields_by_number
-CONTESTED = range(137, 200)  # numbers of a layer's blocks
+CONTESTED = range(137, 200)  # the numbers of a layer's blocks on which forks disagree
 # The types whose one block has the same fields in every fork, whatever its own number is there.
 BLOCK_OF_TYPE = {
     "BatchNorm": "batch_norm_param",
@@ -121,7 +121,10 @@ def without_v0_blobs(field: Field) -> Field:
 
 
 def fill_layer(layer: pb.LayerParameter, fields: list[Field], is_ours: bool) -> bool:
-    """Returns whether all was understood. Unknown single values are NVCaffe's choices of precision."""
+    """Merges the fields into the layer, and returns whether all were understood.
+
+    Unknown fields that are not blocks are ignored: they are NVCaffe's choices of precision.
+    """
     blocks = [x for x in fields if x.number in CONTESTED or x.number not in FIELDS]
     clear = merge(layer, *(field for field in fields if field not in blocks))
     blocks = [field for field in blocks if field.kind == wire.BYTES]
@@ -131,7 +134,7 @@ def fill_layer(layer: pb.LayerParameter, fields: list[Field], is_ours: bool) -> 
 
 
 def merge(message: Any, *fields: Field) -> bool:
-    """Returns whether the schema has these fields, and all that is in them."""
+    """Merges the fields into the message. Returns whether the schema has them, and all that is in them."""
     understood = [merge_one(message, field) for field in fields]
     return all(understood)
 
@@ -151,5 +154,8 @@ def merge_one(message: Any, field: Field) -> bool:
 
 
 def is_alone(model: FilePath, weights: FilePath | None) -> bool:
-    """Whether the model is a caffemodel. Beside other weights it is not: the two look swapped."""
+    """Whether `model` is a caffemodel that is given without a prototxt.
+
+    If `weights` is another file, the answer is no, since the two arguments are probably swapped.
+    """
     return (weights is None or os.fsdecode(weights) == os.fsdecode(model)) and holds_weights(model)

@@ -34,7 +34,7 @@ class Entry(NamedTuple):
 
 
 class Text:
-    """Parses on construction. `entries` is the result."""
+    """Parses the text into `entries`. `name` is the file's name, for errors."""
 
     def __init__(self, text: str, name: str) -> None:
         self.text, self.name = text, name
@@ -45,7 +45,7 @@ class Text:
         self.entries = self._block("", 0)
 
     def line(self, offset: int) -> int:
-        """Counting goes on from the last question, so that asking for many lines in order stays linear."""
+        """The line of an offset. It counts on from the last call, so many calls in order take linear time."""
         start, line = self._counted if offset >= self._counted[0] else (0, 1)
         self._counted = offset, line + self.text.count("\n", start, offset)
         return self._counted[1]

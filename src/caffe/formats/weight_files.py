@@ -17,5 +17,5 @@ def read_weight_file(path: FilePath) -> list[StoredLayer]:
 
 
 def listed_files(names: str) -> list[str]:
-    """Commas part several files, unless there is one of that very name."""
+    """Splits a list of files at its commas, unless the whole text is the name of a file."""
     return [names] if os.path.exists(names) else [name.strip() for name in names.split(",") if name.strip()]

@@ -74,7 +74,10 @@ class Reader:
         return values
 
     def unpacked(self, tag: int, dtype: str, end: int) -> NDArray:
-        """The value that is next, and those right after it that have the same one-byte tag."""
+        """Reads a run of a repeated field that is not packed: the next value, and those that follow it.
+
+        Each of those has `tag`, which must be one byte, in front of it.
+        """
         record, start = np.dtype([("tag", "u1"), ("value", dtype)]), self.stream.tell()
         data = bytes([tag]) + self.read(min(end - start, RUN_LENGTH * record.itemsize))
         records = np.frombuffer(data, record, len(data) // record.itemsize)

@@ -26,7 +26,7 @@ class Fit(NamedTuple):
 
 
 class Loading:
-    """One file, or several that are given together. It changes only the `wanted` parameters, or else all."""
+    """Loads one file, or several that are given together, into the `wanted` parameters, or else all."""
 
     def __init__(self, parameters: ParameterTable, wanted: Iterable[Parameter] | None = None) -> None:
         self._parameters = parameters
@@ -35,9 +35,9 @@ class Loading:
         self._given: set[Parameter] = set()
 
     def add(self, layers: list[StoredLayer], of_other_nets: Collection[str] = ()) -> None:
-        """Layers match by name. Nothing changes unless all of them fit.
+        """Loads one file's layers, matched by name. Nothing changes unless all of them fit.
 
-        The file must have a layer of this net, or one of those that it is also meant for.
+        The file must have weights for a layer of this net, or for a layer that is named in `of_other_nets`.
         """
         require_settled(self._parameters.layers)
         layers = unfolded(layers, self._parameters.layers)
@@ -50,7 +50,11 @@ class Loading:
         self.assign([self.fit(wired, x, Neighbours(following.get(x), unclaimed)) for wired, x in matches])
 
     def warn_of_missing(self) -> None:
-        """Files that replace nothing complete the earlier ones. Others are a new version of the whole."""
+        """Names the layers that got no weights.
+
+        If these files replaced no weights that were loaded before, they add to those. Otherwise they are
+        taken for a new version of the whole net, and must cover it themselves.
+        """
         covered = self._given if self._given & self._earlier else self._given | self._earlier
         if missing := list(dict.fromkeys(p.wired.name for p in self._wanted if p not in covered)):
             log.logger.warning("The file has no weights for these layers: %s", ", ".join(missing))
@@ -73,6 +77,7 @@ class Loading:
         return matches
 
     def fit(self, wired: WiredLayer, layer: StoredLayer, neighbours: Neighbours) -> Fit:
+        """Checks a stored layer against the net's, and pairs their blobs. It changes nothing."""
         blobs, parameters, stored = wired.layer.blobs, self._parameters.of(wired), layer.blobs
         if parameters and not any(parameter in self._wanted for parameter in parameters):
             return Fit(wired, [], None)
@@ -80,7 +85,8 @@ class Loading:
         # Caffe's HDF5 files leave out what a layer shares, and so do not tell how many blobs it has.
         may_be_more = not layer.complete and any(p.wired is not wired for p in parameters[len(stored) :])
         if len(layer.values) == len(stored) and not may_be_more:
-            self._parameters.fork_of(wired).check(count := len(stored))
+            count = len(stored)
+            self._parameters.fork_of(wired).check(count)
             stored = [*wired.layer.adapt_weights(wired.layer.gather_weights(layer, neighbours))]
         if len(stored) > len(blobs) or (layer.complete and len(stored) < len(blobs)):
             raise WeightsError(
@@ -105,6 +111,7 @@ class Loading:
         return Fit(wired, [pair for pair in values if pair[0] in self._wanted], count)
 
     def assign(self, fits: list[Fit]) -> None:
+        """Gives the parameters their values, and settles which fork each layer is."""
         taken: set[int] = set()  # one stored array may serve several parameters, which must not alias
         for parameter, source in dict(pair for fit in fits for pair in fit.values).items():
             if not all_finite(source.data):
@@ -148,8 +155,9 @@ def no_match(theirs: list[str], ours: list[str]) -> WeightsError:
 
 
 def listed(names: list[str]) -> str:
+    """The first few names, quoted, for a message."""
     distinct = list(dict.fromkeys(names))
-    return (
-        ", ".join(f'"{log.printable(name)}"' for name in distinct[:4]) + ", ..." * (len(distinct) > 4)
-        or "none"
-    )
+    shown = [f'"{log.printable(name)}"' for name in distinct[:4]]
+    if len(distinct) > 4:
+        shown.append("...")
+    return ", ".join(shown) or "none"

@@ -36,7 +36,7 @@ class Parameter:
 
 
 class Listener:
-    """Calls a method for as long as its object lives. A cycle would keep a dropped net's weights."""
+    """Calls a method without keeping its object alive, since a cycle would keep a dropped net's weights."""
 
     _method: WeakMethod[Callable[[], None]] | None = None
 
@@ -56,17 +56,17 @@ class LayerWeights:
 
 
 def weights_in(net: Scope) -> list[LayerWeights]:
-    """Of every layer, in order."""
+    """The weights of every layer of the net, in order."""
     return [layer.get(Scope).var(LAYER).get(LayerWeights) for _, layer in net.var(WEIGHTS).get(Scope).items()]
 
 
 class ParameterTable:
-    """Ownership is known here alone. Blobs and layers do not know whether they share."""
+    """Records which layer owns each parameter. Blobs and layers do not know whether they share."""
 
     def __init__(self, net: Scope) -> None:
         self.owned: list[Parameter] = []
         self.scopes: dict[WiredLayer, Scope] = {}
-        self.on_new_fork = Listener()  # the weights may have been loaded into another net
+        self.on_new_fork = Listener()  # also called if a net that shares these weights loads a file
         self._net, self._all = net, net.new_scope(WEIGHTS)
 
     @property
@@ -74,7 +74,7 @@ class ParameterTable:
         return self.scopes.keys()
 
     def add(self, wired: WiredLayer, name: str) -> None:
-        """The name is the layer's, made distinct."""
+        """Enters the layer's blobs, and shares those that are named. `name` is the layer's, made unique."""
         scope = self.scopes[wired] = self._all.new_scope(name)
         own = scope.var(LAYER).get_mutable(LayerWeights, wired, Fork(wired, self.on_new_fork), [])
         specs = wired.planned.spec.param
@@ -86,11 +86,13 @@ class ParameterTable:
             if index in wired.layer.fixed_params:
                 spec.lr_mult = spec.decay_mult = 0
             if found := scope.find_var(SHARED + spec.name):
-                share(blob, spec, owner := found.get(Parameter))
+                owner = found.get(Parameter)
+                share(blob, spec, owner)
                 if len(wired.layer.blobs) == len(owner.wired.layer.blobs):
                     own.fork.follow(self.fork_of(owner.wired))
             else:
-                self.owned.append(owner := Parameter(wired, index, blob, spec))
+                owner = Parameter(wired, index, blob, spec)
+                self.owned.append(owner)
                 if spec.name:
                     self._net.var(SHARED + spec.name).set(owner)
             own.parameters.append(owner)

@@ -1,4 +1,7 @@
-"""Wiring: names become numbered blobs, and a blob that is used more than once gets a Split."""
+"""A Plan says how a net's layers connect, before any of them is built.
+
+Names become numbered blobs, and a blob that is used more than once gets a Split.
+"""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -53,7 +56,8 @@ def make_plan(net: NetParameter, source: str, allow_python_layers: bool = True) 
     origins = origins_of_bottoms(specs, source)
     settle_from_net(specs, origins)
     for spec in with_splits(specs, origins):
-        with located(place := place_of(spec, source)):
+        place = place_of(spec, source)
+        with located(place):
             kind = find_kind(spec, allow_python_layers)
             bottoms, tops = tuple(current[name] for name in spec.bottom), []
             unread.difference_update(bottoms)
@@ -118,19 +122,21 @@ def loss_weights(spec: LayerParameter, kind: type[LayerType]) -> tuple[float, ..
 
 
 def included_layers(net: NetParameter, source: str) -> list[LayerParameter]:
-    """Copies, since the plan changes them."""
+    """Copies of the layers that the net's state includes. They are copies since the plan changes them."""
     specs = []
     for layer in net.layer:
         with located(place_of(layer, source)):
             if is_included(layer, net.state):
-                specs.append(spec := LayerParameter(phase=net.state.phase))
+                spec = LayerParameter(phase=net.state.phase)
                 spec.MergeFrom(layer)
-            else:  # a misspelt block must not wait for another phase to be found
+                specs.append(spec)
+            else:  # report a misspelt block now, and not only when its phase is built
                 registry.check_blocks(layer, registry.classes(layer.type))
     return specs
 
 
 def origins_of_bottoms(specs: list[LayerParameter], source: str) -> list[list[Origin]]:
+    """For each bottom of each layer, the top that it reads."""
     latest: dict[str, Origin] = {}
     origins = []
     for number, spec in enumerate(specs):
@@ -151,7 +157,10 @@ def origins_of_bottoms(specs: list[LayerParameter], source: str) -> list[list[Or
 
 
 def with_splits(specs: list[LayerParameter], origins: list[list[Origin]]) -> Iterator[LayerParameter]:
-    """The names are Caffe's, since scripts see them. A loss weight counts as a use, and takes top 0."""
+    """Yields the layers, with a Split after each top that is used more than once.
+
+    The Splits' names are Caffe's, since scripts see them. A loss weight counts as a use, and takes top 0.
+    """
     readers = Counter(origin for bottoms in origins for origin in bottoms)
     branches: dict[Origin, Iterator[str]] = {}
     for number, spec in enumerate(specs):

@@ -26,7 +26,10 @@ class Side(NamedTuple):
 
 
 class Check(NamedTuple):
-    """Values that must be valid indices. They are an output, so that no backend has to stop for them."""
+    """Values that must be valid indices, such as labels.
+
+    They become an output of the graph and are checked afterwards, so that no backend has to stop for them.
+    """
 
     values: Value
     allowed: IndexRange
@@ -34,7 +37,7 @@ class Check(NamedTuple):
 
 
 class Walk:
-    """Knows the newest value of each memory, so a write through one blob shows in all that share with it.
+    """Traces layers, and tracks each memory's newest value, so that blobs which share memory see a write.
 
     A subclass says where the values come from that no layer has written yet. The layers must be reshaped.
     To leave sizes open, put the inputs' shapes in `open_shapes` first. It gains those of the tops.
@@ -44,20 +47,21 @@ class Walk:
         self.ops = ops
         self.open_shapes: dict[Blob, Shape] = {}
         self.written: dict[Memory, Side] = {}
-        self.zeros: set[Memory] = set()  # known to hold nothing else, which saves computing with them
+        self.zeros: set[Memory] = set()  # known to be all zeros, so work on them can be skipped
         self.checks: list[Check] = []
         self.seen: dict[WiredMath, list[Value]] = {}  # what each forward read: its inputs, then any key
         self._views: dict[Memory, dict[Blob, Value]] = {}
 
     def source(self, side: Side, shape: Shape) -> Value:
+        """The value of a blob's side that no layer in this walk has written."""
         raise NotImplementedError
 
     def key(self, wired: WiredMath) -> Value:
-        """What this random layer draws from."""
+        """The key from which this random layer draws."""
         raise NotImplementedError
 
     def label(self, wired: WiredMath) -> str:
-        """What the layer's values get as their `layer`."""
+        """The name that the layer's values carry in the Graph, as their `layer`."""
         return wired.name
 
     def shape_of(self, blob: Blob) -> Shape:
@@ -76,7 +80,7 @@ class Walk:
         return x if x.shape == shape else self.ops.reshape(x, shape)
 
     def write(self, side: Side, value: Value | None) -> None:
-        """None stands for zeros."""
+        """Makes the value the newest of the side's memory. None stands for zeros."""
         self.written[memory := side.memory] = side
         if value is None:
             self.zeros.add(memory)

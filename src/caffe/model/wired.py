@@ -18,10 +18,12 @@ from ..layer_types import HostLayer, LayerType, MathLayer
 from .gradients import Gradients
 from .plan import PlannedLayer
 
-MAX_SHAPES = 128  # of its bottoms, for which a layer's answers are remembered
+MAX_SHAPES = 128  # a layer caches its tops' shapes for this many shapes of its bottoms
 
 
 class WiredLayer:
+    """A layer with its bottom and top blobs. `number` is its index in the net."""
+
     layer: LayerType
     gradients: Gradients  # set once the whole net is built
 
@@ -43,7 +45,10 @@ class WiredLayer:
         raise NotImplementedError
 
     def weigh_losses(self) -> None:
-        """A loss weight lives in its top's diff, where a user may change it. A new shape needs it anew."""
+        """Fills each loss top's diff with its weight, as Caffe does.
+
+        A user may change it there, so it is written again only after the top has been reshaped.
+        """
         if self.losses and self._loss_stamps != (stamps := [top.stamp for top, _ in self.losses]):
             self._loss_stamps = stamps
             for top, weight in self.losses:
@@ -51,6 +56,8 @@ class WiredLayer:
 
 
 class WiredHost(WiredLayer):
+    """A layer that runs on NumPy arrays, outside any Graph."""
+
     layer: HostLayer
 
     def setup(self) -> None:
@@ -73,7 +80,11 @@ class WiredHost(WiredLayer):
 
 
 class WiredMath(WiredLayer):
-    """Its `inputs` are what `compute` reads: the bottoms, the params and the states, with their `shapes`."""
+    """A layer that is traced into a Graph.
+
+    `inputs` are the blobs that `compute` reads: the bottoms, the parameters and the states. `shapes` are the
+    shapes in which it reads them.
+    """
 
     layer: MathLayer
 
@@ -90,20 +101,20 @@ class WiredMath(WiredLayer):
 
     def setup(self) -> None:
         layer, shapes = self.layer, [blob.shape for blob in self.bottoms]
-        layer.top_shapes(*shapes)  # its complaints are the clearest, so they come first
+        layer.top_shapes(*shapes)  # first, because its errors are the clearest
         layer.blobs.extend(Blob(*shape) for shape in layer.param_shapes(*shapes))
         if layer.is_random:
             self.stream = self.scope.var("random").get_mutable(RandomStream)
 
     @property
     def key(self) -> NDArray:
-        """What the latest forward's random numbers follow from."""
+        """The key from which the latest forward drew its random numbers."""
         assert self.stream
         return random_key(self.stream.seed, self.stream.position, workers.rank)
 
     @property
     def is_idle(self) -> bool:
-        """Whether every top is empty, as for an empty batch. The libraries do not all cope with that."""
+        """Whether every top is empty, as for an empty batch. Not all backends can run such a layer."""
         return not any(top.count for top in self.tops)
 
     def reshape(self) -> None:

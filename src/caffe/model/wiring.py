@@ -22,11 +22,12 @@ BLOBS, LAYERS = "blobs", "layers"  # with WEIGHTS, the children of a net's scope
 
 
 class Wiring:
-    """A plan made real. Layers are set up in order, since each needs the shapes of its bottoms."""
+    """A plan's blobs, layers and parameters. Layers are set up in order, since each needs its bottoms."""
 
     def __init__(self, plan: Plan, scope: Scope) -> None:
         self.plan, self.parameters = plan, ParameterTable(scope)
         blobs, layers = scope.new_scope(BLOBS), scope.new_scope(LAYERS)
+        # Of two blobs with one name, the later one keeps it, so the names are made unique from the end.
         self.blobs = [blobs.var(name).get_mutable(Blob) for name in distinct(plan.blob_names[::-1])][::-1]
         names = distinct(tuple(layer.spec.name for layer in plan.layers))
         self.layers = [self._wire(number, name, layers.new_scope(name)) for number, name in enumerate(names)]
@@ -35,9 +36,8 @@ class Wiring:
             wired.gradients = gradients
         # For each blob, the last layer that needs its values. An output or a loss is needed after them all.
         self.last_use = {blob: index for index, wired in enumerate(self.layers) for blob in wired.bottoms}
-        results = [self.blobs[i] for i in plan.outputs] + [
-            top for wired in self.layers for top, _ in wired.losses
-        ]
+        results = [self.blobs[i] for i in plan.outputs]
+        results += [top for wired in self.layers for top, _ in wired.losses]
         self.last_use.update(dict.fromkeys(results, len(self.layers)))
         if log.setup.isEnabledFor(logging.INFO):
             self._describe()
@@ -70,25 +70,23 @@ class Wiring:
         for blob in wired.planned.bottoms:
             log.setup.info("%s <- %s", wired.name, names[blob])
         for blob in wired.planned.tops:
-            log.setup.info(
-                "%s -> %s%s", wired.name, names[blob], " (in-place)" * (blob in wired.planned.bottoms)
-            )
+            note = " (in-place)" if blob in wired.planned.bottoms else ""
+            log.setup.info("%s -> %s%s", wired.name, names[blob], note)
         for top, weight in zip(wired.tops, wired.planned.loss_weights, strict=True):
             log.setup.info("Top shape: %s", " ".join([*map(str, top.shape), f"({top.count})"]))
             if weight:
                 log.setup.info("    with loss weight %g", weight)
 
     def _describe(self) -> None:
-        log.setup.info(
-            "Memory required for data: %d", 4 * sum(top.count for s in self.layers for top in s.tops)
-        )
+        floats = sum(top.count for wired in self.layers for top in wired.tops)
+        log.setup.info("Memory required for data: %d", 4 * floats)
         for blob in self.plan.outputs:
             log.setup.info("This network produces output %s", self.plan.blob_names[blob])
         log.setup.info("Network initialization done.")
 
 
 def distinct(names: tuple[str, ...]) -> list[str]:
-    """The names, with a number after any that has come before."""
+    """Makes the names unique, by adding a line break and a number to each repeat."""
     seen: Counter[str] = Counter()
     result = []
     for name in names:
