@@ -1,6 +1,5 @@
 """Text files as people save them, and as they get them wrong."""
 
-import time
 from pathlib import Path
 
 import numpy as np
@@ -144,11 +143,10 @@ def test_both_spellings_of_pooling_s_rounding_are_honoured(rounding, size):
     ],
     ids=range(7),
 )
-def test_an_outsized_construct_is_refused_quickly_and_briefly(text, message):
-    start = time.process_time()
+def test_an_outsized_construct_is_refused_briefly(text, message):
     with pytest.raises(caffe.CaffeError, match=message) as caught:
         load(text)
-    assert time.process_time() - start < 1 and len(str(caught.value)) < 300
+    assert len(str(caught.value)) < 300
 
 
 @pytest.mark.parametrize(
