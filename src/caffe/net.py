@@ -34,15 +34,17 @@ Outputs = dict[str, Floats]
 
 
 class Net:
-    """`Net(prototxt, phase, weights=path)`, or the older `Net(prototxt, weights, phase)`.
+    """A net of layers, with its blobs and its weights.
 
-    A caffemodel alone may take the prototxt's place. In TEST its data layers become inputs, which
-    `input_shapes` can size, and its losses go.
+    Build one as `Net(prototxt, phase, weights=path)`, or in the older order `Net(prototxt, weights, phase)`.
+    A caffemodel alone may take the prototxt's place. In the TEST phase its data layers then become inputs,
+    which `input_shapes` can size, and its losses are left out.
 
-    `engine` keeps the net on "onnx", "native" or "torch". A `Python` layer imports a module of the
-    file's choosing, so turn `allow_python_layers` off for a net that you do not trust.
+    `blobs` and `params` give the blobs and each layer's weights by name. `inputs` and `outputs` list blob
+    names.
 
-    The commands and solvers are built on its `spec`, its `plan`, its `wiring` and its `runner`.
+    `engine` keeps the net on one backend: "onnx", "native" or "torch". A `Python` layer imports any module
+    that the file names, so turn `allow_python_layers` off for a net that you do not trust.
     """
 
     def __init__(
@@ -91,7 +93,7 @@ class Net:
         allow_python_layers: bool = True,
         in_solver: bool = False,
     ) -> Self:
-        """The spec must be in today's form, and its own `state` holds."""
+        """Build a net in a given Scope, as a solver does. The spec is taken as it is."""
         net = cls.__new__(cls)
         net._build(spec, source, scope, engine, allow_python_layers, in_solver)
         return net
@@ -145,18 +147,22 @@ class Net:
 
     @cached_property
     def layer_dict(self) -> Named[Any]:
+        """The layers, by name."""
         return Named(zip(self._layer_names, self.layers, strict=True))
 
     @cached_property
     def top_names(self) -> Named[list[str]]:
+        """The names of each layer's tops, by the layer's name."""
         return self._names_by_layer(self._top_ids)
 
     @cached_property
     def bottom_names(self) -> Named[list[str]]:
+        """The names of each layer's bottoms, by the layer's name."""
         return self._names_by_layer(self._bottom_ids)
 
     @cached_property
     def blob_loss_weights(self) -> Named[float]:
+        """How much each blob adds to the loss, by name. It is 0 for all but the losses."""
         return Named(zip(self._blob_names, self._blob_loss_weights, strict=True))
 
     @cached_property
@@ -181,6 +187,7 @@ class Net:
         return Named((name, [names[blob] for blob in ids(i)]) for i, name in enumerate(self._layer_names))
 
     def index_of(self, layer: str) -> int:
+        """A layer's position in `layers`."""
         if layer not in self._layer_names:
             hint = suggestion(str(layer), self._layer_names)
             raise SettingError(f"{layer!r} is not in list of layers", hint=hint, place=self.plan.source)
@@ -200,9 +207,10 @@ class Net:
         end: str | None = None,
         **inputs: ArrayLike,
     ) -> Outputs:
-        """Copy the inputs in, run the layers from `start` to `end`, and return live views.
+        """Copy the inputs in, run the layers from `start` to `end`, and return blobs by name.
 
-        They are of the net's outputs, or with `end` of that layer's tops, and of any further `blobs`.
+        It returns the net's outputs, or with `end` that layer's tops, and any further `blobs`. The arrays are
+        live views, which the next forward overwrites, so copy what you keep.
         """
         first = 0 if start is None else self.index_of(start)
         last = len(self.layers) - 1 if end is None else self.index_of(end)
@@ -225,9 +233,10 @@ class Net:
         end: str | None = None,
         **tops: ArrayLike,
     ) -> Outputs:
-        """Copy the outputs' diffs in, run the layers from `start` back to `end`, and return live views.
+        """Copy the outputs' diffs in, run the layers from `start` back to `end`, and return diffs by name.
 
-        They are of the inputs' diffs, or with `end` of that layer's bottoms', and of any further `diffs`.
+        It returns the inputs' diffs, or with `end` those of that layer's bottoms, and any further `diffs`.
+        The arrays are live views. Parameters' diffs add up until `clear_param_diffs` is called.
         """
         first = len(self.layers) - 1 if start is None else self.index_of(start)
         last = 0 if end is None else self.index_of(end)
@@ -293,20 +302,27 @@ class Net:
     _set_input_arrays = set_input_arrays
 
     def clear_param_diffs(self) -> None:
+        """Set every parameter's diff to zero."""
         for parameter in self.wiring.parameters.owned:
             parameter.blob.diff_memory.clear()
 
     def before_forward(self, callback: Callable[[int], object]) -> None:
-        """Call this with each layer's index. With any callback, the layers run one at a time."""
+        """Have a function called with each layer's index before that layer's forward.
+
+        A net with any callback runs its layers one at a time, which is slower.
+        """
         self.runner.before_forward.append(callback)
 
     def after_forward(self, callback: Callable[[int], object]) -> None:
+        """Have a function called with each layer's index after that layer's forward."""
         self.runner.after_forward.append(callback)
 
     def before_backward(self, callback: Callable[[int], object]) -> None:
+        """Have a function called with each layer's index before that layer's backward."""
         self.runner.before_backward.append(callback)
 
     def after_backward(self, callback: Callable[[int], object]) -> None:
+        """Have a function called with each layer's index after that layer's backward."""
         self.runner.after_backward.append(callback)
 
     # Weights
@@ -316,17 +332,20 @@ class Net:
         self.copy_from_all([path])
 
     def load_hdf5(self, path: FilePath) -> None:
+        """Like `copy_from`, for an HDF5 file."""
         with located(os.fsdecode(path)):
             self.load_layers(hdf5_weights.read_weights(path))
 
     def copy_from_all(self, paths: Iterable[FilePath]) -> None:
+        """Like `copy_from`, for several files. A later one overrides an earlier one."""
         self.load_files((os.fsdecode(path), read_weight_file(path)) for path in paths)
 
     def load_layers(self, layers: list[StoredLayer]) -> None:
+        """Like `copy_from`, for layers that have been read already."""
         self.load_files([("", layers)])
 
     def load_files(self, files: Iterable[tuple[str, list[StoredLayer]]]) -> None:
-        """Each file's name and layers, in order. Only what none of them has is reported as missing."""
+        """Load each named file's layers in turn. Only layers that no file has are reported as missing."""
         with self.runner.lock:
             loading = Loading(self.wiring.parameters)
             for name, layers in files:
@@ -337,12 +356,17 @@ class Net:
             loading.warn_of_missing()
 
     def save(self, path: FilePath, *, expand_shared: bool = False, write_diff: bool = False) -> None:
-        """A shared parameter is stored once, or with `expand_shared` under every layer that has it."""
+        """Write the weights as a caffemodel.
+
+        A shared parameter is stored once. Caffe and OpenCV need `expand_shared`, which stores it under every
+        layer that has it. `write_diff` stores the gradients too.
+        """
         caffemodel.write_caffemodel(
             self.plan.name, stored_layers(self.scope, expand_shared, write_diff), path
         )
 
     def save_hdf5(self, path: FilePath, *, expand_shared: bool = False, write_diff: bool = False) -> None:
+        """Like `save`, as an HDF5 file."""
         hdf5_weights.write_weights(stored_layers(self.scope, expand_shared, write_diff), path)
 
     def share_with(self, other: "Net") -> None:

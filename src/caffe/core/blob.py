@@ -46,22 +46,29 @@ class Blob:
 
     @property
     def num(self) -> int:
+        """The size of axis 0. For this and the next three, a missing axis has size 1."""
         return as_four_axes(self.shape)[0]
 
     @property
     def channels(self) -> int:
+        """The size of axis 1."""
         return as_four_axes(self.shape)[1]
 
     @property
     def height(self) -> int:
+        """The size of axis 2."""
         return as_four_axes(self.shape)[2]
 
     @property
     def width(self) -> int:
+        """The size of axis 3."""
         return as_four_axes(self.shape)[3]
 
     def reshape(self, *shape: SupportsIndex) -> None:
-        """Values stay in row-major order, unless the blob outgrows its memory. Then it gets new zeros."""
+        """Change the shape. The values stay, in row-major order, unless the blob outgrows its memory.
+
+        It then gets new memory, which holds zeros.
+        """
         if shape == self.shape:
             return
         self.shape = checked_shape(shape)
@@ -107,6 +114,7 @@ class BlobVec(list[Blob]):
     """A layer's parameters."""
 
     def add_blob(self, *shape: SupportsIndex) -> None:
+        """Append a parameter of this shape, which holds zeros."""
         self.append(Blob(*shape))
 
     def __setitem__(self, index: SupportsIndex, other: Blob) -> None:  # type: ignore[override]

@@ -7,7 +7,7 @@ V = TypeVar("V")
 
 
 class Recent(Generic[V]):
-    """The values used most recently. Unlike with `lru_cache`, making a value may need more than its key."""
+    """Keeps the values that were used most recently. Unlike `lru_cache`, it is told how to make each one."""
 
     def __init__(self, limit: int) -> None:
         self._limit = limit

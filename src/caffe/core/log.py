@@ -73,7 +73,7 @@ def quiet(when: bool = True) -> Iterator[None]:
 
 
 def init_log(level: int | None = None, stderr: bool = True) -> None:
-    """pycaffe's way to set the level. The log always goes to stderr."""
+    """Hide log lines below glog's `level`: 0 is info, 1 warning and 2 error. `stderr` is ignored."""
     if level is not None:
         set_level(level)
 

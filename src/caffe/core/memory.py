@@ -21,7 +21,10 @@ next_version = counter().__next__  # unique across memories, so one number also 
 
 
 class Changes:
-    """While `latest` stays the same, no blob has a new stamp and no `watched` memory a new version."""
+    """Lets a forward see with one comparison that no shape and no weight has changed.
+
+    `latest` grows whenever a blob gets a new stamp, or a `watched` memory a new version.
+    """
 
     latest = -1
 
@@ -41,7 +44,7 @@ class Source(Protocol):
 
 
 class Holder:
-    """Exposes a buffer to NumPy. Every array made from it, and every slice of those, keeps it alive."""
+    """Wraps a buffer, and is alive for as long as any array that was made from it, or any slice of those."""
 
     __slots__ = ("__array_struct__", "__weakref__", "buffer")
 
@@ -82,7 +85,7 @@ class Memory:
         self.version = next_version()  # changes with every write and every lease
         self.watched = False
         self.device = HOST  # the last to have written
-        self.in_demand = False  # someone has looked since the last write, or still may
+        self.in_demand = False  # a user has read it since the last write, or holds a view
         self._host, self._host_valid = NO_FLOATS, False
         self._resident: DeviceArray | None = None  # on `device`, in any shape and layout
         self._resident_private = False  # nothing else refers to it
@@ -105,7 +108,7 @@ class Memory:
         return not self._host_valid and self._resident is None and self.source is None
 
     def holds_zeros(self) -> bool:
-        """Like `is_clear`, but looking at zeros does not change the answer."""
+        """Like `is_clear`, but it stays true after a user has read the zeros."""
         if self._host_valid:
             return (self.in_demand or self._lease() is not None) and not self._host.any()
         return self._resident is None and self.source is None
@@ -133,7 +136,7 @@ class Memory:
         return (whole if len(host) == (size := prod(shape)) else whole[:size]).reshape(shape)
 
     def loan(self, shape: Shape) -> Floats:
-        """The present values, in an array that nothing will change."""
+        """The present values, in an array that nothing will change. It is mostly no copy."""
         size = prod(shape)
         host = self._host if self._host_valid and len(self._host) >= size else self._fetch(size)
         # Lending part of a longer buffer would make the next write copy all of it.
@@ -166,7 +169,7 @@ class Memory:
         self.version = changes.note() if self.watched else next_version()
 
     def owe(self, source: Source, key: int = 0) -> None:
-        """Ask this source for the values when they are first needed."""
+        """Let this source compute the values when they are first read."""
         if self._lease() is not None:
             return self.take(source.produce(key))
         self.source, self._key, self._resident = source, key, None
@@ -219,7 +222,7 @@ class Memory:
         return value if self._resident is None or self._resident_private else device.copy_of(value)
 
     def take_on(self, device: Device, value: DeviceArray, private: bool = False) -> None:
-        """Hold a backend's result. Unless it is private, the backend may go on reading it."""
+        """Store a backend's result without a copy. Unless it is private, the backend may go on reading it."""
         if device is HOST:
             self.device = HOST
             return self.take(value)

@@ -24,7 +24,10 @@ def set_num_threads(count: int | None) -> None:
 
 
 def get_num_threads() -> int:
-    """By default, as many as the cores that this process may use now, or OMP_NUM_THREADS if that is fewer."""
+    """The number of threads that a forward or a step may use.
+
+    By default that is the number of cores that this process may use now, or OMP_NUM_THREADS if that is fewer.
+    """
     if _requested:
         return _requested
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -32,7 +35,7 @@ def get_num_threads() -> int:
 
 
 def threads_lately() -> int:
-    """For the fastest forwards: asking the system takes microseconds, so its answer serves for a moment."""
+    """Like `get_num_threads`, but up to a millisecond old, since asking the system takes microseconds."""
     return _requested or threads_in(time.monotonic_ns() >> MOMENT_BITS)
 
 

@@ -18,14 +18,14 @@ def arguments(node: Value, new: Mapping[Value, Any]) -> tuple[Any, ...]:
 
 
 def with_operands(node: Value, new: Mapping[Value, Value]) -> Value:
-    """For replacements of the same shapes. It is the node itself if none of its operands has one."""
+    """The node with its operands replaced by values of the same shapes, or itself if none is replaced."""
     if all(new.get(x, x) is x for x in node.operands):
         return node
     return Value(node.op, arguments(node, new), node.shape, node.layer, node.element_type)
 
 
 def inlined(ops: Tracer, graph: Graph, given: Mapping[Value, Value]) -> list[Value]:
-    """The graph's outputs, traced again from the values that are given for its inputs, of whatever shapes."""
+    """The graph's outputs, traced again from other values for its inputs, which may have other shapes."""
     new = dict(given)
     for node in graph.nodes:
         new[node] = getattr(ops, node.op)(*arguments(node, new))
@@ -62,7 +62,7 @@ def definition(node: Value) -> Graph:
 
 
 def expanded(graph: Graph, is_kept: Callable[[Value], bool]) -> Graph:
-    """With its definition in the place of each node that has one and is not kept."""
+    """The graph with its definition in the place of each node that has one and is not kept."""
     new: dict[Value, Value] = {}
     for node in graph.nodes:
         new[node] = value = with_operands(node, new)
@@ -74,7 +74,10 @@ def expanded(graph: Graph, is_kept: Callable[[Value], bool]) -> Graph:
 
 
 def with_own_outputs(values: Iterable[Value], given: Collection[Value] = ()) -> Graph:
-    """A session gives a new array for each output, so no output may be a source or another output."""
+    """A graph of these values in which no output is an input or another output.
+
+    A session returns a new array for each output, so those get an `identity` of their own.
+    """
     outputs: dict[Value, None] = {}
     for y in values:
         is_own = y.operands and y not in outputs and y not in given

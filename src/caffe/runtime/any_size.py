@@ -25,7 +25,7 @@ FAILURE_COST, USES_PER_TRACE = 8, 32  # a trace that fails counts as so many; so
 
 
 class OpenTrace:
-    """It serves the shapes that meet its conditions. Planning it for the kernels adds some."""
+    """A trace with open sizes. It serves the shapes that meet its conditions, to which planning adds some."""
 
     def __init__(
         self, work: Work, slots: dict[Side, int], steady: Collection[int], varying: dict[Blob, set[int]]
@@ -44,6 +44,7 @@ class OpenTrace:
         self.sharing: tuple[int, ...] = ()  # which of the segment's blobs had the same memory
 
     def top_shapes(self, given: Sequence[int]) -> Sequence[Shape] | None:
+        """The tops' shapes for these sizes of the inputs, or None if it does not serve them."""
         if self._conditions != len(self.formulas.conditions):
             self._evaluate, self._conditions = (
                 self.formulas.function(self._tops),
@@ -101,6 +102,7 @@ class AnySize:
 
     @staticmethod
     def suits(work: Work) -> bool:
+        """Whether the work is a plain forward, with nothing that depends on shapes but its blobs."""
         is_plain = not any(wired.losses or wired.stream or wired.states for wired in work.forward)
         return is_plain and not (work.backward or work.update)
 
@@ -120,6 +122,7 @@ class AnySize:
         return None
 
     def given(self) -> tuple[int, ...]:
+        """The present sizes of all the inputs' axes."""
         return tuple([size for blob in self._varying for size in blob.shape])
 
     def _ranks(self) -> list[int]:

@@ -84,7 +84,10 @@ class Batches:
 
 
 def as_items(name: str, values: NDArray, batch: Shape) -> NDArray:
-    """Only axes of size 1 may be missing or extra. Otherwise one picture would pass for three items."""
+    """The values as a list of items of the blob's shape.
+
+    Only axes of size 1 may be missing or extra, or one picture would pass for three items.
+    """
     if values.ndim and values.ndim == len(batch):
         return values
     found, wanted = ([size for size in shape[1:] if size != 1] for shape in (values.shape, batch))

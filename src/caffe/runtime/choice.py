@@ -1,4 +1,4 @@
-"""How a segment comes by the session for a run."""
+"""How a segment gets the session for a run."""
 
 from typing import NamedTuple, Protocol
 from weakref import WeakKeyDictionary
@@ -14,6 +14,8 @@ Slots = tuple[int, ...]
 
 
 class Choice(NamedTuple):
+    """A session, with the slots of the blobs that it produces and of those that it leaves out."""
+
     session: Session
     produced: Slots
     owed: Slots
@@ -27,17 +29,17 @@ def choice(trace: Trace, produced: Slots, session: Session) -> Choice:
 
 class Chooser(Protocol):
     device: Device
-    replayer: Backend  # that computes what a run has left out
+    replayer: Backend  # computes the blobs that a run has left out
     holds_weights: bool  # whether its sessions gain from weights that stay the same
     heeds_demand: bool  # whether a run also produces the blobs that were read after the last one
-    patience_for_shapes: int | None  # how many it takes before their sizes are left open, if they ever are
+    patience_for_shapes: int | None  # the number of input shapes after which it wants open sizes, if ever
 
     def choose(self, trace: Trace, weights: HeldWeights, wanted: Slots) -> Choice:
-        """The session may produce more than is wanted."""
+        """A session that produces the wanted blobs, and perhaps more."""
 
 
 class Pinned:
-    """Keeps to one backend, and gives it the weights as inputs."""
+    """A Chooser that keeps to one backend, and gives it the weights as inputs."""
 
     holds_weights = False
     patience_for_shapes: int | None = None

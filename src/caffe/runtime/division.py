@@ -121,6 +121,6 @@ class Divider:
 
 
 def runs_backward(wired: WiredLayer) -> bool:
-    """A data layer's would do nothing, but part the backward from the update."""
+    """Whether a layer's backward is run. A data layer's would only split the step's Graph in two."""
     is_idle = not wired.bottoms and getattr(type(wired.layer), "backward", None) is HostLayer.backward
     return wired.gradients.needed and not is_idle

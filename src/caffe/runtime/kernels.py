@@ -1,4 +1,4 @@
-"""The way to our kernels. They load on first use, and ONNX Runtime stands in where they cannot serve."""
+"""The native backend, imported on first use, with ONNX Runtime wherever it cannot serve."""
 
 import gc
 import platform
@@ -39,7 +39,7 @@ def has_room_to_compile(graph: Graph, known: Arrays) -> bool:
 
 @contextmanager
 def uncollected() -> Iterator[None]:
-    """Planning makes many objects that last, and looking for cycles among them takes a third of its time."""
+    """Pause the garbage collector, which would take a third of the time that planning takes."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -50,7 +50,7 @@ def uncollected() -> Iterator[None]:
 
 
 class Kernels:
-    """A backend. Its sessions share their memory, so all that have known weights must have the same ones."""
+    """A Backend. Its sessions share packed weights, so they must all know the same weights, or none."""
 
     device = HOST
 

@@ -29,7 +29,7 @@ def has_torch() -> bool:
 
 
 def gpu_count(warn: bool = True) -> int:
-    """Having none is no error: nearly every published script and solver asks for a GPU."""
+    """The number of GPUs. Having none is no error, since nearly every published script asks for one."""
     if has_torch():
         from ..backends.torch import device
 
@@ -41,10 +41,12 @@ def gpu_count(warn: bool = True) -> int:
 
 
 def set_mode_cpu() -> None:
+    """Run every net on the CPU, which is the default."""
     mode.on_gpu = False
 
 
 def set_mode_gpu() -> None:
+    """Run every net on a GPU, through torch. If there is none, a warning says so and nets stay on the CPU."""
     mode.on_gpu = gpu_count() > 0
 
 

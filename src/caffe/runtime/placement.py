@@ -14,7 +14,10 @@ Engine = Literal["onnx", "native", "torch"]
 
 
 class Placement:
-    """A solver's nets keep to one backend, chosen by the machine alone, so that resuming is exact."""
+    """Chooses a net's backend. A solver's nets keep to one that depends on the machine alone.
+
+    Otherwise resuming from a snapshot would not give the same bits.
+    """
 
     def __init__(self, engine: Engine | None, in_solver: bool) -> None:
         if engine not in (None, *get_args(Engine)):
@@ -25,7 +28,7 @@ class Placement:
         self._for_solver: Backend = Kernels(UNTUNED, in_solver=True) if may_be_native(engine) else UNTUNED
 
     def backend(self) -> Backend | None:
-        """None if the net starts on ONNX Runtime, and is tuned once it is warm."""
+        """The backend, or None if the net starts on ONNX Runtime and is tuned once it is warm."""
         if self._engine == "torch" or (self._engine is None and mode.on_gpu):
             return torch_backend("The torch engine", self._in_solver)
         return self._for_solver if self._in_solver else None

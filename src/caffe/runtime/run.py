@@ -1,4 +1,4 @@
-"""One run of a segment, and all that is needed to compute the values that it left out."""
+"""One run of a segment, with all that it takes to compute the blobs that it left out."""
 
 from collections.abc import Iterable
 from itertools import count
@@ -14,9 +14,10 @@ from .weights import HeldWeights
 
 
 class Run:
-    """The `memory.Source` of every blob that was not produced. Its key is the slot, or ~slot for an update.
+    """The `memory.Source` of each blob that was not produced. Its key is the slot, or ~slot for an update.
 
-    It holds the run's inputs, which nothing changes, so a value that is computed later is still the run's.
+    It holds the run's inputs, which nothing changes. So a *replay*, which computes those blobs later, gives
+    what the run would have given.
     """
 
     __slots__ = ("_backend", "_feeds", "_owed", "_replayed", "_trace", "_weights", "kept")
@@ -39,7 +40,7 @@ class Run:
         self._feeds, self._replayed, self.kept = feeds, {}, {}
 
     def produce(self, key: int) -> Floats:
-        """Whoever reads one blob tends to read more, so a replay computes all the data, or all the diffs."""
+        """Compute a blob. Whoever reads one tends to read more, so this computes all data or all diffs."""
         if key not in self._replayed:
             trace = self._trace
             if key < 0:
@@ -64,13 +65,15 @@ class Run:
         return moved(array, self._backend.device, device)
 
     def given(self, value: Value) -> DeviceArray:
+        """The array that was fed for this input."""
         return self._feeds[value]
 
     def saw(self, layer: int) -> list[Value]:
+        """The values that a layer's forward read."""
         return self._trace.seen.get(layer, [])
 
     def _replay(self, values: Iterable[Value]) -> Iterable[DeviceArray]:
-        """A script that looks after one step tends to look after the next, so the trace keeps the session."""
+        """Compute these values. The trace keeps the session, since the script will likely read them again."""
         wanted, backend = tuple(values), self._backend
         session = self._trace.replays.get(
             (wanted, backend, get_num_threads()), lambda: backend.session(with_own_outputs(wanted), {})

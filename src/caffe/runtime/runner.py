@@ -25,7 +25,7 @@ MAX_RANGES = 8  # of several layers, whose segments are kept
 
 
 def weighted_total(loss: Blob) -> float:
-    """A loss's diff holds its weight. Only a single number is worth fetching from a device."""
+    """A loss blob's values times its loss weight, which its diff holds, added up."""
     if loss.count == 1:
         return float(loss.data_memory.read(()) * loss.diff_memory.read(()))
     return Chain().dot(loss, loss.diff_memory)
@@ -40,7 +40,7 @@ class Inspector(Protocol):
 
 
 class Runner:
-    """Runs as many layers in one graph as it can. With a callback or an inspector, that is one."""
+    """Runs as many layers as it can in one Graph, or one by one if a callback or an inspector watches."""
 
     def __init__(self, wiring: Wiring, engine: Engine | None = None, in_solver: bool = False) -> None:
         self.wiring, self.layers, self.placement = wiring, wiring.layers, Placement(engine, in_solver)
@@ -86,7 +86,7 @@ class Runner:
                 wired.reshape()
 
     def forward(self, start: int, end: int) -> None:
-        """Both ends are included."""
+        """Run the layers from `start` to `end`, both included."""
         with self.lock:
             if not (self.before_forward or self.after_forward or self.inspector):
                 # Looking the units up would take a tenth of a small net's forward.
@@ -107,7 +107,7 @@ class Runner:
                     callback(index)
 
     def backward(self, start: int, end: int) -> None:
-        """From `start` down to `end`."""
+        """Run the backward from `start` down to `end`, both included."""
         with self.lock:
             if not self._expects_backward:
                 self._expects_backward = True
@@ -144,26 +144,26 @@ class Runner:
             return self._perform(Passes(every, every[::-1], update))
 
     def lone_segment(self, update: Update) -> Segment | None:
-        """A step's graph, if that is the whole step but for host layers that feed it."""
+        """The segment of a solver step, if it has only one and every host layer merely feeds it."""
         every = range(len(self.layers))
         *first, last = self._units(Passes(every, every[::-1], update))
         only_feed = all(isinstance(unit, HostForward) and not unit.wired.losses for unit in first)
         return last if only_feed and isinstance(last, Segment) and last.has_forward else None
 
     def update(self, update: Update) -> Commit:
-        """From the diffs as they are."""
+        """Compute an update from the diffs as they are. Returns the function that stores it."""
         with self.lock:
             commit = self._perform(Passes(update=update))
         assert commit
         return commit
 
     def loss(self, start: int, end: int) -> float:
-        """Of the last forward over these layers."""
+        """The loss of these layers in their last forward."""
         tops = [top for index, top in self._losses if start <= index <= end]
         return sum([weighted_total(top) for top in tops], 0.0)
 
     def loss_later(self) -> Later[float]:
-        """Of the last whole forward."""
+        """The loss of the last whole forward, as a function that waits for a GPU only when it is called."""
         tops = [
             (x.data_memory.loan_later(x.shape), x.diff_memory.loan_later(x.shape)) for _, x in self._losses
         ]

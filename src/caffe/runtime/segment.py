@@ -1,4 +1,9 @@
-"""Work between two host layers, run as one Graph. It produces the wanted blobs, and owes the rest."""
+"""A *segment* is the layers between two host layers, which run as one Graph.
+
+Storing every blob would take two to three times as long. So a run *produces* only the blobs that are wanted,
+and *owes* the rest: it computes them if someone reads them. A *slot* is the number by which a segment knows
+one blob's data or diff.
+"""
 
 from collections.abc import Callable, Sequence
 from math import prod
@@ -64,7 +69,7 @@ class Segment:
         self.latest: Choice | None = None
 
     def run(self) -> Commit | None:
-        """An update is computed, but changes nothing until it is committed."""
+        """Run it. If it has an update, this returns a function that stores the new weights."""
         forwards, repeat = self._around.forwards, self._repeat
         if repeat and repeat.try_again():
             if self._span and forwards.latest is not repeat.run:
@@ -114,7 +119,7 @@ class Segment:
         return self._finish(run, arrays[len(produced) :])
 
     def rewinder(self) -> Callable[[], None]:
-        """Right after a forward: what would put back all that it has read, so that it can be run again."""
+        """Call this right after a forward. It returns a function that puts back all that the forward read."""
         run = self._around.forwards.runs[self._work.forward[0].number]
         assert run
         trace, shapes, positions = self._trace, self._shapes, [x.position - 1 for x in self._streams]
@@ -129,7 +134,7 @@ class Segment:
         return rewind
 
     def _on_host(self, value: Value, array: DeviceArray) -> Floats:
-        """Labels come from the host, and looking at them there spares waiting for a device."""
+        """The array on the host. Labels are there already, which spares waiting for a GPU."""
         while value.op == "reshape":
             value = value.operands[0]
         if self._device is not HOST and value in self._trace.inputs:
@@ -153,7 +158,7 @@ class Segment:
         return feeds
 
     def _recall(self, recalled: Recalled) -> DeviceArray:
-        """Without a forward of these sizes, the blobs as they are will have to do."""
+        """What a layer's last forward saw. If that had other sizes or never ran, the blob as it is now."""
         value, layer, place = recalled
         wired, run = self._layers[layer], self._around.forwards.runs[layer]
         counts = [prod(x.shape) for x in run.saw(layer)] if run else []
@@ -172,7 +177,7 @@ class Segment:
                 self._memories[slot].clear()
 
     def _finish(self, run: Run, arrays: list[DeviceArray]) -> Commit | None:
-        """Takes the outputs that come after the blobs."""
+        """Store the session's outputs that follow the blobs: values for the backward, and the update."""
         trace, memories, device = self._trace, self._memories, self._device
         for slot in trace.cleared:
             memories[slot].clear()
@@ -193,6 +198,7 @@ class Segment:
         return commit if self._work.update else None
 
     def _find_situation(self) -> Situation:
+        """What the trace depends on now, apart from shapes."""
         around, update = self._around, self._work.update
         return Situation(
             tuple([self._slots[side] for side in around.may_be_zero if side.memory.holds_zeros()]),
@@ -208,6 +214,7 @@ class Segment:
         )
 
     def _catch_up(self, situation: Situation) -> HeldWeights:
+        """Take account of whatever has changed since the last run. Returns the weights to run with."""
         latest, weights = changes.latest, self._weights
         is_current = weights is not None and weights.is_current()
         if not is_current and self._may_open and self._chooser.patience_for_shapes:

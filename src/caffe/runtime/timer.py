@@ -7,17 +7,19 @@ from .mode import mode, torch_backend
 
 
 class Timer:
-    """In GPU mode it waits for the work that is queued, so that this counts too."""
+    """A stopwatch. In GPU mode it waits for the work that is queued, so that this counts too."""
 
     def __init__(self) -> None:
         self._started: float | None = None
         self._seconds = 0.0
 
     def start(self) -> None:
+        """Start it, unless it is running."""
         if self._started is None:
             self._started = now()
 
     def stop(self) -> None:
+        """Stop it, if it is running."""
         if self._started is not None:
             self._seconds, self._started = now() - self._started, None
 

@@ -1,4 +1,4 @@
-"""What a piece of work computes, for one set of shapes."""
+"""The Graph of a segment's work, for one set of shapes."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -27,7 +27,7 @@ class Recalled(NamedTuple):
 
 
 class SlotWalk(Walk):
-    """Its sources are inputs, labelled with their slots."""
+    """A Walk whose sources are inputs, labelled with their slots."""
 
     def __init__(self, slots: dict[Side, int]) -> None:
         super().__init__(Tracer())
@@ -59,11 +59,11 @@ class SlotWalk(Walk):
 
 
 class Trace:
-    """It names the blobs' sides by their `slots`, and layers by their numbers.
+    """The values that some work computes, by the slots of their blobs.
 
-    So it stays valid when blobs get new memory. It also holds none of them: their memory refers to it, and
-    a cycle would keep a dropped net's weights. The slots that are `steady` become `params`, if nothing here
-    writes them, and all others that are read become `inputs`.
+    It refers to no blob and no layer, only to their numbers. So it stays valid when blobs get new memory, and
+    it makes no reference cycle that would keep a dropped net's weights alive. A slot in `steady` becomes one
+    of the `params` if nothing here writes it. Every other slot that is read becomes one of the `inputs`.
     """
 
     def __init__(
@@ -140,7 +140,7 @@ class Trace:
 
     @property
     def stored_updates(self) -> list[int]:
-        """The slots of the new weights and histories. What the update leaves in the diffs is only owed."""
+        """The slots of the new weights and histories. An update's diffs are computed on demand."""
         return [slot for slot in self.updates if slot < self.first_diff]
 
     def graph(self, produced: Iterable[int]) -> Graph:
@@ -157,7 +157,7 @@ class Trace:
 
 
 def readings_of(wired: WiredMath, overwritten: Collection[Reading]) -> list[Reading]:
-    """Those that a forward has to provide."""
+    """What a layer's backward will read, and so its forward has to provide."""
     if wired.is_idle:
         return []
     backward = LayerBackward(wired, [True] * len(wired.tops), overwritten)

@@ -1,4 +1,8 @@
-"""When a segment moves from a session that is quick to build to one that is quick to run."""
+"""When a net moves from a session that is quick to build to one that is quick to run.
+
+The second kind is *tuned*: it has the weights built in, and runs on the native kernels where it can. A
+*patience* is how often something has to happen before that is worth its cost.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -37,9 +41,10 @@ class Tuned:
         self._seen: Recent[bool] = Recent(64)
 
     def choose(self, trace: Trace) -> Choice | None:
-        """None for a graph that has not come before: shapes that never repeat must not compile each time.
+        """The tuned session for a trace, or None if an untuned one should run.
 
-        Also None while the address space has no room for tuning.
+        That is so for a graph that has not come before, since shapes that never repeat must not compile each
+        time, and while the address space has no room for tuning.
         """
         if found := self._final.get(trace):
             return found
@@ -70,6 +75,7 @@ class Tuned:
         return tuple([slot for slot in self.produced if slot in trace.result_slots])
 
     def _at_any_size(self, trace: SizedTrace) -> Choice | None:
+        """The program with open sizes, at this shape. None if there is none that serves it."""
         if found := self._sized.get(trace):
             return found
         source, produced = trace.source, self._produced_by(trace)
@@ -116,7 +122,7 @@ class Untuned:
 
 
 class Tuner:
-    """Each time that a tuned session is thrown away, it waits twice as long for the next."""
+    """The Chooser of a net on the CPU. Each time that it drops a tuned session, it waits twice as long."""
 
     device, holds_weights, heeds_demand = HOST, True, True
     replayer: Backend = UNTUNED
@@ -146,6 +152,7 @@ class Tuner:
         return self._choices.get((trace, wanted), lambda: self._untuned.choose(trace, weights, wanted))
 
     def _tuned_for(self, weights: HeldWeights, wanted: Slots) -> Tuned | None:
+        """The tuned sessions to use, if it is time for any. They are made anew if the wanted blobs change."""
         if self._tuned is None:
             if self._steady < self._patience:
                 return None

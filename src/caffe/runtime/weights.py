@@ -7,7 +7,10 @@ from .trace import Trace
 
 
 class HeldWeights:
-    """Loans of the parameters, by slot. One with a live view may change unseen, and is `loose` instead."""
+    """The parameters' arrays at one moment, by slot.
+
+    A parameter with a live view may change without notice. It is `loose` instead, and is read in every run.
+    """
 
     def __init__(self, params: dict[int, Blob]) -> None:
         self.loose = {slot: blob for slot, blob in params.items() if blob.data_memory.leased}
@@ -26,6 +29,7 @@ class HeldWeights:
         )
 
     def of(self, trace: Trace) -> dict[Value, Floats]:
+        """The arrays for a trace's `params`."""
         return {
             x: self.arrays[slot].reshape(x.shape) for x, slot in trace.params.items() if slot in self.arrays
         }

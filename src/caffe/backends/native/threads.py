@@ -154,7 +154,7 @@ class EncodedCalls(NamedTuple):
         return self.item_starts[self.stage_sizes.cumsum()]
 
     def joined(self) -> "EncodedCalls":
-        """With stages of one item run together, so that no thread waits between them."""
+        """The same calls, with stages of one item joined, so that no thread waits between them."""
         alone = self.stage_sizes == 1
         follows = alone & np.roll(alone, 1) & (np.arange(len(alone)) > 0)
         starts = np.delete(self.item_starts, self.stage_sizes.cumsum()[follows] - 1)
@@ -176,7 +176,7 @@ def encode(stages: list[list[Task]]) -> EncodedCalls:
 
 
 class Timetable:
-    """Stages, as the tables that `take_part` reads. It keeps alive all that its calls point to."""
+    """Stages, as the tables that `take_part` reads. It keeps alive all the memory that its calls point to."""
 
     def __init__(
         self, encoded: EncodedCalls, threads: int, bases: NDArray, library: Library, arena: Arena, kept: Arena
@@ -212,19 +212,19 @@ class Timetable:
         entry(arguments)
 
     def recover(self) -> None:
-        """A fork may have caught a run half done."""
+        """Reset the counters in a forked child, since the fork may have caught a run half done."""
         self._counters[:] = 0
 
 
 class ThreadPool:
-    """The calling thread and its helpers, which end with the team. Hold `lock` around a run."""
+    """The calling thread and its helper threads, which end with the pool. Hold `lock` around a run."""
 
     def __init__(self) -> None:
         self.reset()
-        TEAMS.add(self)
+        POOLS.add(self)
 
     def reset(self) -> None:
-        """Start without helpers. A run hires as many as it needs."""
+        """Start without helpers. A run starts as many as it needs."""
         self.lock = threading.Lock()
         self._inboxes: list[SimpleQueue] = []
         self._last: Callable[[], Timetable | None] = lambda: None
@@ -236,7 +236,7 @@ class ThreadPool:
 
     def _wake_helpers(self, schedule: Timetable) -> None:
         while len(self._inboxes) < schedule.threads - 1:
-            self._hire()
+            self._start_helper()
         for inbox in self._inboxes[: schedule.threads - 1]:
             # A helper that is still in native code sees this run by itself, and leaves its message unread.
             if not inbox.empty():
@@ -247,7 +247,7 @@ class ThreadPool:
             inbox.put(weakref.ref(schedule))
         self._last = weakref.ref(schedule)
 
-    def _hire(self) -> None:
+    def _start_helper(self) -> None:
         inbox: SimpleQueue = SimpleQueue()
         with suppress(RuntimeError):  # the system has no thread to spare, and the others do its share
             if has_room(THREAD_BYTES):
@@ -257,6 +257,7 @@ class ThreadPool:
 
 
 def serve(inbox: SimpleQueue, thread: int) -> None:
+    """A helper thread: it takes part in each schedule that it is sent."""
     while reference := inbox.get():
         if schedule := reference():
             schedule.take_part(thread)
@@ -265,4 +266,4 @@ def serve(inbox: SimpleQueue, thread: int) -> None:
 
 # A child has none of the helpers, and may have inherited a lock that was held.
 TIMETABLES = repaired_after_fork(Timetable.recover)
-TEAMS = repaired_after_fork(ThreadPool.reset)
+POOLS = repaired_after_fork(ThreadPool.reset)

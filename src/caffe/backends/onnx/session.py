@@ -41,7 +41,10 @@ class Fallback:
 
 
 class OnnxSession:
-    """A tuned one has the `weights` built in. Any other feeds them, so every net may share its runtime."""
+    """A graph on ONNX Runtime.
+
+    A tuned session has the `weights` built in. Any other feeds them, so that nets can share its runtime.
+    """
 
     def __init__(self, graph: Graph, weights: Arrays, backend: "OnnxBackend") -> None:
         built_in = weights if backend.tuned else {}
@@ -99,7 +102,7 @@ class OnnxSession:
 
 
 def open_port(name: str, value: Value) -> Port:
-    """Only the channels of a map are fixed, because ONNX Runtime's faster layouts need to know them."""
+    """An input with every size open but a map's channels, which ONNX Runtime's fast layouts need."""
     fixed = 1 if len(value.shape) > 3 else None
     dims = tuple(size if i == fixed else f"{name}.{i}" for i, size in enumerate(value.shape))
     return Port(name, dims, DATA_TYPES[value.element_type])

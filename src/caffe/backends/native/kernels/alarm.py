@@ -26,9 +26,10 @@ def able_to_witness(panels: Collection[range]) -> list[range]:
 
 
 def witnesses(strengths: dict[range, Floats]) -> list[range]:
-    """Which of the panels that read the same inputs must watch: one, if an outlier in any input reaches it.
+    """The panels that must watch for outliers, among some that read the same inputs.
 
-    For each panel's outputs, `strengths` holds the mean square of its weights on each input.
+    One is enough if an outlier in any input would reach it. For each panel's outputs, `strengths` holds the
+    mean square of its weights on each input.
     """
     least = np.mean(list(strengths.values()), axis=0) * MIN_WITNESS_STRENGTH
     able = [outputs for outputs in able_to_witness(strengths) if (strengths[outputs] >= least).all()]
@@ -51,14 +52,14 @@ class Cancellation:
         self._terms.value = self._builder.fma(x, x, self._terms.value)
 
     def add_least(self, square: Vector) -> None:
-        """Each channel's smallest. No output's sum is below the sum of these, which clears most patches."""
+        """Add each channel's smallest square. If even their sum is large enough, so is every output's."""
         self._least.value += square
 
     def is_possible(self) -> Bool:
         return self._falls_short(self._least.value)
 
     def check(self, squares: list[Vector], offsets: Pointer, alarm: Pointer) -> None:
-        """An output with a negative offset lies outside the map, and does not count."""
+        """Raise the alarm if any output is too small. One with a negative offset lies outside the map."""
         f = self._builder
         for index, square in enumerate(squares):
             with f.when(f.entry(offsets + index) >= 0), f.when(self._falls_short(square)):

@@ -113,7 +113,7 @@ class Elements:
 
 
 def calls(plan: Stages, move: Move) -> Iterator[Call]:
-    """The longest loop is divided. One that walks adjacent floats counts in cache lines."""
+    """The calls of one move, which divide its longest loop. Adjacent floats go by whole cache lines."""
     x, y = Elements(plan, move.source), Elements(plan, move.result)
     tile, nest = tiled(nested(map(Loop, move.source.shape, x.strides, y.strides)), plan.target.lanes)
     grains = [LINE_WORDS if 1 in loop[1:] else 1 for loop in nest]
@@ -155,7 +155,7 @@ def plan_copy(plan: Stages, node: Copy) -> None:
 
 
 def plan_concat(plan: Stages, node: ChannelConcat) -> None:
-    """Most parts were written in their place to begin with."""
+    """Copy those parts that were not written in their place to begin with."""
     whole, channel, moves = View.of(node.output, plan.memory[node.output].shape), 0, []
     for name in node.inputs:
         shape = plan.memory[name].shape

@@ -37,7 +37,7 @@ class Strip(NamedTuple):
 
     @classmethod
     def of(cls, window: Window, width: int) -> "Strip":
-        """The longest that is allowed, shortened so that the last one of a row hangs over by little."""
+        """The longest strip that is allowed, shortened so that the last one of a row overhangs by little."""
         kernel, stride = window.kernel, window.stride[1]
         longest = min(MAX_STRIP, (MAX_UNROLLED_PIXELS // kernel[0] - kernel[1]) // stride + 1)
         if longest < 1 or window.dilation[1] > 1:
@@ -125,7 +125,7 @@ def depthwise(
 
 
 class Strips:
-    """One convolution, ready to be cut into calls. Their result is laid out like `y`."""
+    """Makes the calls of one convolution, whose result is laid out like `y`."""
 
     def __init__(self, plan: Stages, node: Conv, y: Tensor) -> None:
         self.plan, self.x, self.width = plan, plan.memory[node.inputs[0]], y.shape.width

@@ -15,7 +15,7 @@ CONSTANTS = 2  # of the activation, for each channel
 
 
 class Epilogue(NamedTuple):
-    """The part that is fixed in a kernel's code. The numbers come from `constants_of`."""
+    """What a kernel does after its sums, which is fixed in its code. `constants_of` gives the numbers."""
 
     residual: bool = False
     activation: type | None = None
@@ -44,7 +44,7 @@ def bias_of(plan: Stages, node: Conv) -> Address:
 
 
 def constants_of(plan: Stages, node: Conv) -> Address:
-    """[vectors, CONSTANTS, lanes]."""
+    """A table of the activation's constants, as [vectors, CONSTANTS, lanes]."""
     match node.activation:
         case Leaky(slope):
             rows = [filled_up(plan, node, slope)] * CONSTANTS

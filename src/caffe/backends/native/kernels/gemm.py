@@ -1,7 +1,6 @@
 """Convolutions and inner products as a matrix product that reads its rows in place.
 
-A *row* is an output pixel. A *tile* is the sums of a few rows for one panel of weights,
- which stay in registers from the bias to the activation.
+A *row* is an output pixel. A tile of rows stays in registers from the bias to the activation.
 """
 
 from collections.abc import Callable
@@ -103,7 +102,7 @@ def divide_panels(plan: Stages, layout: list[Panels], rows: int) -> list[tuple[P
 
 
 class Product:
-    """One convolution, ready to be cut into calls. Their source is laid out like `x`."""
+    """Makes the calls of one convolution, whose source is laid out like `x`."""
 
     def __init__(self, plan: Stages, node: Conv, x: Tensor) -> None:
         self.plan, self.y = plan, plan.memory[node.output]
@@ -158,7 +157,7 @@ class Product:
 
 
 def by_panel(node: Conv, x: MapShape, y: MapShape) -> bool:
-    """Threads divide whichever is larger, the weights or the values, and all read the other."""
+    """Whether threads should divide the weights, and all read the same pixels, or the other way round."""
     rows = example(y.pixels)
     return rows <= FEW_ROWS and y.channels * node.filters.terms.size > rows * (x.channels + y.channels)
 

@@ -29,7 +29,7 @@ Adjacent = Literal["terms", "outputs", "neither"]  # in the source
 
 @dataclass(frozen=True)
 class Panels:
-    """One or more of the same width and inputs, one after another."""
+    """One or more panels of the same width and inputs, one after another in memory."""
 
     outputs: range
     inputs: range  # the channels that their groups read
@@ -49,10 +49,10 @@ class Panels:
 
 
 def panels_of(target: Target, node: Conv, words: Callable[[int], int]) -> list[Panels]:
-    """Panels start on whole vectors, and end with a group wherever that is one too.
+    """Cut a convolution's outputs into panels. `words` gives a panel's size from that of one tap's matrix.
 
-    One that straddles groups reads the inputs of them all, with zeros where they do not belong. `words`
-    gives a panel's size from that of one tap's matrix.
+    Panels start on whole vectors, and end with a group wherever that is one too. A panel that straddles
+    groups reads the inputs of them all, with zeros for those that do not belong.
     """
     count, group_inputs = len(node.filters.outputs), node.filters.group_inputs
     group_outputs, found = count // node.groups, []
@@ -194,7 +194,7 @@ def packed_in_each_run(plan: Stages, layout: list[Panels], calls: Callable[[Pane
 def packed_now(
     plan: Stages, layout: list[Panels], calls: Callable[[Panels], Task]
 ) -> tuple[list[Panels], NDArray]:
-    """Also gives the array that holds them."""
+    """Pack the weights at once. Returns the placed panels, and the array that holds them."""
     array = plan.weights.arena.zeros(size_of(layout))
     placed = placed_at(Address.of(array), layout)
     for panels in placed:

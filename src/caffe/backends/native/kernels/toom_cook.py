@@ -17,7 +17,7 @@ from ....core.sizes import example, smaller
 from ....ir.windows import Window
 from ..codegen.emitter import Emitter, Vector
 from ..lower.nodes import MapShape
-from ..schedule.tables import AxisWindows
+from ..schedule.filling import AxisWindows
 from .totals import MAX_DEPTH
 
 # By a line's side. Among short binary fractions, these points amplify rounding errors least.
@@ -35,7 +35,7 @@ MIN_ROWS = 14  # a product of fewer rows takes no less time, since it waits for 
 
 
 class AxisTransform(NamedTuple):
-    """A side of 1 leaves its axis as it is."""
+    """The transforms along one axis. With a side of 1, they leave the axis as it is."""
 
     side: int
     kernel: int
@@ -109,7 +109,7 @@ def with_roots(roots: list[float]) -> NDArray:
 
 
 def dot(f: Emitter, factors: Sequence[float] | NDArray, vectors: list[Vector]) -> Vector:
-    """It starts with a factor of 1 if there is one, which saves a multiplication."""
+    """The vectors times the factors, added up. Starting with a factor of 1 saves a multiplication."""
     pairs = (pair for pair in zip(map(float, factors), vectors, strict=True) if pair[0])
     (first, total), *rest = sorted(pairs, key=lambda pair: pair[0] != 1)
     total = total if first == 1 else total * first
@@ -155,7 +155,7 @@ def cost(form: Form, inputs: int, groups: int, window: Window, y: MapShape, use:
 
 @lru_cache(maxsize=1024)
 def best_form(inputs: int, groups: int, window: Window, y: MapShape, use: WeightUse) -> Form | None:
-    """None if the plain product is the cheapest, or the only one that is accurate."""
+    """The cheapest form, or None if the plain product is cheaper or the only accurate one."""
     if max(window.stride) > 1 or max(window.kernel) == 1 or min(inputs, y.channels // groups) < MIN_CHANNELS:
         return None
     if inputs > MAX_DEPTH:

@@ -53,7 +53,10 @@ def count_positions(form: Form) -> int:
 
 
 def telling_positions(form: Form) -> list[int]:
-    """A few that every input reaches: a line's ends have one each, and all between share the others."""
+    """A few positions that every input of a patch reaches, which the alarm watches.
+
+    Each end of a line reaches one position of its own, and the inputs between them share the others.
+    """
     down, across = ({0, min(1, line.side - 1), line.side - 1} for line in form)
     second_inner = tuple(min(2, line.side - 1) for line in form)  # in case the filters cancel at the first
     return sorted(i * form[1].side + j for i, j in {*product(down, across), second_inner})
@@ -187,7 +190,7 @@ def transform_weights(f: Emitter, form: Form, *, words: Int, source: Pointer, re
 
 
 def packed_for(plan: Stages, node: Conv, form: Form) -> tuple[list[Panels], set[range]]:
-    """Also gives the outputs of the panels that can watch for outliers."""
+    """The transformed weights' panels, and the outputs of those panels that watch for outliers."""
     positions, taps = count_positions(form), prod(node.window.kernel)
     layout = panels_of(plan.target, node, lambda matrix: positions * (matrix + LINE_WORDS))
     largest = taps * max(len(run.inputs) * run.width for run in layout)
@@ -223,7 +226,7 @@ def packed_for(plan: Stages, node: Conv, form: Form) -> tuple[list[Panels], set[
 
 
 class Patches:
-    """One convolution, ready to be cut into calls."""
+    """Makes the calls of one convolution."""
 
     def __init__(self, plan: Stages, node: Conv) -> None:
         self.plan, self.x, self.y = plan, plan.memory[node.inputs[0]], plan.memory[node.output]
@@ -260,7 +263,7 @@ class Patches:
         return patches * self.channels + LINE_WORDS
 
     def product_words(self, patches: int) -> int:
-        """A panel's products, after a spare pixel."""
+        """The size of a panel's products for so many patches, with a spare pixel before them."""
         return (1 + patches * self.positions) * self.plan.target.panel_vectors * self.plan.target.lanes
 
     def transform(self, block: range, inputs: Address, position_stride: int) -> Call:

@@ -18,7 +18,7 @@ Broadcasted = tuple[Value, Shape] | float  # a value comes with the shape in whi
 
 
 class ElementTranslation:
-    """Each operation has a method, which takes its result's shape and its arguments."""
+    """Translates each operation by the method of its name, from the result's shape and the arguments."""
 
     def __init__(self, fixed: Arrays) -> None:
         self.layouts, self.fixed = Layouts(), fixed
@@ -61,7 +61,7 @@ class ElementTranslation:
     # Elementwise
 
     def formula(self, shape: Shape, operands: list[Broadcasted], spell: Callable[..., g.Expression]) -> View:
-        """Maps broadcast where they lie. Other values are spread out, and then taken as flat."""
+        """An elementwise node. Maps broadcast where they lie, and other values are spread out first."""
         values = [x for x in operands if isinstance(x, tuple) and prod(x[1]) > 1]
         all_flat = self.are_flat([x for x, _ in values]) and all(own == shape for _, own in values)
         as_maps = 2 <= len(shape) <= 4 and not all_flat

@@ -1,4 +1,4 @@
-"""Builds a graph, and copies elements whenever a kernel needs them laid out in another way."""
+"""Builds the graph of nodes, and copies elements whenever a kernel needs them laid out in another way."""
 
 from collections.abc import Callable, Iterable
 from math import prod
@@ -14,7 +14,7 @@ from .views import Axis, View
 
 
 def map_shape(shape: shapes.Shape) -> MapShape:
-    """For a value with a batch and channels. Any axes beyond the width join it."""
+    """The map for a value with a batch and channels. Any axes beyond the width are joined to it."""
     return MapShape(shape[0], shape[1], prod(shape[2:3]), prod(shape[3:]))
 
 
@@ -23,7 +23,7 @@ def flat_shape(shape: shapes.Shape) -> MapShape:
 
 
 def split_up(view: View, shape: shapes.Shape) -> View:
-    """For a shape that only divides the view's axes, which is always possible."""
+    """Reshape a view to a shape that only divides its axes, which is always possible."""
     result = view.reshaped(shape)
     assert result is not None
     return result
@@ -76,13 +76,13 @@ class Layouts:
         return self.graph.shapes[view.name].pixels == 1
 
     def is_whole(self, view: View) -> bool:
-        """Whether it is all of a map that any kernel may read, in order."""
+        """Whether the view is all of a map, in order, and any kernel may read that map."""
         return view.name not in self.graph.inputs and always_equal(
             view.merged(), self.whole(view.name).merged()
         )
 
     def stored(self, view: View, shape: MapShape) -> str:
-        """A map of this shape that holds the view's elements."""
+        """The name of a map of this shape with the view's elements. It is a copy only if need be."""
         if self.is_whole(view) and self.graph.shapes[view.name] == shape:
             return view.name
         if (key := (view.merged(), shape)) not in self._copies:

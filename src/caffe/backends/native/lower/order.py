@@ -1,4 +1,4 @@
-"""Which nodes run, and when."""
+"""Which nodes run, and in what order."""
 
 from dataclasses import replace
 
@@ -15,7 +15,7 @@ def without_unused(graph: NodeGraph) -> NodeGraph:
 
 
 def with_early_endings(graph: NodeGraph) -> NodeGraph:
-    """Light work that leads only to outputs runs as soon as it can.
+    """Move light work that leads only to outputs as early as it can go.
 
     So a weight is updated while its gradient is in the cache, and the gradient's memory is soon free.
     """

@@ -40,7 +40,7 @@ def filters_of(
 
 @dataclass(frozen=True)
 class Convolver:
-    """A convolution apart from its maps."""
+    """A convolution's weights and settings, ready to be applied to a map."""
 
     layouts: Layouts
     filters: Filters
@@ -63,7 +63,7 @@ class Convolver:
         return self.layouts.add(Conv, [self.layouts.stored(view, x)], y, *settings)
 
     def convolve(self, view: View, x: MapShape, y: MapShape) -> View:
-        """A large strided kernel, as nets begin with, is a small one over cells, which suits Winograd."""
+        """A large strided kernel, as nets begin with, becomes a small one over cells, for Winograd."""
         (down, across), (height, width), kernel = self.window.stride, self.window.kernel, self.cell_kernel
         rows, columns = (size + taps - 1 for size, taps in zip(y.size, kernel, strict=True))
         cells = MapShape(x.batch, x.channels * down * across, rows, columns)
@@ -89,14 +89,14 @@ class Convolver:
         return form is not None and cost(form, cells.channels, 1, plain, y, use) < budget
 
     def deconvolve(self, view: View, x: MapShape, y: MapShape) -> View:
-        """Each pixel of x adds its filter to y."""
+        """Deconvolve: each pixel of x adds its filter to y."""
         phases, is_depthwise = prod(self.window.stride), x.channels == y.channels == self.groups
         if phases > (MAX_DEPTHWISE_PHASES if is_depthwise else 1) and has_whole_cells(self.window):
             return self._by_cells(view, x, y)
         return self._by_phases(view, x, y)
 
     def _by_cells(self, view: View, x: MapShape, y: MapShape) -> View:
-        """Each pixel of the convolution's result is a cell of the deconvolution's."""
+        """Deconvolve by one convolution, each of whose output pixels is a cell of y."""
         layouts, groups, (down, across), kernel = (
             self.layouts,
             self.groups,
@@ -123,7 +123,7 @@ class Convolver:
         return cropped(whole, y, (0, 0, *self.window.pad))
 
     def _by_phases(self, view: View, x: MapShape, y: MapShape) -> View:
-        """A *phase* is the pixels of y at one place in their cells. Only some of the taps ever reach it."""
+        """Deconvolve by a convolution for each *phase*: the pixels of y at one place in their cells."""
         window, parts = self.window, []
         starts = tuple(product(*(range(min(pair)) for pair in zip(window.stride, y.size, strict=True))))
         steps = tuple(d // gcd(d, stride) for d, stride in zip(window.dilation, window.stride, strict=True))
@@ -170,7 +170,7 @@ def outer_sum(layouts: Layouts, a: str, b: str) -> View:
 def weight_gradient(
     layouts: Layouts, x: str, dy: str, window: Window, groups: int, short_cuts: ShortCuts
 ) -> View:
-    """Its elements are in the order of the weights'."""
+    """A convolution's weight gradient, with its elements in the order of the weights'."""
     inputs, outputs = (layouts.graph.shapes[name].channels for name in (x, dy))
     taps, depthwise = prod(window.kernel), inputs == outputs == groups
     if window == sliding() and groups == 1 and inputs % VECTOR_CHANNELS == 0:

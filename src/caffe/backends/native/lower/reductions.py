@@ -89,7 +89,7 @@ class ReductionTranslation(ElementTranslation):
         return self.layouts.whole(nodes[self._maxima[key]].output)
 
     def max_pool_indices(self, shape: Shape, x: Value, window: Window) -> View:
-        """The pooling finds them on its way."""
+        """The positions of the maxima, which the pooling's own node stores as it finds them."""
         self.max_pool(shape, x, window)
         nodes, place = self.layouts.graph.nodes, self._maxima[x, window]
         if len(nodes[place].writes) == 1:

@@ -44,7 +44,7 @@ def shape_of(graph: NodeGraph, node: Elementwise) -> MapShape:
 
 
 def full_inputs(graph: NodeGraph, node: Elementwise) -> set[str]:
-    """Those that are not broadcast, and so take time to read."""
+    """The inputs that are not broadcast, and so take time to read."""
     shape = shape_of(graph, node)
     return {name for name in node.inputs if graph.shapes[name] == shape}
 
@@ -58,7 +58,7 @@ def with_formula(node: Elementwise, source: Formula) -> Elementwise | None:
 
 
 def inlined(graph: NodeGraph) -> NodeGraph:
-    """Without the formulas that are better computed by their readers than stored."""
+    """The graph without the formulas that their readers had better compute than read."""
     nodes, readers = dict(enumerate(graph.nodes)), defaultdict(set)
     for index, node in nodes.items():
         for name in node.reads:
@@ -95,7 +95,7 @@ class Gathering:
         return tuple(dict.fromkeys(name for part in self.parts for name in part.inputs if name not in made))
 
     def sweep(self, graph: NodeGraph, formulas: Mapping[str, Formula]) -> Sweep:
-        """A stored value is not read if it follows cheaply from what is read anyway."""
+        """The finished sweep. It computes a stored value again if that is cheap from what it reads anyway."""
         for name in self.inputs():
             source = formulas.get(name)
             if source and graph.shapes[name] == self.shape and self.shape.pixels > 1 and is_cheap(source):

@@ -1,4 +1,4 @@
-"""Reshaping, permuting, cutting and repeating cost nothing until a kernel needs the result as a map."""
+"""*Views* of maps. They make reshaping, permuting, cutting and repeating free until a kernel needs a map."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -64,7 +64,7 @@ class View:
         return View(self.name, tuple(axes), self.start)
 
     def reshaped(self, shape: Shape) -> "View | None":
-        """None if one of the new axes would have to walk two ways."""
+        """The same elements in this shape, or None if a new axis would have to walk two of the map's axes."""
         left, axes = list(reversed(self.merged().axes)), []
         for size in shape:
             whole = left.pop() if size > 1 else Axis(1)
@@ -83,7 +83,7 @@ class View:
         return self.taken(index, IndexGrid(kept.start, ((length(kept), kept.step),)))
 
     def taken(self, index: int, grid: IndexGrid) -> "View":
-        """The grid's axes replace the one at `index`."""
+        """The elements at the grid's indices along one axis. The grid's axes replace that one."""
         _, along, step = self.axes[index]
         new = (Axis(size, along, step * factor) for size, factor in grid.loops)
         start = with_size(self.start, along, self.start[along] + step * grid.start)
@@ -94,6 +94,6 @@ class View:
         return replace(self, axes=(*self.axes[:index], Axis(count), *self.axes[index:]))
 
     def broadcast(self, shape: Shape) -> "View":
-        """It must have as many axes as `shape`."""
+        """The view repeated along its axes of size 1. It must have as many axes as `shape`."""
         pairs = zip(self.axes, shape, strict=True)
         return replace(self, axes=tuple(axis if axis.size == size else Axis(size) for axis, size in pairs))

@@ -1,4 +1,4 @@
-"""Memory that kernels point into. It lives as long as its arena."""
+"""Memory that kernels point into. An *arena* hands it out, and frees all of it at once."""
 
 import mmap
 from contextlib import suppress
@@ -19,7 +19,7 @@ CHUNK = 64 << 20  # only the pages that are touched cost memory
 
 
 class Address:
-    """The planner's side of the emitter's `Pointer`: adding to it moves by words."""
+    """An address in bytes, for planners. As with the emitter's `Pointer`, adding to it moves by words."""
 
     __slots__ = ("byte",)
 
@@ -47,7 +47,7 @@ def map_pages(size: int) -> mmap.mmap:
 
 
 def aligned_pages(size: int, huge: bool) -> NDArray[np.uint8]:
-    """At least so many bytes of zeros."""
+    """At least so many bytes of zeros, which start on a huge page if that is asked for."""
     chunk = map_pages(size + 2 * HUGE_PAGE * huge)
     pages = np.frombuffer(chunk, np.uint8)
     if not huge:
@@ -81,7 +81,7 @@ class Arena:
         return block
 
     def _more_pages(self, size: int) -> NDArray[np.uint8]:
-        """The first is on small pages, so that a small program takes little memory."""
+        """A new chunk. The first is on small pages, so that a small program takes little memory."""
         small = not self._chunks and size <= FIRST_CHUNK
         self._chunks.append(aligned_pages(FIRST_CHUNK if small else max(size, CHUNK), huge=not small))
         return self._chunks[-1]

@@ -30,8 +30,8 @@ MAX_REPEATED = {4: 0.03, 2: 0.07, 1: 0.15}
 PixelWork = Callable[[range], Task]  # computes these pixels of a node's output, which are whole rows
 
 
-class Link(NamedTuple):
-    """One node of a run."""
+class RunNode(NamedTuple):
+    """A *link*: one node of a run."""
 
     node: g.MapNode
     prepare: Callable[[Stages, Any], PixelWork]
@@ -61,12 +61,12 @@ Band = list[range]  # the new rows of each link
 
 @dataclass(frozen=True, eq=False)
 class BandedRun(g.MapNode):
-    links: tuple[Link, ...]
+    links: tuple[RunNode, ...]
     items: list[list[Band]]  # for one image
     rings: frozenset[str]
 
 
-def links_of(graph: g.NodeGraph, node: g.MapNode) -> list[Link]:
+def links_of(graph: g.NodeGraph, node: g.MapNode) -> list[RunNode]:
     """Empty if the node cannot be computed by rows, from a source that only tables point into."""
     if isinstance(node, g.Separable):
         pair = links_of(graph, node.depthwise), links_of(graph, node.pointwise)
@@ -75,26 +75,26 @@ def links_of(graph: g.NodeGraph, node: g.MapNode) -> list[Link]:
     if is_open(*y) or y.height == 1:
         return []
     if isinstance(node, g.Lrn):
-        return [Link(node, normalize.lrn_work, y.height)]
+        return [RunNode(node, normalize.lrn_work, y.height)]
     if not isinstance(node, g.Conv | g.Pool) or max(node.window.dilation) > 1:
         return []
     down = y.height, node.window.kernel[0], node.window.stride[0], node.window.pad[0]
     if not 0 <= down[3] < down[1] or down[2] > down[1]:  # some rows would be read by no window, or read none
         return []
     if isinstance(node, g.Pool):
-        return [] if node.indices else [Link(node, window.pool_work, *down)]
+        return [] if node.indices else [RunNode(node, window.pool_work, *down)]
     if node.filters.is_live:
         return []
     if node.depthwise:
-        return [Link(node, depthwise.depthwise_work, *down)]
+        return [RunNode(node, depthwise.depthwise_work, *down)]
     words = y.channels * node.filters.terms.size
     if form := winograd.form_of(node, y):
         words = words * winograd.count_positions(form) // prod(node.window.kernel)
-        return [Link(node, winograd.winograd_work, *down, form[0].step, words)]
-    return [Link(node, gemm.gemm_work, *down, 1, words)]
+        return [RunNode(node, winograd.winograd_work, *down, form[0].step, words)]
+    return [RunNode(node, gemm.gemm_work, *down, 1, words)]
 
 
-def bands_of(links: list[Link], rows: range, height: int) -> list[Band]:
+def bands_of(links: list[RunNode], rows: range, height: int) -> list[Band]:
     """For an item that gives these rows of the last link, so many at a time."""
     bands: list[Band] = []
     done = [0] * len(links)
@@ -110,7 +110,7 @@ def bands_of(links: list[Link], rows: range, height: int) -> list[Band]:
     return bands
 
 
-def divided(graph: g.NodeGraph, links: list[Link], threads: int) -> list[list[Band]] | None:
+def divided(graph: g.NodeGraph, links: list[RunNode], threads: int) -> list[list[Band]] | None:
     """Each item's bands. None if the items would repeat too much of each other's work."""
     last, y = links[-1], graph.shapes[links[-1].node.output]
     height = -(-BAND_PIXELS // (y.width * last.grain)) * last.grain
@@ -125,7 +125,7 @@ def divided(graph: g.NodeGraph, links: list[Link], threads: int) -> list[list[Ba
     return None
 
 
-def may_follow(graph: g.NodeGraph, run: list[Link], links: list[Link], threads: int) -> bool:
+def may_follow(graph: g.NodeGraph, run: list[RunNode], links: list[RunNode], threads: int) -> bool:
     first, between, cache = links[0], run[-1].node.output, second_level_bytes()
     made = {link.node.output for link in run}
     others = [*first.node.reads[1:], *(name for link in links[1:] for name in link.node.reads[1:])]
@@ -143,9 +143,9 @@ def may_follow(graph: g.NodeGraph, run: list[Link], links: list[Link], threads: 
     )
 
 
-def runs_of(graph: g.NodeGraph, threads: int) -> Iterator[tuple[range, list[Link]]]:
+def runs_of(graph: g.NodeGraph, threads: int) -> Iterator[tuple[range, list[RunNode]]]:
     """The places of nodes in a row that form a run, and their links."""
-    start, run = 0, list[Link]()
+    start, run = 0, list[RunNode]()
     for place, node in enumerate(graph.nodes):
         links = links_of(graph, node)
         if run and links and may_follow(graph, run, links, threads):

@@ -23,7 +23,7 @@ class Strides(NamedTuple):
 
 @dataclass(frozen=True)
 class Tensor:
-    """A pixel's channels are adjacent. The lanes that fill up its last vector may hold anything."""
+    """A map in memory. A pixel's channels are adjacent, and the spare lanes after them may hold anything."""
 
     origin: Address
     shape: MapShape
@@ -31,7 +31,7 @@ class Tensor:
     ring: int = 0  # if not 0, it holds only so many rows, and each takes the place of an earlier one
 
     def broadcast(self, shape: MapShape) -> "Tensor":
-        """With as many pixels as `shape`, by standing still on the axes where it has only one."""
+        """The tensor with as many pixels as `shape`: an axis of one pixel gets a stride of 0."""
         own, wanted = ((x.batch, *x.size) for x in (self.shape, shape))
         strides = (stride * (a == b) for stride, a, b in zip(self.strides, own, wanted, strict=True))
         return Tensor(self.origin, shape._replace(channels=self.shape.channels), Strides(*strides))
@@ -75,7 +75,7 @@ class MemoryPlan:
         return self._tensors[name]
 
     def place_ring(self, name: str, origin: Address, rows: int) -> int:
-        """Returns its size in words."""
+        """Give a map only so many rows, at this place. Returns their size in words."""
         x = self._tensor(name, origin)
         self._tensors[name] = replace(x, strides=x.strides._replace(image=0), ring=rows)
         return with_spare_line(WORD * rows * x.strides.row) // WORD

@@ -31,11 +31,11 @@ bytes_of = attrgetter("nbytes")
 
 @dataclass(frozen=True)
 class Resources:
-    """What programs share. They run one at a time."""
+    """What the programs of one backend share. They run one at a time."""
 
     library: Library
     weights: PackedWeights
-    team: ThreadPool
+    pool: ThreadPool
     workspace: Workspace
 
 
@@ -50,6 +50,8 @@ class ShapePlan(NamedTuple):
 
 
 class Program:
+    """A graph as native calls. It is planned once, and then run on any arrays of the right sizes."""
+
     def __init__(self, graph: g.NodeGraph, threads: int, shared: Resources, arena: Arena) -> None:
         graph, self._shared = fuse(graph), shared
         planners = [planner(graph, node) for node in graph.nodes]
@@ -71,7 +73,7 @@ class Program:
             calls = encode(plan.stages)
             first, last = regions.lifetimes(calls.words, calls.stage_ends())
         sizes = [WORD * (plan.scratch_words + 1)] * threads + regions.sizes
-        with shared.team.lock:
+        with shared.pool.lock:
             offsets = shared.workspace.place(
                 sizes, [0] * threads + first, [len(plan.stages)] * threads + last
             )
@@ -87,7 +89,7 @@ class Program:
             self._fixed = ShapePlan(array_bytes, np.array(offsets))
 
     def shape_plan(self, given: Sequence[int] = ()) -> ShapePlan | None:
-        """None if the program has open sizes, and does not serve the given ones."""
+        """What it needs to run at the given sizes, or None if its open sizes cannot take those."""
         if self._fixed:
             return self._fixed
         if not (found := self._evaluate(*given)):
@@ -99,20 +101,20 @@ class Program:
         return ShapePlan(list(array_bytes), np.array(offsets), total, sizes, tables)
 
     def __call__(self, arrays: Sequence[Any], shape: ShapePlan | None = None) -> bool:
-        """The arrays are float32: the inputs, and then the outputs, which hold only if this gives True."""
+        """Run on float32 arrays, the inputs and then the outputs. False means that the alarm was raised."""
         shape = shape or self._fixed
         assert shape
         if (found := [*map(bytes_of, arrays)]) != shape.array_bytes:
             raise ValueError(f"expected arrays of {shape.array_bytes} bytes, not {found}")
         # Five times as fast as `array.ctypes`, and it refuses an array whose floats are not adjacent.
         addresses = map(addressof, map(c_float.from_buffer, arrays))
-        team = self._shared.team
-        with team.lock:
+        pool = self._shared.pool
+        with pool.lock:
             if shape is not self._installed or self._start != self._shared.workspace.start:
                 self._install(shape)
             self._store_addresses(self._callers, 0, *addresses)
             self._alarm[0] = 0
-            team.run(self._schedule)
+            pool.run(self._schedule)
             return not self._alarm[0]
 
     def _install(self, shape: ShapePlan) -> None:

@@ -36,7 +36,7 @@ def within_reach(words: int) -> int:
 
 
 class Regions:
-    """They are numbered: the scratch, then the caller's arrays, then the working memory."""
+    """The regions of one program, by number: the scratch, the caller's arrays, then the working memory."""
 
     def __init__(self, callers: int) -> None:
         self.callers = slice(1, 1 + callers)
@@ -79,9 +79,9 @@ def stacked(sizes: Sequence[int], first: Sequence[int], last: Sequence[int]) -> 
 
 
 def placed(sizes: Sequence[int], first: Sequence[int], last: Sequence[int]) -> tuple[list[int], int]:
-    """Offsets at which regions that are in use together do not overlap, and the bytes that they take.
+    """Offsets at which regions that are in use together do not overlap, and the total bytes.
 
-    Each takes the lowest gap that fits. That keeps the memory in use small, and so in the cache.
+    Each region takes the lowest gap that fits. That keeps the memory in use small, and so in the cache.
     """
     begin, end = defaultdict(list), defaultdict(list)
     for number, size in enumerate(sizes):
@@ -103,6 +103,7 @@ def placed(sizes: Sequence[int], first: Sequence[int], last: Sequence[int]) -> t
 
 
 def reopen(gaps: list[list[int]], start: int, stop: int) -> None:
+    """Add a range to the sorted list of gaps, joined with any that it touches."""
     index = bisect(gaps, [start, stop])
     if index < len(gaps) and gaps[index][0] == stop:
         stop = gaps.pop(index)[1]

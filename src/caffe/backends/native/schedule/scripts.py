@@ -59,6 +59,7 @@ def run_script(
 
 
 def computed(f: Emitter, operation: Int, a: Int, b: Int) -> Int:
+    """One step's result. The operation is its index in OPERATIONS."""
     results = {"add": a + b, "mul": a * b, "min": a.at_most(b), "max": f.select(a < b, b, a)}
     result = Local(a)
     for name, value in results.items():
@@ -132,5 +133,5 @@ class ScriptedStages:
             self._words.append(np.concatenate(words))
 
     def words(self) -> tuple[NDArray, NDArray]:
-        """All of them, and where each stage's end."""
+        """Every word of the calls and scripts, and the position at which each stage's end."""
         return np.concatenate(self._words), np.array([*accumulate(map(len, self._words))])

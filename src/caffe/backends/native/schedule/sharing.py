@@ -8,7 +8,7 @@ from ..lower.views import View
 
 
 class Inside(NamedTuple):
-    """From this channel on, the pixels of `whole` that a grid picks."""
+    """A place in another map: its channels from `channel` on, at every `step`th pixel from `start`."""
 
     whole: str
     channel: int = 0
@@ -70,7 +70,7 @@ class Sharing:
                 self.needless.add(node)
 
     def _resolve(self, name: str) -> None:
-        """Without recursion, since concatenations may be nested to any depth."""
+        """Find where a map lies in the outermost one. Concatenations may nest too deeply for recursion."""
         path = []
         while name in self.inside and name not in self.in_outermost:
             path.append(name)

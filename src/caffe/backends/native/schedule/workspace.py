@@ -18,7 +18,7 @@ IDLE_RUNS = 4  # after which the arrays of a size that none of them wanted are l
 
 
 class Workspace:
-    """Like a blob in Caffe, it grows to the largest size that is asked for, and keeps that."""
+    """One block of memory. Like a blob in Caffe, it grows to the largest size that is asked for."""
 
     def __init__(self) -> None:
         self.pages: NDArray[np.uint8] = np.empty(0, np.uint8)
