@@ -194,14 +194,8 @@ class RandomGraph(Recording):
         return self.apply(*self.pick(*steps))
 
     def function(self, x):
-        positive = self.apply("add", self.apply("abs", x), 0.5)
-        steps = [
-            ("tanh", x),
-            ("sigmoid", x),
-            ("softplus", x),
-            ("elu", x, 0.5),
-            ("exp", self.apply("tanh", x)),
-        ]
+        positive, bounded = self.apply("add", self.apply("abs", x), 0.5), self.apply("tanh", x)
+        steps = [("tanh", x), ("sigmoid", x), ("softplus", x), ("elu", x, 0.5), ("exp", bounded)]
         steps += [("log", positive), ("sqrt", positive), ("pow", positive, self.pick(-1.0, -0.5, 0.3))]
         return self.apply(*self.pick(*steps, ("div", x, positive)))
 
@@ -271,11 +265,8 @@ class RandomStep(RandomGraph):
         return self.source(self.pick("input", "input", "input", "param"), self.noise(*shape) / fan_in**0.5)
 
     def depthwise(self, x):
-        kernel, stride, dilation = (
-            self.pick((3, 3), (3, 3), self.pair(1, 5, 9)),
-            self.pair(1, 2),
-            self.pair(1, 1, 2),
-        )
+        kernel = self.pick((3, 3), (3, 3), self.pair(1, 5, 9))
+        stride, dilation = self.pair(1, 2), self.pair(1, 1, 2)
         return self.convolve(x, x.shape[1], kernel, stride, self.pair(0, 1), dilation, groups=x.shape[1])
 
     def backward_of(self, step):
@@ -312,10 +303,8 @@ class RandomStep(RandomGraph):
         )
 
     def batch_norm(self, x):
-        x, scale = (
-            self.apply("add", x, self.source("input", self.noise(*x.shape) + 30)),
-            self.param(x.shape[1]),
-        )
+        x = self.apply("add", x, self.source("input", self.noise(*x.shape) + 30))
+        scale = self.param(x.shape[1])
         moments = self.apply("moments", x)
         y = self.apply("standardize", x, moments, 0.5)
         self.endings.append(
@@ -443,9 +432,8 @@ class RandomVolumes(RandomGraph):
         )
 
     def backward(self, x):
-        if (
-            y := self.convolve(x, 17, self.each(2, 3), self.each(1, 1, 2), self.each(0, 1), self.each(1))
-        ) is None:
+        y = self.convolve(x, 17, self.each(2, 3), self.each(1, 1, 2), self.each(0, 1), self.each(1))
+        if y is None:
             return None
         _, weights, _, window, _ = y.args
         self.endings.append(self.apply("conv_weight_gradient", y, x, window, 1))

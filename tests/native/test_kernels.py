@@ -43,6 +43,7 @@ every_target = pytest.mark.parametrize("target", TARGETS, ids=lambda t: f"{t.lan
 
 
 def run_guarded(case, graph, library, threads=1, at_start=False, may_alarm=True):
+    """Runs the graph first on NaNs and then on the case's inputs, and returns the second run's outputs."""
     arenas = [GuardedArena(at_start) for _ in range(3)]
     graph = for_kernels(graph)
     inputs = [x for x in graph.inputs if x in case.inputs]
@@ -173,6 +174,9 @@ def test_the_random_graphs_reach_every_kernel_and_each_compiles_for_aarch64():
         lambda ops, x: ops.conv(x, ops.constant(np.ones((3, 2, 1, 1))), None, sliding(), 2),
         lambda ops, x: ops.conv(x, ops.constant(np.ones((3, 4, 1, 1))), ops.constant([1, 2]), sliding(), 1),
         lambda ops, x: ops.deconv(x, ops.constant(np.ones((5, 4, 1, 1))), None, sliding(), 1),
+        lambda ops, x: ops.roi_max_pool(x, ops.constant(np.ones((3, 4))), (2, 2), 1.0),
+        lambda ops, x: ops.put_along(ops.reshape(x, (2, 4, 9)), ops.reshape(x, (2, 9, 4)), 9),
+        lambda ops, x: ops.top_k(x, 1, -1),
     ],
 )
 def test_operands_that_do_not_fit_never_reach_a_kernel(misuse):

@@ -19,10 +19,8 @@ from .totals import across_lanes
 
 def index_below(f: Emitter, x: Float, limit: Int) -> Int:
     """x truncated, or -1 if that is not from 0 to below the limit."""
-    above, below = (
-        x.apply("fcmp ogt", f.integer(-1).as_float(), Bool),
-        x.apply("fcmp olt", limit.as_float(), Bool),
-    )
+    above = x.apply("fcmp ogt", f.integer(-1).as_float(), Bool)
+    below = x.apply("fcmp olt", limit.as_float(), Bool)
     return f.select(above.apply("and", below, Bool), f.emit(Int, f"fptosi {x} to i64"), f.integer(-1))
 
 

@@ -28,7 +28,6 @@ FusionRule = Callable[[NodeGraph, MapNode, MapNode], MapNode | None]
 
 def fuse(graph: NodeGraph) -> NodeGraph:
     graph = merge(without_unused(graph), into_convolution)
-    # A node that no convolution took gets an identity of its own, and so needs no kernel.
     graph = replace(graph, nodes=[with_identity(graph, node) for node in graph.nodes])
     graph = without_skipped_pixels(inlined(merge(graph, into_convolution)))
     return in_sweeps(with_early_endings(merge(graph, into_separable)))
@@ -51,6 +50,7 @@ def merge(graph: NodeGraph, rule: FusionRule) -> NodeGraph:
 
 
 def with_identity(graph: NodeGraph, node: MapNode) -> MapNode:
+    """Affine and Prelu have no kernel, so one that joined no convolution gets one that multiplies by 1."""
     if not isinstance(node, Affine | Prelu):
         return node
     channels = graph.shapes[node.output].channels
@@ -60,33 +60,34 @@ def with_identity(graph: NodeGraph, node: MapNode) -> MapNode:
 
 
 def into_convolution(graph: NodeGraph, source: MapNode, node: MapNode) -> Conv | None:
-    """A convolution scales, adds and activates, in that order."""
+    """Merges the node into a convolution if it fits the order in which that scales, adds and activates."""
     if not isinstance(source, Conv) or source.activation or not isinstance(node, Affine | Prelu | Formula):
         return None
     if any(graph.shapes[name] != graph.shapes[node.output] for name in node.inputs):
         return None
-    host, plain = replace(source, output=node.output), len(source.inputs) == 1
-    if not isinstance(own := host.bias, str):
+    merged, has_no_residual = replace(source, output=node.output), len(source.inputs) == 1
+    if not isinstance(own := merged.bias, str):  # a live bias cannot be changed in advance
         match node:
-            case Affine(scale=scale, bias=bias) if plain:
-                return replace(host, scale=host.scale * scale, bias=own * scale + bias)
-            case Formula(expression=("mul", str(), float(scale))) if plain:
-                return replace(host, scale=host.scale * scale, bias=own * scale)
+            case Affine(scale=scale, bias=bias) if has_no_residual:
+                return replace(merged, scale=merged.scale * scale, bias=own * scale + bias)
+            case Formula(expression=("mul", str(), float(scale))) if has_no_residual:
+                return replace(merged, scale=merged.scale * scale, bias=own * scale)
             case Formula(expression=("add", str(), float(bias))):
-                return replace(host, bias=own + bias)
+                return replace(merged, bias=own + bias)
     match node:
-        case Formula(inputs=(a, b), expression=("add", str(), str())) if plain:
-            return replace(host, inputs=(*host.inputs, b if a == source.output else a))
+        case Formula(inputs=(a, b), expression=("add", str(), str())) if has_no_residual:
+            return replace(merged, inputs=(*merged.inputs, b if a == source.output else a))
         case Formula(expression=("relu", str(), float(slope))):
-            return replace(host, activation=Leaky(slope) if slope else Relu())
+            return replace(merged, activation=Leaky(slope) if slope else Relu())
         case Formula(expression=("clip", str(), float(low), float(high))):
-            return replace(host, activation=Clamp(low, high))
+            return replace(merged, activation=Clamp(low, high))
         case Prelu(slope=slopes):
-            return replace(host, activation=Leaky(slopes))
+            return replace(merged, activation=Leaky(slopes))
     return None
 
 
 def into_separable(graph: NodeGraph, source: MapNode, node: MapNode) -> Separable | None:
+    """Merges a depthwise convolution with the 1x1 convolution after it."""
     match source, node:
         case Conv(depthwise=True, inputs=(x,)) as first, Conv(pointwise=True) as second:
             is_alike = graph.shapes[first.output].size == graph.shapes[second.output].size

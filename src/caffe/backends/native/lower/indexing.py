@@ -12,6 +12,7 @@ from .views import View
 
 class IndexTranslation(ReductionTranslation):
     def positions(self, shape: Shape, x: Value, axis: int) -> View:
+        """Only for an open size. `rewrites` has made the others constants, as it has for `length`."""
         return self.layouts.add(g.Counting, [], flat_shape(shape), 0)
 
     def length(self, shape: Shape, x: Value, axis: int) -> View:
@@ -38,7 +39,7 @@ class IndexTranslation(ReductionTranslation):
         """Unpooling ends with a reshape. Scattering straight into that shape spares a copy."""
         view, nodes = self.view(x), self.layouts.graph.nodes
         if x.op == "put_along" and shape[:2] == x.shape[:2]:
-            for node in nodes:  # none made it if it is an input here
+            for node in nodes:  # there is none if another engine scattered
                 if node.output == view.name:
                     return self.layouts.add(g.Scatter, node.inputs, map_shape(shape))
         return view

@@ -1,4 +1,8 @@
-"""The kernels' input: typed nodes over named maps, each of which has four axes and is written once."""
+"""The graph that the kernels are planned from.
+
+A *map* is a named tensor with a batch, channels, a height and a width, which is stored with its channels
+last. A *node* reads some maps and writes new ones. Each map is written once.
+"""
 
 from collections import Counter
 from collections.abc import Hashable
@@ -66,6 +70,8 @@ FusedActivation = Relu | Leaky | Clamp
 
 @dataclass(frozen=True, eq=False)
 class MapNode:
+    """`reads` and `writes` name all the maps that it touches, including any that its settings name."""
+
     inputs: tuple[str, ...]
     output: str
 
@@ -80,12 +86,13 @@ class MapNode:
 
 @dataclass(frozen=True, eq=False)
 class Filters:
-    """A convolution's weights, wherever they lie in their source.
+    """Where a convolution finds each of its weights, so that rearranging them copies nothing.
 
-    The one for an output, a tap and an input of the output's group is at `outputs[output] + terms[row,
-    column, input]`. A negative term stands for a zero that the layer does not have. The source is a flat
-    map if the weights are *live*, which means that they may change between runs, and otherwise an array.
-    Arrays with equal `origin` are equal.
+    A weight is at the offset `outputs[output] + terms[row, column, input]` in `source`, where `input` counts
+    within the output's group. A negative term stands for a zero that the layer does not have.
+
+    Weights are *live* if they may change between runs. The source is then the name of a flat map, and
+    otherwise an array. Arrays with equal `origin` are equal, so their packed forms can be shared.
     """
 
     source: Floats | str
@@ -105,14 +112,15 @@ class Filters:
         return self.origin, self.outputs.tobytes(), self.terms.shape, self.terms.tobytes()
 
 
-ShortCuts = Literal["watched", "unwatched", "none"]  # whether Winograd's method may serve, and with an alarm
+# Whether Winograd's method may serve. If it is "watched", inputs that do not suit it raise the alarm.
+ShortCuts = Literal["watched", "unwatched", "none"]
 
 
 @dataclass(frozen=True, eq=False)
 class Conv(MapNode):
-    """y = activation(scale (filters * x) + bias + residual), the residual being a second input.
+    """y = activation(scale (filters * x) + bias + residual), where a second input is the residual.
 
-    Beyond its map x counts as zero, so y may have any size. A bias that is live is the name of a map.
+    x counts as zero beyond its map, so y may have any size. A live bias is given as the name of a map.
     """
 
     filters: Filters
@@ -140,8 +148,8 @@ class Conv(MapNode):
 class MapCorrelation(MapNode):
     """A convolution's weight gradient, from its x and dy: sums over dy's pixels of x at a tap, times dy.
 
-    It has a row for each channel of x and each tap, and a group's channels of dy as its own. A `depthwise`
-    one has a row for each tap, and all the channels.
+    The result is a matrix, with a row for each channel of x and each tap, and a column for each of dy's
+    channels in a group. If it is `depthwise`, it has a row for each tap and a column for each channel.
     """
 
     window: Window
@@ -160,7 +168,7 @@ class Separable(MapNode):
 
 @dataclass(frozen=True, eq=False)
 class Interleave(MapNode):
-    """Each input is the pixels that a grid picks, from its own start and by a common step."""
+    """Input i supplies every `step`th pixel of the output, beginning at `starts[i]`."""
 
     starts: tuple[Pair, ...]
     step: Pair
@@ -185,7 +193,7 @@ class Pool(MapNode):
 
 @dataclass(frozen=True, eq=False)
 class PoolGradient(MapNode):
-    """Each pixel is the sum of the windows that cover it. With indices, of those that chose it."""
+    """Each pixel sums the windows that cover it. If indices are a second input, only those that chose it."""
 
     window: Window
 
@@ -204,7 +212,7 @@ class Scatter(MapNode):
 
 @dataclass(frozen=True, eq=False)
 class Gather(MapNode):
-    """The images of one pixel whose numbers the second input gives, which is flat."""
+    """Rows of a matrix, each stored as an image of one pixel. The second input is flat, and numbers them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -256,7 +264,7 @@ class Sweep(MapNode):
 
 @dataclass(frozen=True, eq=False)
 class Moments(MapNode):
-    """Two pixels: each channel's mean, and its biased variance."""
+    """A map of two pixels: each channel's mean, and its biased variance."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -279,7 +287,7 @@ class ChannelConcat(MapNode):
 
 
 class Move(NamedTuple):
-    """Two views of one shape."""
+    """Copies the elements of one view to another of the same shape."""
 
     source: View
     result: View
@@ -287,7 +295,7 @@ class Move(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Copy(MapNode):
-    """Its moves write every element of the output once."""
+    """Makes a map by moves, which together write each of its elements once."""
 
     moves: tuple[Move, ...]
 
@@ -328,7 +336,7 @@ class ArgMax(MapNode):
 
 @dataclass(frozen=True)
 class NodeGraph:
-    """Its inputs and outputs are flat, and lie in the caller's arrays. Nothing but a Copy touches them."""
+    """Nodes and their maps. Inputs and outputs are the caller's flat arrays, which only a Copy touches."""
 
     inputs: list[str] = field(default_factory=list)
     nodes: list[MapNode] = field(default_factory=list)  # each after those that it reads
@@ -337,4 +345,5 @@ class NodeGraph:
     constants: dict[str, Floats] = field(default_factory=dict)
 
     def readers(self) -> Counter[str]:
+        """How many times each map is read."""
         return Counter(name for node in self.nodes for name in node.reads)

@@ -1,4 +1,7 @@
-"""A graph in the primitives that the kernels like best."""
+"""Rewrites of a traced graph into primitives that have kernels, or that are faster on them.
+
+Each rewrite takes a node's arguments, and returns a value to use in its place or None.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -18,6 +21,7 @@ from .windows import one_column_wide
 
 
 def for_kernels(graph: Graph) -> Graph:
+    """Applies the rewrites, and then replaces each primitive that has no kernel by its definition, if any."""
     given = set(graph.inputs)
     plain = expanded(rewritten(graph), has_kernel)
     if plain is graph:
@@ -47,7 +51,7 @@ def pick_as_sum(ops: Tracer, x: Value, indices: Value, axis: int) -> Value | Non
 
 
 def scale_last(ops: Tracer, dy: Value, x: Value, moments: Value, eps: float) -> Value | None:
-    """BatchNorm's gradient needs the same two sums as that of the Scale after it, if it scales afterwards."""
+    """Applies a Scale's gradient after BatchNorm's, not before, so that the two share their sums."""
     match dy.op, dy.args:
         case "affine", (unscaled, Value() as scale, None, 1) if scale.shape == x.shape[1:2]:
             return ops.affine(ops.standardize_gradient(unscaled, x, moments, eps), scale, None, 1)
@@ -55,7 +59,7 @@ def scale_last(ops: Tracer, dy: Value, x: Value, moments: Value, eps: float) -> 
 
 
 def fixed_positions(ops: Tracer, x: Value, axis: int) -> Value | None:
-    """As a constant, so that what follows from them, such as a detector's priors, is computed in advance."""
+    """A constant lets whatever follows from it, such as a detector's priors, be computed in advance."""
     return None if is_open(x.shape[axis]) else ops.constant(np.arange(x.shape[axis]))
 
 
@@ -64,7 +68,7 @@ def fixed_length(ops: Tracer, x: Value, axis: int) -> Value | None:
 
 
 def indices_first(ops: Tracer, x: Value, allowed: IndexRange) -> Value | None:
-    """Unpooling flattens its mask and then converts it. The other way round, the mask stays where it lies."""
+    """Unpooling flattens its mask and then makes it indices. The opposite order spares a copy of the mask."""
     if x.op == "reshape" and len(x.shape) == 3 and len(x.args[0].shape) == 4:
         return ops.reshape(ops.indices(x.args[0], allowed), x.shape)
     return None

@@ -1,6 +1,7 @@
-"""Which traced operations have kernels. Kernels check nothing, so whatever could mislead them stops here.
+"""Which traced operations have kernels.
 
-A user's layer type may ask for an operation on shapes that do not fit. ONNX Runtime then reports that.
+Kernels do not check shapes, so this module refuses every shape and setting that could mislead them. A user's
+layer type may ask for an operation on shapes that do not fit. It goes to ONNX Runtime, which reports that.
 """
 
 from math import isfinite, prod
@@ -15,16 +16,16 @@ from .products import has_whole_cells
 from .views import IndexGrid
 from .windows import VOLUME_AXES, one_column_wide, within_frame
 
-MAX_REACH = 1 << 12  # of a window: its extent, stride and pad
+MAX_REACH = 1 << 12  # of a window's extent, stride and pad
 MAX_TABLE_ENTRIES = 1 << 26  # pooling and depthwise convolution list every tap of every window
-MAX_LRN_TERMS = 1 << 14  # channels times span, which its code spells out
-MAX_PHASES = 64  # of a deconvolution, each of which is planned as a convolution
-MAX_STACKED = 1 << 28  # floats that a 3-D convolution may copy, since it stacks its frames
-MIN_GATHERED_ROW = 3  # floats. Each row is filled up to whole vectors.
+MAX_LRN_TERMS = 1 << 14  # channels times span, since LRN's code is unrolled over both
+MAX_PHASES = 64  # of a deconvolution, since each phase is planned as a convolution
+MAX_STACKED = 1 << 28  # floats that a 3-D convolution may copy to stack its frames
+MIN_GATHERED_ROW = 3  # floats. Shorter rows would be nearly all padding, since each takes a whole vector.
 
 
 def operands(value: Value) -> list[Value]:
-    """Those whose elements the kernels read. The others count only for the planning."""
+    """The operands whose elements the kernel reads. The others matter only while it is planned."""
     if value.op in ("positions", "length"):
         return []
     is_view = value.op == "take" and value.args[1].op == "constant"
@@ -33,24 +34,27 @@ def operands(value: Value) -> list[Value]:
 
 def has_kernel(value: Value) -> bool:
     if not all(all(x.shape) for x in (value, *value.operands)):
+        return False  # a kernel's loops run at least once, so nothing may be empty
+    if value.element_type != FLOAT and not is_exact(value):
         return False
-    return (value.element_type == FLOAT or is_exact(value)) and (
-        can_compute(value) or can_move(value) or can_multiply(value) or can_index(value)
-    )
+    return any(family(value) for family in (can_compute, can_move, can_multiply, can_pool, can_index))
 
 
 def is_exact(indices: Value) -> bool:
-    """The kernels hold indices as floats."""
+    """Whether floats can hold these indices exactly, as the kernels require."""
     match indices.op, indices.args:
         case "indices", (_, allowed):
             return allowed.limit <= MAX_EXACT_INDEX
         case "max_pool_indices", (x, _):
             return prod(x.shape[2:]) <= MAX_EXACT_INDEX
-        case "top_k", (x, _, axis):
-            return axis in range(len(x.shape)) and x.shape[axis] <= MAX_EXACT_INDEX // 2  # see `arg_max`
+        case "top_k", (x, _, axis):  # its kernel counts up to twice the length
+            return axis in range(len(x.shape)) and 2 * x.shape[axis] <= MAX_EXACT_INDEX
         case "identity" | "reshape" | "broadcast", (x, *_):
             return is_exact(x)
     return indices.op == "to_index"
+
+
+# Products
 
 
 def can_multiply(y: Value) -> bool:
@@ -64,12 +68,7 @@ def can_multiply(y: Value) -> bool:
         case "conv", (x, weights, _, window, groups):
             return can_convolve(x, y, weights, window, groups) and can_stack(x, window)
         case "deconv" | "conv_input_gradient", (x, weights, _, window, groups):
-            if len(y.shape) == VOLUME_AXES and (
-                window.dilation[0] > 1 or window.kernel[0] < window.stride[0]
-            ):
-                return False  # no tap might reach some of the frames
-            has_phases = prod(window.stride) <= MAX_PHASES or (len(y.shape) == 4 and has_whole_cells(window))
-            return has_phases and can_convolve(y, x, weights, window, groups) and can_stack(x, window)
+            return can_convolve(y, x, weights, window, groups) and can_stack(x, window) and can_spread(window)
         case "conv_weight_gradient", (dy, x, window, groups):
             fits = can_convolve(x, dy, y, window, groups) and dy.shape[2:] == window.output_size(x.shape[2:])
             return fits and can_stack(x, window)
@@ -77,52 +76,98 @@ def can_multiply(y: Value) -> bool:
 
 
 def can_convolve(x: Value, y: Value, weights: Value, window: Window, groups: int) -> bool:
-    """For a convolution from x to y, or a deconvolution from y to x."""
+    """Whether the shapes fit a convolution from x to y, and so also a deconvolution from y to x."""
     if len(x.shape) != len(y.shape) or len(y.shape) not in (4, VOLUME_AXES) or x.shape[0] != y.shape[0]:
         return False
-    if x.shape[1] % groups or y.shape[1] % groups:
+    if x.shape[1] % groups or y.shape[1] % groups or (len(y.shape) == VOLUME_AXES and groups > 1):
         return False
-    if weights.shape != (y.shape[1], x.shape[1] // groups, *window.kernel):
-        return False
-    if len(y.shape) == VOLUME_AXES:
-        return groups == 1 and can_slide(y, window, listed=False)
-    return can_slide(y, window, listed=weights.shape[:2] == (groups, 1))
+    fits = weights.shape == (y.shape[1], x.shape[1] // groups, *window.kernel)
+    return fits and can_slide(y, window, lists_taps=weights.shape[:2] == (groups, 1))
 
 
 def can_stack(x: Value, window: Window) -> bool:
     return len(x.shape) < VOLUME_AXES or prod(x.shape) * window.kernel[0] <= MAX_STACKED
 
 
-def can_slide(y: Value, window: Window, listed: bool) -> bool:
-    """A kernel that has its taps `listed` needs a table entry for each tap of each window."""
+def can_spread(window: Window) -> bool:
+    """Whether a deconvolution can be written as a few plain convolutions."""
+    has_few_phases = prod(window.stride) <= MAX_PHASES
+    if len(window.kernel) == 2:
+        return has_few_phases or has_whole_cells(window)
+    reaches_every_frame = window.dilation[0] == 1 and window.kernel[0] >= window.stride[0]
+    return has_few_phases and reaches_every_frame
+
+
+def can_slide(y: Value, window: Window, lists_taps: bool) -> bool:
+    """Whether the window is small enough. Some kernels need a table that lists each tap of each window."""
     if len(y.shape) != 2 + len(window.kernel):
         return False
     if max(*window.extent, *window.stride, *window.pad, *window.dilation) > MAX_REACH:
         return False
-    return not listed or prod(y.shape) // y.shape[1] * prod(window.kernel) <= MAX_TABLE_ENTRIES
+    return not lists_taps or prod(y.shape) // y.shape[1] * prod(window.kernel) <= MAX_TABLE_ENTRIES
+
+
+# Pooling
+
+
+def can_pool(y: Value) -> bool:
+    match y.op, y.args:
+        case "max_pool" | "mean_pool", (x, window, *_) if len(y.shape) == VOLUME_AXES:
+            return window is None or can_pool_volume(x, y, window)
+        case "max_pool" | "max_pool_indices" | "mean_pool", (_, window, *_):
+            return len(y.shape) == 4 and (window is None or can_slide(y, window, lists_taps=True))
+        case "max_pool_gradient", (dy, indices, size, window):
+            return is_exact(indices) and indices.shape == dy.shape and can_unpool(dy, size, window)
+        case "mean_pool_gradient", (dy, size, window, _):
+            return can_unpool(dy, size, window)
+        case "roi_max_pool", (x, regions, *_):
+            return len(x.shape) == len(y.shape) == 4 and regions.shape[1:] == (5,)
+    return False
+
+
+def can_pool_volume(x: Value, y: Value, window: Window) -> bool:
+    """Whether pooling twice gives y's shape. It may not, since a pad on one axis changes how all round."""
+    depth, _ = one_column_wide(window).output_size((x.shape[2], 1))
+    rounds_alike = y.shape[2:] == (depth, *within_frame(window).output_size(x.shape[3:]))
+    return rounds_alike and can_slide(y, window, lists_taps=True)
+
+
+def can_unpool(dy: Value, size: Shape, window: Window) -> bool:
+    is_plain = len(size) == 2 and max(window.dilation) == 1 and dy.shape[2:] == window.output_size(size)
+    return is_plain and can_slide(dy, window, lists_taps=True)
+
+
+# Indices that are data
+
+
+def can_index(y: Value) -> bool:
+    match y.op, y.args:
+        case "top_k", (_, k, _):
+            return k == 1
+        case "put_along", (x, indices, length):
+            fits = len(x.shape) == 3 and indices.shape == x.shape
+            return fits and is_exact(indices) and length <= MAX_EXACT_INDEX
+        case "take", (x, indices, 0) if indices.op != "constant":
+            # ONNX Runtime reads a table of weights, such as Embed's, in place. The kernels would copy it.
+            pays = bool(x.operands) and prod(x.shape[1:]) >= MIN_GATHERED_ROW
+            return pays and is_exact(indices) and x.shape[0] <= MAX_EXACT_INDEX
+    return False
+
+
+# Elementwise, and along axes
 
 
 def can_compute(y: Value) -> bool:
     axes = range(len(y.shape))
     match y.op, y.args:
-        case "max_pool_gradient", (dy, indices, size, window):
-            return is_exact(indices) and indices.shape == dy.shape and can_unpool(dy, size, window)
-        case "mean_pool_gradient", (dy, size, window, _):
-            return can_unpool(dy, size, window)
-        case "neighbour_mean", (_, span):
-            return len(axes) > 1 and span % 2 and 0 < y.shape[1] * span <= MAX_LRN_TERMS
         case "moments" | "indices" | "uniform" | "positions" | "length", _:
             return True
-        case "max_pool" | "mean_pool", (x, window, *_) if len(axes) == VOLUME_AXES:
-            return window is None or can_pool_volume(x, y, window)
-        case "roi_max_pool", (x, regions, *_):
-            return len(x.shape) == len(axes) == 4 and regions.shape[1:] == (5,)
-        case "max_pool" | "max_pool_indices" | "mean_pool", (_, window, *_):
-            return len(axes) == 4 and (window is None or can_slide(y, window, listed=True))
         case "resize", (x, _):
             return len(axes) == len(x.shape) == 4
+        case "neighbour_mean", (_, span):
+            return can_span_channels(y, span)
         case "lrn", (_, span, _, beta, _):
-            return len(axes) > 1 and span % 2 and 0 < y.shape[1] * span <= MAX_LRN_TERMS and isfinite(beta)
+            return can_span_channels(y, span) and isfinite(beta)
         case "softmax" | "log_softmax", (_, axis):
             return axis in axes
         case "sum" | "mean", (_, reduced):
@@ -136,39 +181,17 @@ def can_compute(y: Value) -> bool:
     return y.op in FUNCTIONS
 
 
-def can_pool_volume(x: Value, y: Value, window: Window) -> bool:
-    """It takes two poolings. Those may round otherwise, since a pad on any axis changes how all round."""
-    depth, _ = one_column_wide(window).output_size((x.shape[2], 1))
-    rounds_alike = y.shape[2:] == (depth, *within_frame(window).output_size(x.shape[3:]))
-    return rounds_alike and can_slide(y, window, listed=True)
-
-
-def can_index(y: Value) -> bool:
-    match y.op, y.args:
-        case "top_k", (_, k, _):
-            return k == 1
-        case "put_along", (x, indices, length):
-            return (
-                len(x.shape) == 3
-                and indices.shape == x.shape
-                and is_exact(indices)
-                and length <= MAX_EXACT_INDEX
-            )
-        case "take", (x, indices, 0) if indices.op != "constant":
-            # ONNX Runtime reads a table of weights, such as Embed's, in place. We would have to copy it.
-            is_computed = bool(x.operands) and prod(x.shape[1:]) >= MIN_GATHERED_ROW
-            return is_computed and is_exact(indices) and x.shape[0] <= MAX_EXACT_INDEX
-    return False
-
-
-def can_unpool(dy: Value, size: Shape, window: Window) -> bool:
-    is_plain = len(size) == 2 and max(window.dilation) == 1 and dy.shape[2:] == window.output_size(size)
-    return is_plain and can_slide(dy, window, listed=True)
+def can_span_channels(y: Value, span: int) -> bool:
+    return len(y.shape) > 1 and span % 2 == 1 and 0 < y.shape[1] * span <= MAX_LRN_TERMS
 
 
 def lines_up(operand: Value, axis: int, y: Value) -> bool:
+    """Whether the operand broadcasts to y's shape when its first axis is put at `axis`."""
     shape = (1,) * axis + along(axis, operand.shape, len(y.shape))
     return len(shape) == len(y.shape) and all(a in (1, b) for a, b in zip(shape, y.shape, strict=True))
+
+
+# Moves
 
 
 def can_move(y: Value) -> bool:

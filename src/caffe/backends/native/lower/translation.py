@@ -1,4 +1,7 @@
-"""Each traced operation that `support` admits, as nodes for the kernels or as a view of their maps."""
+"""Turns the traced operations that `support` admits into nodes for the kernels, or into views of maps.
+
+Each operation has a method of its name. `Translation` has the products, and inherits the other families.
+"""
 
 from collections.abc import Hashable
 from dataclasses import replace
@@ -31,7 +34,7 @@ class AllowedShortCuts(NamedTuple):
 def translate(
     nodes: list[Value], inputs: list[Value], outputs: list[Value], fixed: Arrays, allowed: AllowedShortCuts
 ) -> g.NodeGraph:
-    """`fixed` has the arrays of all the other values that the nodes read. Indices become whole floats."""
+    """`fixed` has an array for each value that the nodes read, except the inputs. Indices become floats."""
     translation, keys = Translation(fixed, allowed), keys_of(nodes)
     for x in inputs:
         translation.views[x] = translation.layouts.input((KEY_WORDS,) if x in keys else x.shape)
@@ -43,12 +46,11 @@ def translate(
 
 
 def keys_of(nodes: list[Value]) -> set[Value]:
+    """The keys of random layers. Each is an int64, which the kernels are given as two words."""
     return {node.args[0] for node in nodes if node.op == "uniform"}
 
 
 class Translation(VolumeTranslation):
-    """Adds the products."""
-
     def __init__(self, fixed: Arrays, allowed: AllowedShortCuts) -> None:
         super().__init__(fixed)
         self._allowed = allowed
@@ -62,7 +64,7 @@ class Translation(VolumeTranslation):
         transposed: bool,
         shape: Shape = (),
     ) -> Convolver:
-        """The weights may be taken in another shape."""
+        """A `shape` is used in place of the weights' own."""
         is_fixed = weights in self.fixed
         source = np.ascontiguousarray(self.fixed[weights]) if is_fixed else self.as_flat(weights)
         first, second, *rows, columns = shape or weights.shape
@@ -108,7 +110,7 @@ class Translation(VolumeTranslation):
         return self.flattened(outer_sum(self.layouts, self.as_map(a), self.as_map(b)))
 
     def flattened(self, gradient: View) -> View:
-        """As the weights are, which it is about to meet."""
+        """Stores a gradient flat, like the weights that the update will combine it with."""
         return self.layouts.whole(self.layouts.stored(gradient, flat_shape(gradient.shape)))
 
     def linear(self, shape: Shape, x: Value, weights: Value, bias: Value | None, transposed: bool) -> View:
@@ -140,7 +142,7 @@ class Translation(VolumeTranslation):
 
 
 def origin(weights: Value) -> Hashable:
-    """Equal for values that follow from the same parameters in the same way, in whichever trace."""
+    """A key that is equal for values which follow from the same parameters in the same way, in any trace."""
     numbers = {value: index for index, value in enumerate(needed([weights], lambda value: value.operands))}
 
     def plain(x: object) -> Hashable:

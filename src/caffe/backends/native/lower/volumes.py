@@ -33,8 +33,10 @@ def as_volume(layouts: Layouts, frames: View, volume: Shape) -> View:
 
 
 def stacked(layouts: Layouts, volume: View, depth: int, stride: int, starts: list[int]) -> View:
-    """`depth` frames for each item. Frame i has the channels of the volume's frame start + i stride, for
-    each of the starts in turn. Those beyond the volume are zeros.
+    """A new map with `depth` images for each item.
+
+    Image i has the channels of the frame at start + i stride, for each of the starts in turn. Frames beyond
+    the volume are zeros.
     """
     batch, channels, old_depth, height, width = volume.shape
     result = layouts.new(MapShape(batch * depth, len(starts) * channels, height, width))

@@ -1,4 +1,7 @@
-"""When the kernels pay for what it takes to get to them. Asking needs no LLVM."""
+"""Whether some work is large enough to be worth switching engines, planning or more threads.
+
+Work is counted in multiplications. This module loads no LLVM, so asking is cheap.
+"""
 
 from collections.abc import Iterable
 from math import prod
@@ -7,14 +10,14 @@ from ....ir.graph import Value
 from ....ir.primitives.products import MultiplyAdding
 from ....ir.table import PRIMITIVES, cost
 
-CROSSING_WORK = 100_000  # multiplications that pay for crossing between the engines
-PLANNING_WORK = 150_000_000  # that pay for planning one convolution, even if it runs only once
-THREAD_WORK = 1_000_000  # that pay for waking a thread
-ELEMENT_WORK = 10  # what writing one float is worth
+CROSSING_WORK = 100_000  # pays for switching between the engines
+PLANNING_WORK = 150_000_000  # pays for planning one convolution, even if it runs only once
+THREAD_WORK = 1_000_000  # pays for waking a thread
+ELEMENT_WORK = 10  # takes as long as writing one float
 
 
 def multiplications(nodes: Iterable[Value]) -> list[int]:
-    """Of each product."""
+    """A count for each product among the nodes."""
     return [cost(node) // 2 for node in nodes if isinstance(PRIMITIVES[node.op], MultiplyAdding)]
 
 

@@ -64,17 +64,19 @@ def planner(graph: g.NodeGraph, node: g.MapNode) -> Planner:
 
 
 def layout_needs(graph: g.NodeGraph, planners: list[Planner]) -> tuple[dict[str, g.Pair], set[str]]:
-    """The borders that direct products read as their padding, and the copies that no vector touches."""
+    """The border of zeros that each map needs, and the maps that may be *dense*.
+
+    A product without Winograd's method reads its padding from a border around its input. A dense map's
+    pixels are not filled up to whole vectors, which is safe if a copy makes it and no kernel reads vectors.
+    """
     borders: dict[str, g.Pair] = {}
     dense = {node.output for node in graph.nodes if isinstance(node, g.Copy)}
     for node, plans in zip(graph.nodes, planners, strict=True):
         by_vectors = [] if isinstance(node, g.Copy | g.Uniform) else list(node.reads)
         if isinstance(node, g.Conv) and isinstance(node.filters.source, str):
             by_vectors.remove(node.filters.source)
-        if isinstance(node, g.Conv | g.MapCorrelation) and plans in (
-            gemm.plan_gemm,
-            correlation.plan_correlation,
-        ):
+        is_direct = plans in (gemm.plan_gemm, correlation.plan_correlation)
+        if is_direct and isinstance(node, g.Conv | g.MapCorrelation):
             source, windows = node.inputs[0], node.output if isinstance(node, g.Conv) else node.inputs[1]
             border = overhang(node, graph.shapes[source].size, graph.shapes[windows].size)
             borders[source] = widest(borders.get(source, NO_BORDER), border)
@@ -84,6 +86,7 @@ def layout_needs(graph: g.NodeGraph, planners: list[Planner]) -> tuple[dict[str,
 
 
 def overhang(node: g.Conv | g.MapCorrelation, size: g.Pair, windows: g.Pair) -> g.Pair:
+    """How far so many windows reach beyond a map of this size, on its worse side."""
     axes = zip(size, windows, node.window.extent, node.window.stride, node.window.pad, strict=True)
     return tuple(max(0, pad, (n - 1) * step + extent - pad - length) for length, n, extent, step, pad in axes)
 
