@@ -4,6 +4,7 @@ from math import prod
 
 import numpy as np
 
+from caffe.backends.native.lower.support import MIN_CHANNELS
 from caffe.ir.graph import Graph, Value
 from caffe.ir.ops import IndexRange
 from caffe.ir.tracer import Tracer
@@ -375,7 +376,7 @@ class RandomLookups(RandomGraph):
 
     def gather(self, x):
         """As a warp reads its cells."""
-        if x.shape[1] < 3:
+        if x.shape[1] < MIN_CHANNELS:
             return None
         rows = self.apply("reshape", self.apply("transpose", x, (0, 2, 3, 1)), (-1, x.shape[1]))
         indices = self.source("input", self.random.integers(0, rows.shape[0], (x.shape[0], *self.pair(1, 9))))
@@ -403,9 +404,13 @@ class RandomVolumes(RandomGraph):
     def param(self, *shape, fan_in=1):
         return self.source(self.pick("input", "param", "param"), self.noise(*shape) / fan_in**0.5)
 
+    def outputs_for(self, x):
+        """A convolution that is narrow on both sides has no kernel."""
+        return self.pick(*(n for n in CHANNELS[:8] if max(n, x.shape[1]) >= MIN_CHANNELS))
+
     def conv(self, x):
         window = self.each(1, 2, 3, 3), self.each(1, 1, 2), self.each(0, 1, 3), self.each(1, 1, 2)
-        return self.convolve(x, self.pick(*CHANNELS[:9]), *window)
+        return self.convolve(x, self.outputs_for(x), *window)
 
     def block(self, x):
         """As V-Net is built."""
@@ -415,14 +420,14 @@ class RandomVolumes(RandomGraph):
         return self.apply("softmax", self.apply("concat", [z, x], 1), 1)
 
     def deconv(self, x):
-        stride, outputs = self.each(1, 2, 2), self.pick(*CHANNELS[:7])
+        stride, outputs = self.each(1, 2, 2), self.outputs_for(x)
         kernel = tuple(step + self.pick(0, 1, 2) for step in stride)
         window = Window(kernel, stride, tuple(self.pick(0, (side - 1) // 2) for side in kernel), self.each(1))
         weights = self.param(x.shape[1], outputs, *kernel, fan_in=x.shape[1] * 4)
         return self.apply("deconv", x, weights, self.pick(None, self.param(outputs)), window, 1)
 
     def pool(self, x):
-        kernel = self.each(1, 2, 3)
+        x, kernel = x if x.shape[1] >= MIN_CHANNELS else self.block(x), self.each(1, 2, 3)
         stride = tuple(self.pick(1, min(side, 2)) for side in kernel)
         pad = tuple(self.pick(0, side // 2) for side in kernel)
         window = Window(kernel, stride, pad, self.each(1), self.pick("up", "down"))

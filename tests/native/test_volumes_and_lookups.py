@@ -112,8 +112,8 @@ def test_a_region_of_an_image_that_is_not_in_the_batch_is_reported(build_net):
 @pytest.mark.parametrize("op", ["take", "put_along"])
 def test_an_index_outside_the_range_is_left_to_onnx_runtime(op):
     case = Recording()
-    x = case.apply("add", case.source("input", np.arange(6).reshape(2, 1, 3)), 1.0)
-    indices = case.source("input", np.array([[[0, -1, 1]], [[-2, 0, 0]]]))
+    x = case.apply("add", case.source("input", np.arange(24).reshape(2, 4, 3)), 1.0)
+    indices = case.source("input", np.tile([[[0, -1, 1]], [[-2, 0, 0]]], (4, 1)))
     y = case.apply(op, x, indices, 0 if op == "take" else 4)
     session = NativeBackend(OnnxBackend(tuned=True)).session(Graph([y]), {})
 

@@ -21,7 +21,7 @@ MAX_TABLE_ENTRIES = 1 << 26  # pooling and depthwise convolution list every tap 
 MAX_LRN_TERMS = 1 << 14  # channels times span, since LRN's code is unrolled over both
 MAX_PHASES = 64  # of a deconvolution, since each phase is planned as a convolution
 MAX_STACKED = 1 << 28  # floats that a 3-D convolution may copy to stack its frames
-MIN_GATHERED_ROW = 3  # floats. Shorter rows would be nearly all padding, since each takes a whole vector.
+MIN_CHANNELS = 8  # of a volume or a gathered row. Fewer leave most lanes idle, and ONNX Runtime is faster.
 
 
 def operands(value: Value) -> list[Value]:
@@ -79,7 +79,9 @@ def can_convolve(x: Value, y: Value, weights: Value, window: Window, groups: int
     """Whether the shapes fit a convolution from x to y, and so also a deconvolution from y to x."""
     if len(x.shape) != len(y.shape) or len(y.shape) not in (4, VOLUME_AXES) or x.shape[0] != y.shape[0]:
         return False
-    if x.shape[1] % groups or y.shape[1] % groups or (len(y.shape) == VOLUME_AXES and groups > 1):
+    if x.shape[1] % groups or y.shape[1] % groups:
+        return False
+    if len(y.shape) == VOLUME_AXES and (groups > 1 or max(x.shape[1], y.shape[1]) < MIN_CHANNELS):
         return False
     fits = weights.shape == (y.shape[1], x.shape[1] // groups, *window.kernel)
     return fits and can_slide(y, window, lists_taps=weights.shape[:2] == (groups, 1))
@@ -113,7 +115,7 @@ def can_slide(y: Value, window: Window, lists_taps: bool) -> bool:
 def can_pool(y: Value) -> bool:
     match y.op, y.args:
         case "max_pool" | "mean_pool", (x, window, *_) if len(y.shape) == VOLUME_AXES:
-            return window is None or can_pool_volume(x, y, window)
+            return y.shape[1] >= MIN_CHANNELS and (window is None or can_pool_volume(x, y, window))
         case "max_pool" | "max_pool_indices" | "mean_pool", (_, window, *_):
             return len(y.shape) == 4 and (window is None or can_slide(y, window, lists_taps=True))
         case "max_pool_gradient", (dy, indices, size, window):
@@ -149,7 +151,7 @@ def can_index(y: Value) -> bool:
             return fits and is_exact(indices) and length <= MAX_EXACT_INDEX
         case "take", (x, indices, 0) if indices.op != "constant":
             # ONNX Runtime reads a table of weights, such as Embed's, in place. The kernels would copy it.
-            pays = bool(x.operands) and prod(x.shape[1:]) >= MIN_GATHERED_ROW
+            pays = bool(x.operands) and prod(x.shape[1:]) >= MIN_CHANNELS
             return pays and is_exact(indices) and x.shape[0] <= MAX_EXACT_INDEX
     return False
 
