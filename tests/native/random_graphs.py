@@ -4,7 +4,7 @@ from math import prod
 
 import numpy as np
 
-from caffe.backends.native.lower.support import MIN_CHANNELS
+from caffe.backends.native.lower.support import MIN_CHANNEL_PAIRS, MIN_CHANNELS
 from caffe.ir.graph import Graph, Value
 from caffe.ir.ops import IndexRange
 from caffe.ir.tracer import Tracer
@@ -404,9 +404,9 @@ class RandomVolumes(RandomGraph):
     def param(self, *shape, fan_in=1):
         return self.source(self.pick("input", "param", "param"), self.noise(*shape) / fan_in**0.5)
 
-    def outputs_for(self, x):
-        """A convolution that is narrow on both sides has no kernel."""
-        return self.pick(*(n for n in CHANNELS[:8] if max(n, x.shape[1]) >= MIN_CHANNELS))
+    def outputs_for(self, x, least=1):
+        """One of the smallest counts that a 3-D convolution has a kernel for."""
+        return self.pick(*[n for n in CHANNELS if n >= least and n * x.shape[1] >= MIN_CHANNEL_PAIRS][:4])
 
     def conv(self, x):
         window = self.each(1, 2, 3, 3), self.each(1, 1, 2), self.each(0, 1, 3), self.each(1, 1, 2)
@@ -415,7 +415,7 @@ class RandomVolumes(RandomGraph):
     def block(self, x):
         """As V-Net is built."""
         window = self.each(3), self.each(1), self.each(1), self.each(1)
-        y = self.activate(self.convolve(x, self.pick(16, 21), *window))
+        y = self.activate(self.convolve(x, self.outputs_for(x, least=16), *window))
         z = self.activate(self.apply("add", self.convolve(y, y.shape[1], *window), y))
         return self.apply("softmax", self.apply("concat", [z, x], 1), 1)
 
@@ -437,7 +437,8 @@ class RandomVolumes(RandomGraph):
         )
 
     def backward(self, x):
-        y = self.convolve(x, 17, self.each(2, 3), self.each(1, 1, 2), self.each(0, 1), self.each(1))
+        window = self.each(2, 3), self.each(1, 1, 2), self.each(0, 1), self.each(1)
+        y = self.convolve(x, self.outputs_for(x), *window)
         if y is None:
             return None
         _, weights, _, window, _ = y.args

@@ -24,10 +24,10 @@ def pooling(name, bottom, settings, tops=None):
 
 RELU = layer("relu", "ReLU", "a", "a")
 STEM = inp("x", 2, 3, 12, 10) + conv("a", "x", 20, 3, "pad: 1") + RELU
-DOUBLING = f"convolution_param {{ num_output: 3 kernel_size: 2 stride: 2 {FILLERS} }}"
+DOUBLING = f"convolution_param {{ num_output: 8 kernel_size: 2 stride: 2 {FILLERS} }}"
 NETS = {
     "video": inp("x", 2, 3, 5, 12, 10)
-    + conv("a", "x", 16, 3, "pad: 1")
+    + conv("a", "x", 48, 3, "pad: 1")
     + RELU
     + pooling("b", "a", "kernel_size: 2 stride: 2")
     + conv("c", "b", 16, 3, "pad: 1")

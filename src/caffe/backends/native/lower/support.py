@@ -21,7 +21,9 @@ MAX_TABLE_ENTRIES = 1 << 26  # pooling and depthwise convolution list every tap 
 MAX_LRN_TERMS = 1 << 14  # channels times span, since LRN's code is unrolled over both
 MAX_PHASES = 64  # of a deconvolution, since each phase is planned as a convolution
 MAX_STACKED = 1 << 28  # floats that a 3-D convolution may copy to stack its frames
-MIN_CHANNELS = 8  # of a volume or a gathered row. Fewer leave most lanes idle, and ONNX Runtime is faster.
+# Few channels leave most lanes of a vector idle, so below these ONNX Runtime is faster.
+MIN_CHANNELS = 8  # of a gathered row, or of a volume that is pooled
+MIN_CHANNEL_PAIRS = 128  # inputs times outputs of a 3-D convolution
 
 
 def operands(value: Value) -> list[Value]:
@@ -81,7 +83,7 @@ def can_convolve(x: Value, y: Value, weights: Value, window: Window, groups: int
         return False
     if x.shape[1] % groups or y.shape[1] % groups:
         return False
-    if len(y.shape) == VOLUME_AXES and (groups > 1 or max(x.shape[1], y.shape[1]) < MIN_CHANNELS):
+    if len(y.shape) == VOLUME_AXES and (groups > 1 or x.shape[1] * y.shape[1] < MIN_CHANNEL_PAIRS):
         return False
     fits = weights.shape == (y.shape[1], x.shape[1] // groups, *window.kernel)
     return fits and can_slide(y, window, lists_taps=weights.shape[:2] == (groups, 1))
