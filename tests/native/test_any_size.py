@@ -243,6 +243,21 @@ def test_an_input_that_is_too_small_is_still_refused_by_its_layer(twins):
         run(net, np.zeros((1, 3, 10, 14), np.float32))
 
 
+def test_the_number_of_regions_may_vary_and_each_is_still_checked(twins, planned):
+    roi = "roi_pooling_param { pooled_h: 2 pooled_w: 2 }"
+    nets = twins(inp("rois", 1, 5) + WIDE + layer("y", "ROIPooling", "a rois", body=roi), engine="native")
+    for count, x in enumerate(pictures(10, least=40), 20):
+        for net in nets:
+            net.blobs["rois"].write([[0, i, 2, i + 9, 30] for i in range(count)])
+            net.blobs["x"].write(x)
+        assert_allclose(*(net.forward()["y"] for net in nets), atol=1e-4)
+    assert planned == [False, True]
+
+    nets[0].blobs["rois"].write([[1, 0, 0, 9, 9]] * 19)
+    with pytest.raises(caffe.DataError, match="from 0 to 0"):
+        nets[0].forward()
+
+
 def test_an_outlier_reaches_only_the_outputs_that_see_it_at_any_size(twins):
     net, plain = twins(WIDE + conv("y", "a", 32, 3, "pad: 1"), engine="native")
     for x in pictures(8):

@@ -6,6 +6,7 @@ from typing import Any
 
 from ..core.sizes import OPERATORS, Formulas, Size, SizeTerm
 from .graph import Graph, Value
+from .ops import IndexRange
 from .windows import Window
 
 
@@ -23,8 +24,8 @@ class GivenSizes:
         for node in graph.nodes:
             new[node] = Value(
                 node.op,
-                self._fixed(node.args, new),
-                self._fixed(node.shape, new),
+                self.fixed(node.args, new),
+                self.fixed(node.shape, new),
                 node.layer,
                 node.element_type,
             )
@@ -35,18 +36,19 @@ class GivenSizes:
         if Size not in map(type, x.shape) and not x.operands:
             return x
         label = x.args[0] if x.op == "input" else None
-        return Value("input", (label,), self._fixed(x.shape, {}), "", x.element_type)
+        return Value("input", (label,), self.fixed(x.shape, {}), "", x.element_type)
 
-    def _fixed(self, x: Any, new: Mapping[Value, Value]) -> Any:
+    def fixed(self, x: Any, new: Mapping[Value, Value]) -> Any:
+        """An argument or a shape, with numbers for its sizes and `new` values for its values."""
         if type(x) is Size:
             if x.term.step not in self._steps:
                 self._work_out(x.term)
             return self._number(x.term)
         if type(x) is Value:
             return new[x]
-        if type(x) is Window:
-            return replace(x, **{name: self._fixed(value, new) for name, value in vars(x).items()})
-        return tuple([self._fixed(part, new) for part in x]) if type(x) is tuple else x
+        if type(x) in (Window, IndexRange):
+            return replace(x, **{name: self.fixed(value, new) for name, value in vars(x).items()})
+        return tuple([self.fixed(part, new) for part in x]) if type(x) is tuple else x
 
     def _number(self, term: SizeTerm) -> int:
         return term.offset + (term.scale and term.scale * self._steps[term.step])

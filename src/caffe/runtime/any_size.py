@@ -3,7 +3,7 @@
 Such a trace gives every blob's shape by formulas, so a new shape runs none of the layers' own code.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from itertools import chain
 from math import prod
@@ -63,6 +63,12 @@ class SizedTrace(Trace):
         self._open = source
         self.names = {x: self.sizes.input(x) for x in self.source.inputs}  # its inputs, by the open ones
         self.inputs = {self.names[x]: slot for x, slot in self.source.inputs.items()}
+        self.checks = [x._replace(allowed=self.sizes.fixed(x.allowed, {})) for x in self.source.checks]
+
+    def graph(self, produced: Iterable[int]) -> Graph:
+        graph = self.source.graph(produced)
+        new = self.sizes.graph(graph, self.names)
+        return Graph(new[y] for y in graph.outputs)
 
     def is_still_served(self) -> bool:
         """Planning may have added conditions since this was made."""
@@ -154,7 +160,7 @@ class AnySize:
             found = None
         for wired in self._work.forward:
             wired.restate_shapes()
-        if found is None or found.trace.checks:
+        if found is None:
             self._credit -= FAILURE_COST
             return None
         found.sharing = sharing
