@@ -13,10 +13,11 @@ import caffe
 
 ROOT = Path(__file__).parents[1]
 BUILDER = ROOT / "tools" / "build_site.py"
-# The reference describes these in prose, or under `caffe.net_spec`.
+# The reference describes these in prose, or under the anchor of what they are an alias for.
 DESCRIBED_ELSEWHERE = {
     *("caffe.TRAIN", "caffe.TEST", "caffe.proto", "caffe.io.caffe_pb2"),
     *("caffe.NetSpec", "caffe.layers", "caffe.params", "caffe.to_proto"),
+    *("caffe.register_layer", "caffe.layer_type_list"),
     *("caffe.net_spec.layers", "caffe.net_spec.params"),
     *(f"caffe.dnn.{name}" for name in caffe.dnn.__all__ if name.startswith("DNN_")),
 }
