@@ -163,3 +163,17 @@ def test_what_cannot_be_bridged_ends_with_the_file_the_cause_and_the_cure(
     write({name: text, "fast.pyx": "", "built.so": ""})
     Path("latin.py").write_bytes(b"\n\nname = '\xe9'")
     assert last_line in start("run", name, status=1)[1].splitlines()[-1]
+
+
+def test_the_import_hook_asks_sysconfig_nothing(write, start):
+    """From Python 3.13 on, sysconfig fails if the module that it imports leads back to it."""
+    customize = """
+        import sys, sysconfig
+        def get_path(*words, real=sysconfig.get_path):
+            assert not any("ProjectFinder" in repr(finder) for finder in sys.meta_path)
+            return real(*words)
+        sysconfig.get_path = get_path
+    """
+    write({"site/sitecustomize.py": customize, "own.py": "", "main.py": "import own, wave\nprint('done')"})
+
+    assert start("run", "main.py", PYTHONPATH="site")[0] == "done\n"

@@ -19,6 +19,8 @@ from .translation.syntax import futures_in, parse_python_2, parse_python_3
 ROOT_MARKS = ".git", ".hg", "LICENSE", "LICENSE.md", "LICENSE.txt", "pyproject.toml"
 FILES_READ, FOLDERS_READ = 200, 500  # at most, to decide a project's era
 CLEAR_LEAD = 5  # once one Python is this many files ahead, no more are read
+# Found now, because sysconfig imports a module, and must not do that from inside our import hook.
+STANDARD_FOLDERS = {Path(sysconfig.get_path("stdlib")).resolve(), Path(__file__).parents[1].resolve()}
 
 
 def source_of(path: str | Path) -> str:
@@ -39,18 +41,13 @@ def is_own(path: str) -> bool:
 
 @cache
 def is_library(folder: Path) -> bool:
-    if folder.name in ("site-packages", "dist-packages") or folder.resolve() in standard_folders():
+    if folder.name in ("site-packages", "dist-packages") or folder.resolve() in STANDARD_FOLDERS:
         return True
     if folder.parent == folder:
         return False
     # `pip install --target` puts a package in any folder, with a record of the install beside it.
     is_package = (folder / "__init__.py").exists()
     return is_library(folder.parent) or (is_package and folder.name in installed_in(folder.parent))
-
-
-@cache
-def standard_folders() -> set[Path]:
-    return {Path(sysconfig.get_path("stdlib")).resolve(), Path(__file__).parents[1].resolve()}
 
 
 @cache
