@@ -1,4 +1,4 @@
-"""Nets in from ONNX and PyTorch, and out as deploy pairs. Each result is run beside its source."""
+"""Importing nets from ONNX and PyTorch, and writing deploy pairs. Each is checked against its source."""
 
 import os
 import tempfile
@@ -34,7 +34,15 @@ def from_onnx(
     fork_layers: Iterable[str] = (),
     tolerance: float | None = None,
 ) -> Net:
-    """A TEST net of Caffe 1.0's layers. `inputs` and `outputs` cut the graph at those tensors."""
+    """Reads an ONNX file, and returns a TEST net of Caffe 1.0's layers, for one size of input.
+
+    `input_shapes` gives shapes that the file leaves open. An open batch size becomes 1 without it. `inputs`
+    and `outputs` cut the graph at those tensors. `fork_layers` names the forks' layers that the net may have.
+
+    Raises an ExportError that lists the nodes that Caffe cannot express. It also runs the net beside ONNX
+    Runtime, on noise, and raises one if an output differs by more than `tolerance`, as a share of its largest
+    value. The default is 0.001, or 0.02 for a model in float16.
+    """
     source = OnnxSource(path, as_shapes(input_shapes), as_names(inputs), as_names(outputs))
     pair = translated(source, allowed_forks(fork_layers))
     net = built(pair, source.path)
@@ -45,7 +53,12 @@ def from_onnx(
 def from_torch(
     module: Any, example: Any, *, fork_layers: Iterable[str] = (), tolerance: float | None = None
 ) -> Net:
-    """What the module computes in `eval` mode, for inputs with the shapes of the example's."""
+    """Returns a TEST net that computes what a PyTorch module does in `eval` mode.
+
+    `example` is a tensor or a tuple of tensors, and fixes the inputs' shapes. The inputs are called `data`
+    and the outputs `output`, with numbers if there are several. The module goes through ONNX, so this needs
+    the package `onnx`, and the keywords and errors are those of `from_onnx`.
+    """
     with tempfile.TemporaryDirectory() as folder:
         write_onnx(module, example, path := os.path.join(folder, f"{type(module).__name__}.onnx"))
         try:
@@ -66,7 +79,16 @@ def export_pair(
     keep_batch_norm: bool = False,
     tolerance: float = TOLERANCE,
 ) -> None:
-    """Write the net's TEST phase as NAME.caffemodel, which is the path, and NAME.prototxt."""
+    """Writes the net's TEST phase in Caffe 1.0's layers, as `path` (NAME.caffemodel) and NAME.prototxt.
+
+    Data layers become inputs, whose shapes `input_shapes` may give, and losses are dropped. `outputs` names
+    the blobs to stop at. `fork_layers` names the forks' layers that may stay. BatchNorm and Scale are folded
+    into the layer before them, unless `keep_batch_norm` is set.
+
+    The pair is first run beside the net, on noise. If an output differs by more than `tolerance`, as a share
+    of its largest value, that is an ExportError and nothing is written. The files that the net came from are
+    never overwritten.
+    """
     source, python, names = net.plan.source, net.plan.allow_python_layers, as_names(outputs)
     refuse_overwriting([path, prototxt_beside(path)], [source, *net.weight_files])
     spec = deploy_form(net.spec, source, as_shapes(input_shapes), names, python, source_shapes(net.wiring))

@@ -22,11 +22,11 @@ from ..net import Net
 from ..proto.caffe_pb2 import TEST
 
 TOLERANCE, FLOAT16_TOLERANCE = 1e-3, 2e-2
-FLOAT16 = 10  # ONNX's number for it
+FLOAT16 = 10  # ONNX's number for that element type
 
 
 def built(pair: DeployPair, source: str, allow_python_layers: bool = True) -> Net:
-    """From the prototxt's text, as a reader of the files would."""
+    """The pair as a net. It is parsed from the prototxt's text, as it will be by whoever reads the files."""
     spec = prototxt.parse_net(prototxt.to_text(pair.spec).encode(), source)
     spec.state.phase = TEST
     with log.quiet():
@@ -36,7 +36,7 @@ def built(pair: DeployPair, source: str, allow_python_layers: bool = True) -> Ne
 
 
 def check_import(source: OnnxSource, pair: DeployPair, net: Net, tolerance: float | None) -> str:
-    """Returns the largest difference, in words."""
+    """Compares the net with ONNX Runtime, and returns the largest difference in words."""
     if tolerance is None:
         is_half = any(tensor.data_type == FLOAT16 for tensor in source.constants.values())
         is_half |= any(port.dtype == np.float16 for port in source.inputs.values())
@@ -56,7 +56,7 @@ def check_import(source: OnnxSource, pair: DeployPair, net: Net, tolerance: floa
 
 
 def noise_for(ports: Mapping[str, InputType], signed: bool) -> dict[str, NDArray]:
-    """Whole numbers are pixels if they are bytes. Otherwise they are 0 or 1, which will do as indices."""
+    """Random inputs. Bytes get pixel values, and other integers get 0 or 1, which are valid indices."""
     random = np.random.default_rng(0)
 
     def noise(shape: Shape, dtype: np.dtype) -> NDArray:
@@ -68,7 +68,7 @@ def noise_for(ports: Mapping[str, InputType], signed: bool) -> dict[str, NDArray
 
 
 def check_pair(net: Net, pair: DeployPair, tolerance: float) -> str:
-    """The net is in its deploy form. Returns the largest difference, in words."""
+    """Compares the pair with a net in its deploy form. Returns the largest difference in words."""
     other = built(pair, net.plan.source, net.plan.allow_python_layers)
     inputs = sample_inputs(net, {name: net.input_blobs[name].shape for name in net.inputs})
 
@@ -88,7 +88,10 @@ def check_pair(net: Net, pair: DeployPair, tolerance: float) -> str:
 
 
 def before_choices(net: Net, other: Net, outputs: Mapping[str, str]) -> dict[str, str]:
-    """The blobs that the first choosing layers read, such as a DetectionOutput, and the other outputs."""
+    """The blobs to compare if rounding may have changed a choice, such as the order of two boxes.
+
+    They are the bottoms of the first layers that choose, and the outputs that no choice affects.
+    """
     choosing = {
         x.name for x in net.wiring.layers if x.bottoms and isinstance(x.layer, HostLayer | ArgMax | Threshold)
     }
@@ -128,7 +131,7 @@ def sample_inputs(net: Net, shapes: dict[str, Shape]) -> dict[str, Floats]:
 
 
 def first_forward(net: Net, inputs: dict[str, Floats], outputs: list[str]) -> dict[str, Floats]:
-    """As the file does, it starts from no recurrent state."""
+    """The outputs of a forward from a zero recurrent state, which is where an exported file starts."""
     for name, values in inputs.items():
         net.input_blobs[name].write(values)
     forget_state(net)
@@ -143,7 +146,7 @@ def forget_state(net: Net) -> None:
 
 
 def largest_difference(wanted: dict[str, Floats], found: list[Floats]) -> tuple[float, str]:
-    """As a share of its output's largest value, and in words."""
+    """The largest difference as a share of its output's largest value, and the same in words."""
     return max(difference(name, x, y) for (name, x), y in zip(wanted.items(), found, strict=True))
 
 
@@ -158,6 +161,6 @@ def difference(name: str, wanted: Floats, found: Floats) -> tuple[float, str]:
 
 
 def disagreement(name: str, wanted: NDArray, found: Floats) -> tuple[float, str]:
-    """Of whole numbers, such as classes, the share that differ: rounding may tip a few close choices."""
+    """The share of whole numbers, such as classes, that differ. Rounding may change a few close choices."""
     share = float(np.mean(wanted != found))
     return share, f'{share:.3%} of the whole numbers in "{name}"'

@@ -1,4 +1,4 @@
-"""A net as a function of its inputs and weights. This is what other frameworks are given."""
+"""A net as a function of its inputs and weights, without values. Export and `to_torch` start from it."""
 
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -11,7 +11,7 @@ from ..model.wired import WiredLayer, wire
 
 
 class LayerCall(NamedTuple):
-    """The layer's own blobs hold no values. They stand for the `weights`, and share memory as those do."""
+    """One layer of a function. Its own blobs hold no values, and only stand for the numbered `weights`."""
 
     planned: PlannedLayer
     layer: LayerType
@@ -21,7 +21,7 @@ class LayerCall(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class NetFunction:
     calls: tuple[LayerCall, ...]
-    inputs: dict[str, int]  # with the numbers of their blobs
+    inputs: dict[str, int]  # the number of each input's blob, by its name
     outputs: dict[str, int]
     blob_count: int
 

@@ -22,12 +22,14 @@ from .torch_module import CaffeModule, LayerModule
 
 
 class PickledObject(list):
-    """Stands for any of our classes, and only holds what was stored. One of them is a list."""
+    """Stands for any class of release 0.1, and only holds what was stored. One of those classes is a list."""
 
     __hash__ = object.__hash__  # type: ignore[assignment]
 
 
 class PickledModule(CaffeModule):
+    """Unpickles into a CaffeModule."""
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         programs, states = state.pop("_programs"), state.pop("_states")
         nn.Module.__setstate__(self, state)
@@ -69,6 +71,8 @@ def layer_of(pickled: Any) -> LayerType:
 
 
 class Unpickler(pickle.Unpickler):
+    """Reads a pickle that names classes of release 0.1. `torch.load` looks for it under this name."""
+
     def find_class(self, module: str, name: str) -> Any:
         if module == "caffe.engines.torch.module":
             return PickledModule if name == "CaffeModule" else LayerModule

@@ -1,4 +1,4 @@
-"""`Net.to_torch`."""
+"""What `Net.to_torch` does: it builds a module with a function for each phase."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -17,7 +17,7 @@ from .twins import Twins, source_shapes
 
 
 def to_torch(spec: NetParameter, wiring: Wiring) -> Any:
-    """The module has the net's inputs and outputs, or if the net reads its own data, its deploy form's."""
+    """The module has the net's inputs and outputs. A net with data layers gives those of its deploy form."""
     import_torch("to_torch")
     from .torch_module import CaffeModule, Initial
 
@@ -44,7 +44,11 @@ def deploy_plan(
 
 
 def other_phase(own: NetFunction, plan: Plan, spec: NetParameter, twins: Twins) -> NetFunction:
-    """That phase's own layers, if they lead from the same inputs to the same outputs. Else this phase's."""
+    """The function for the phase that the net is not in.
+
+    It has that phase's own layers if they lead from the same inputs to the same outputs. Otherwise it has the
+    net's layers, switched to that phase.
+    """
     outputs, phase = list(own.outputs), TEST if plan.phase == TRAIN else TRAIN
     with suppress(CaffeError):
         function = twins.of(deploy_plan(spec, plan, outputs, dict.fromkeys(own.inputs, ()), phase), outputs)

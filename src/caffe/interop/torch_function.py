@@ -28,7 +28,10 @@ States = dict[Any, Tensor]
 
 
 class StretchTrace(Walk):
-    """Of the math layers between two host layers. `shapes` are those of the inputs and host layers' tops."""
+    """The trace of a *stretch*: the math layers between two host layers.
+
+    `shapes` are those of the net's inputs, and then those of the earlier host layers' tops.
+    """
 
     def __init__(
         self, function: NetFunction, stretch: range, shapes: list[Shape], lowering: AutogradLowering
@@ -59,7 +62,7 @@ class StretchTrace(Walk):
             for memory, side in self.written.items()
             if memory in wanted or self._names[side.blob][0] != "blob"
         }
-        if stretch.stop == len(layers):  # each as its own layer shapes it, which holds for any batch size
+        if stretch.stop == len(layers):  # use the layers' own reshapes, which hold for any batch size
             for number in function.outputs.values():
                 results["output", number] = self.read(Side(blobs[number]), blobs[number].shape)
         self.results, self.shapes = list(results), [blob.shape for blob in blobs]
@@ -73,11 +76,12 @@ class StretchTrace(Walk):
 
 
 def owners(function: NetFunction) -> list[int]:
-    """For each blob, the first that has its memory."""
+    """For each blob, the number of the first blob that shares its memory."""
     found = list(range(function.blob_count))
     for planned, layer, _ in function.calls:
-        for top in planned.tops if isinstance(layer, MathLayer) and layer.shares_data else ():
-            found[top] = found[planned.bottoms[0]]
+        if isinstance(layer, MathLayer) and layer.shares_data:
+            for top in planned.tops:
+                found[top] = found[planned.bottoms[0]]
     return found
 
 
@@ -92,7 +96,7 @@ class TorchFunction:
     def __call__(
         self, inputs: dict[str, Tensor], weight: Callable[[int], Tensor], states: States, like: Tensor
     ) -> list[Tensor]:
-        """In the type and on the device of `like`. It updates the states, and weights that are statistics."""
+        """The outputs, in the type and on the device of `like`. It updates the states and the statistics."""
         function, lowering = self._function, AutogradLowering(like.device, like.dtype)
         blobs = {number: inputs[name] for name, number in function.inputs.items()}
         shapes = {number: tuple(map(int, x.shape)) for number, x in blobs.items()}
@@ -123,9 +127,8 @@ class TorchFunction:
                 return StretchTrace(self._function, stretch, given, lowering)
 
         is_real = type(torch.empty(0)) is Tensor  # not so while torch exports the module
-        return (
-            self._traces.get((stretch, *given, lowering.place, lowering.dtype), trace) if is_real else trace()
-        )
+        key = stretch, *given, lowering.place, lowering.dtype
+        return self._traces.get(key, trace) if is_real else trace()
 
 
 def run_stretch(
@@ -135,17 +138,15 @@ def run_stretch(
     states: States,
     like: Tensor,
 ) -> list[Tensor]:
-    """Returns the net's outputs, if no layer follows."""
+    """Runs the layers, and stores their results. Returns the net's outputs if this is the last stretch."""
 
     def tensor(x: Value) -> Tensor:
         kind, name = x.args[0]
         if kind != "state":
             return shaped(blobs[name] if kind == "blob" else weight(name), x.shape)
-        return (
-            states[name].to(like)
-            if name in states and states[name].shape == x.shape
-            else like.new_zeros(x.shape)
-        )
+        if name in states and states[name].shape == x.shape:
+            return states[name].to(like)
+        return like.new_zeros(x.shape)
 
     results = trace.run({x: tensor(x) for x in trace.run.inputs})
     for check, values in zip(trace.checks, results[len(trace.results) :], strict=True):
@@ -167,7 +168,7 @@ def run_stretch(
 
 
 def shaped(x: Tensor, shape: Shape) -> Tensor:
-    """A needless reshape would fix the batch size in what `torch.jit.trace` records."""
+    """x in this shape. A needless reshape is avoided, since it would fix the batch size in a jit trace."""
     return x if tuple(map(int, x.shape)) == shape else x.reshape(shape)
 
 

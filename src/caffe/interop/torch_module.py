@@ -15,7 +15,7 @@ from .torch_function import TorchFunction
 
 
 class Initial(NamedTuple):
-    """What a weight starts as. Statistics are buffers, and all others parameters."""
+    """A weight's first values. Statistics become buffers, and all other weights become parameters."""
 
     values: Floats
     is_statistic: bool
@@ -23,6 +23,8 @@ class Initial(NamedTuple):
 
 
 class LayerModule(nn.Module):
+    """Holds one layer's weights. It computes nothing itself."""
+
     def __init__(self, kind: str) -> None:
         super().__init__()
         self.kind = kind
@@ -33,9 +35,10 @@ class LayerModule(nn.Module):
 
 
 class CaffeModule(nn.Module):
-    """Takes the `inputs` in order, and returns the one of `outputs`, or a tuple of several.
+    """A net as a PyTorch module, with its own copy of the weights. `Net.to_torch` makes it.
 
-    `train()` and `eval()` choose between the TRAIN and the TEST phase.
+    `inputs` and `outputs` are the names of the blobs. `train()` and `eval()` choose the TRAIN or the TEST
+    phase.
     """
 
     def __init__(
@@ -68,11 +71,12 @@ class CaffeModule(nn.Module):
             self._homes.setdefault(number, (name, key))
 
     def _weight(self, number: int) -> Any:
-        """Looked up at each use, since torch's tools replace a module's tensors."""
+        """A weight is looked up at each use, since torch's tools may replace a module's tensors."""
         name, key = self._homes[number]
         return getattr(getattr(self, name), key)
 
     def forward(self, *inputs: Tensor) -> Tensor | tuple[Tensor, ...]:
+        """Takes a tensor for each of `inputs`. Returns the output, or a tuple in the order of `outputs`."""
         if len(inputs) != len(self.inputs) or not all(isinstance(x, Tensor) for x in inputs):
             found = ", ".join(type(x).__name__ for x in inputs) or "nothing"
             raise SettingError(f"the module takes a tensor for each of {self.inputs}, but is given {found}")

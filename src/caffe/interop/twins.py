@@ -1,4 +1,4 @@
-"""Functions that compute what a live net does, with its parameters as their weights."""
+"""NetFunctions that compute what a live net does. Each layer in them is a *twin* of one of the net's."""
 
 import copy
 from collections import defaultdict
@@ -19,7 +19,7 @@ from .function import LayerCall, NetFunction
 
 
 def source_shapes(wiring: Wiring) -> dict[str, Shape]:
-    """What the inputs and the data layers hold at present."""
+    """The present shapes of the inputs and of the data layers' tops."""
     sources = (wired for wired in wiring.layers if not wired.bottoms)
     return {
         name: top.shape
@@ -29,7 +29,7 @@ def source_shapes(wiring: Wiring) -> dict[str, Shape]:
 
 
 class Twins:
-    """All that one instance makes have the same numbers for their `weights`."""
+    """Makes functions from one net. They all number its parameters alike, as `weights` lists them."""
 
     def __init__(self, wiring: Wiring) -> None:
         self._wiring = wiring
@@ -37,7 +37,7 @@ class Twins:
         self._stand_ins: dict[Parameter, Blob] = {}
 
     def of(self, plan: Plan, outputs: Sequence[str] | None = None) -> NetFunction:
-        """The plan may be a part of the net's, or of another phase."""
+        """The function for a plan, which may be only a part of the net's, or that of another phase."""
         wired_layers = defaultdict(list)
         for wired in reversed(self._wiring.layers):
             wired_layers[identity(wired.planned)].append(wired)
@@ -64,9 +64,8 @@ class Twins:
         if parameters and issubclass(planned.kind, HostLayer):
             raise ExportError("it has weights and works on arrays in Python, which cannot be exported")
         layer = own_layer(planned, wired)
-        if source := wired or next(
-            (p.wired for p in parameters if p.wired.planned.kind is planned.kind), None
-        ):
+        owners_of_this_type = (x.wired for x in parameters if x.wired.planned.kind is planned.kind)
+        if source := wired or next(owners_of_this_type, None):
             layer.saved_blobs = source.layer.saved_blobs
         layer.scope = Scope()
         layer.blobs = BlobVec(Blob(*parameter.blob.shape) for parameter in parameters)
@@ -76,7 +75,7 @@ class Twins:
         return LayerCall(planned, layer, numbers)
 
     def _shared_by_name(self, planned: PlannedLayer) -> list[Parameter]:
-        """The parameters of a layer that only another phase has, through its own name or theirs."""
+        """The parameters for a layer that only another phase has, found by its name or by their names."""
         if not has_weights(planned.spec):
             return []
         for wired in self._wiring.layers:
@@ -89,12 +88,12 @@ class Twins:
 
 
 def identity(planned: PlannedLayer) -> tuple:
-    """Names alone need not differ."""
+    """What tells a layer from the others, since two layers may have one name."""
     return planned.spec.name, planned.kind, tuple(planned.spec.top)
 
 
 def own_layer(planned: PlannedLayer, wired: WiredLayer | None) -> LayerType:
-    """A new instance. A copy keeps what the net's has read from files, but also its phase."""
+    """The twin of a layer. If the phase allows, it is a copy, which keeps what the layer read from files."""
     is_alike = wired and (wired.planned.spec.phase == planned.spec.phase or planned.kind.is_loss)
     if wired and is_alike and isinstance(wired.layer, MathLayer):
         return copy.copy(wired.layer)

@@ -32,16 +32,18 @@ def gradient(
         entry = PRIMITIVES[y.op]
         if y in varying and y in found and (entry.gradient or entry.definition):
             dy, rule = total(ops, y, found.pop(y)), entry.gradient or through_definition
-            for x, dx in zip(
-                y.args[0] if y.op == "concat" else y.args, rule(ops, dy, y, *y.args), strict=False
-            ):
+            args = y.args[0] if y.op == "concat" else y.args
+            for x, dx in zip(args, rule(ops, dy, y, *y.args), strict=False):
                 if dx is not None and isinstance(x, Value) and x in varying:
                     found[x].append(dx)
     return [total(ops, x, found[x]) if x in found else None for x in inputs]
 
 
 def through_definition(ops: Tracer, dy: Value, y: Value, *args: Any) -> OperandGradients:
-    """The rule of a primitive that has none. Its operands get stand-ins, since one may depend on another."""
+    """The gradient rule of a primitive that has none of its own: the gradient of its definition.
+
+    The definition is traced on stand-ins for the operands, because one operand may depend on another.
+    """
     stand_ins = {i: new_input(i, x.shape, x.element_type) for i, x in enumerate(args) if isinstance(x, Value)}
     define = PRIMITIVES[y.op].definition
     assert define
@@ -54,7 +56,10 @@ def through_definition(ops: Tracer, dy: Value, y: Value, *args: Any) -> OperandG
 
 
 def total(ops: Tracer, x: Value, contributions: Contributions) -> Value:
-    """They come from the last use to the first, and are added in the order of the uses, as Caffe does."""
+    """The sum of the gradients from all uses of x.
+
+    They arrive from the last use to the first. To round as Caffe does, they are added in the order of use.
+    """
     whole = [dx for dx in reversed(contributions) if isinstance(dx, Value)]
     slices = sorted((dx for dx in contributions if not isinstance(dx, Value)), key=lambda dx: dx[1:])
     while slices:
@@ -64,7 +69,7 @@ def total(ops: Tracer, x: Value, contributions: Contributions) -> Value:
 
 
 def join_some(ops: Tracer, x: Value, slices: list[SliceGradient]) -> tuple[Value, list[SliceGradient]]:
-    """Those that fit beside the first, with zeros between them, and the rest."""
+    """Joins the slices that do not overlap into one gradient, with zeros between. Also returns the others."""
     axis, end = slices[0].axis, 0
     parts, rest = [], []
     for piece in slices:

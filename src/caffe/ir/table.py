@@ -9,7 +9,7 @@ from .graph import FLOAT, ElementType, Value
 
 
 class SliceGradient(NamedTuple):
-    """A gradient that is zero outside one slice. Those of one operand are joined, which spares the zeros."""
+    """A gradient that is zero outside one slice. Joining those of one operand avoids adding up zeros."""
 
     values: Value
     axis: int
@@ -20,12 +20,12 @@ OperandGradients = Sequence[Value | SliceGradient | None]
 
 
 class Primitive:
-    """Each method takes the primitive's own arguments, after those that it names.
+    """An entry of the table. Below, `*args` are the arguments that the primitive was called with.
 
     `shape(*args)` gives the result's shape.
 
     `gradient(ops, dy, y, *args)` gives a gradient for each argument in order, or None where none passes.
-    Those that nobody wants are dropped afterwards. Without this method the gradient is that of the
+    Unwanted ones are dropped afterwards. Without this method the gradient is that of the
     definition, and without a definition none passes.
 
     `definition(ops, *args)`, if there is one, computes the result from other primitives. A backend then
@@ -47,14 +47,14 @@ class Primitive:
 
 
 class SameShape(Primitive):
-    """The result has the shape of the first argument."""
+    """A primitive whose result has the shape of its first argument."""
 
     def shape(self, x: Value, *settings: Any) -> Shape:
         return x.shape
 
 
 class Rearrangement(Primitive):
-    """It moves values about, and computes nothing."""
+    """A primitive that moves values about and computes nothing."""
 
     def cost(self, y: Value) -> int:
         return 0

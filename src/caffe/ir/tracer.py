@@ -19,7 +19,7 @@ signature_of = cache(inspect.signature)
 
 
 def recording(entry: Primitive) -> Callable[..., Value]:
-    """A method for the primitive. If `Ops` declares it, the declaration's keywords and defaults hold."""
+    """The tracer's method for a primitive. If `Ops` declares it, it takes those keywords and defaults."""
     declared = getattr(Ops, entry.name, None)
     count = declared.__code__.co_argcount - 1 if declared else 0
 
@@ -48,20 +48,21 @@ class Tracer(Recording):
         self.begin("")
 
     def begin(self, layer: str, key: Value | None = None) -> None:
-        """The key is what a random layer draws from."""
+        """Starts a layer, whose values get this label. `key` seeds the layer's random numbers."""
         self.layer, self._key, self._draws = layer, key, 0
         self.assigned: list[tuple[Value, Value]] = []
         self.checks: list[tuple[Value, IndexRange]] = []
 
     def apply(self, entry: Primitive, args: tuple[Any, ...]) -> Value:
+        """Records a primitive, after converting its operands to the element types that it takes."""
         if entry.is_marker and not self._keeps_markers:
             return args[0]
         own_type = entry.element_type or args[0].element_type
         plain = []
         for place, x in enumerate(args):
             if type(x) is Value:
-                kept = not place and not entry.element_type
-                x = x if kept else self.converted(x, INDEX if place in entry.index_args else FLOAT)
+                if place or entry.element_type:  # or else the result takes this operand's type
+                    x = self.converted(x, INDEX if place in entry.index_args else FLOAT)
             elif entry.name == "concat" and not place:
                 x = tuple([self.converted(part, FLOAT) for part in x])
             elif type(x) in (list, range):
@@ -70,7 +71,7 @@ class Tracer(Recording):
         return Value(entry.name, tuple(plain), entry.shape(*plain), self.layer, own_type)
 
     def converted(self, x: Value, wanted: ElementType) -> Value:
-        """Layers see indices as whole floats, so each use converts them if it has to."""
+        """x in the wanted type. Layers treat indices as whole floats, so a use may have to convert them."""
         if x.element_type == wanted:
             return x
         if x.op == "constant":

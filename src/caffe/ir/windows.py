@@ -13,10 +13,11 @@ from ..core.sizes import larger, smaller
 
 @dataclass(frozen=True)
 class Window:
-    """How a kernel slides over the trailing axes.
+    """How a kernel slides over a map. Each field but `rounding` has a number for each spatial axis.
 
-    Pooling rounds its output "up", and then drops a last window that starts beyond the input, provided
-    that any axis is padded. "up_per_axis" drops it only on the axes that are padded themselves.
+    `rounding` says what happens if the last window does not fit. With "down" it is left out. With "up", as in
+    Caffe's pooling, it stays, unless it starts beyond the input and some axis is padded. With "up_per_axis"
+    that axis itself must be padded.
     """
 
     kernel: Shape
@@ -33,9 +34,11 @@ class Window:
 
     @property
     def extent(self) -> Shape:
+        """How many cells the kernel spans on each axis, with its dilation."""
         return tuple((kernel - 1) * step + 1 for kernel, step in zip(self.kernel, self.dilation, strict=True))
 
     def output_size(self, size: Shape) -> Shape:
+        """How many windows a map of this size has on each axis. If it has none, that is a ShapeError."""
         result = []
         for length, extent, stride, pad in zip(size, self.extent, self.stride, self.pad, strict=True):
             slack = length + 2 * pad - extent
@@ -66,7 +69,7 @@ class Window:
         )
 
     def areas(self, size: Shape, count_pad: bool) -> NDArray:
-        """What an average divides each window by. Whatever rounding up adds never counts."""
+        """The divisor of each window's average. Cells beyond the padding never count."""
         areas = np.ones((), np.float32)
         axes = zip(size, self.output_size(size), self.kernel, self.stride, self.pad, strict=True)
         for length, count, kernel, stride, pad in axes:

@@ -1,4 +1,4 @@
-"""Long sums on ONNX Runtime, whose own kernels lose digits. Exports keep to the plain forms."""
+"""Long sums on ONNX Runtime, whose kernels lose digits over many terms. Exports do not use these forms."""
 
 from collections.abc import Callable
 from math import prod
@@ -22,6 +22,7 @@ from .training import TrainingLowering
 
 class LongSumLowering(TrainingLowering):
     def accumulating(self, op: str, terms: int, x: Value, *operands: str, **attributes: Any) -> str:
+        """An operator that adds up so many terms, in float64 if they are many."""
         if terms <= LONG_SUM:
             return self.emit(op, x, *operands, **attributes)
         return self.cast(self.emit(op, self.cast(x, DOUBLE), *operands, **attributes), FLOAT)
@@ -74,5 +75,5 @@ class LongSumLowering(TrainingLowering):
         return super().conv(x, weights, bias, window, groups)
 
     def traced(self, definition: Callable[..., Value], *arguments: object) -> str:
-        """Lower an operation that is defined by others."""
+        """Lowers a function that is written in other primitives."""
         return self.lower_all(Graph([definition(Tracer(), *arguments)], self.names))

@@ -14,18 +14,22 @@ from ...ir.windows import Window
 from .builder import BOOL, FLOAT, INT64, Builder
 
 END = 2**63 - 1
-MAX_BANDED_CHANNELS = 512
+MAX_BANDED_CHANNELS = 512  # the matrix that sums an LRN's windows grows with their square
 
 Operand = Value | float
 
 
 def plain(op: str) -> Any:
-    """An operation that is one operator on its operands."""
+    """A method for a primitive that is a single ONNX operator."""
     return lambda self, *operands: self.emit(op, *operands)
 
 
 class Lowering:
-    """Has a method for each primitive, which takes that primitive's arguments and names its result."""
+    """Turns primitives into ONNX nodes.
+
+    It has a method for each primitive, which takes that primitive's arguments, adds nodes to the builder and
+    returns the name of the result.
+    """
 
     def __init__(self, builder: Builder) -> None:
         self.builder = builder
@@ -36,7 +40,7 @@ class Lowering:
         self.names[value] = method(*value.args) if method else self.lower_all(definition(value))
 
     def lower_all(self, graph: Graph) -> str:
-        """For a graph of one output, whose inputs have been lowered or are constants."""
+        """Lowers a graph of one output, whose inputs are constants or have been lowered already."""
         for value, array in graph.constants().items():
             if value not in self.names:
                 self.names[value] = self.builder.literal(array)
@@ -76,9 +80,8 @@ class Lowering:
         whole = self.emit("Floor", self.emit("Abs", x))
         usable = self.emit("And", self.emit("Greater", x, -1.0), self.emit("Less", x, allowed.limit))
         if allowed.ignored is not None:
-            usable = self.emit(
-                "And", usable, self.emit("Not", self.emit("Equal", whole, float(allowed.ignored)))
-            )
+            is_ignored = self.emit("Equal", whole, float(allowed.ignored))
+            usable = self.emit("And", usable, self.emit("Not", is_ignored))
         return self.cast(self.emit("Where", usable, whole, 0.0), INT64)
 
     def greater(self, a: Value, b: Operand) -> str:
@@ -100,6 +103,7 @@ class Lowering:
         return self.emit("PRelu", x, self.lined_up(slopes, 1, x))
 
     def lined_up(self, operand: Value, axis: int, x: Value) -> Value | str:
+        """The operand with axes of size 1 added, so that it broadcasts against x from `axis` on."""
         rank = len(operand.shape)
         added = range(rank, len(along(axis, operand.shape, len(x.shape))))
         return self.emit("Unsqueeze", operand, self.builder.ints(added)) if rank and added else operand
@@ -183,7 +187,7 @@ class Lowering:
         return self.emit("ConvTranspose", x, weights, bias, group=groups, **sliding(window))
 
     def contenders(self, x: Value) -> str:
-        """The values among which pooling looks for a maximum."""
+        """The values that max pooling compares. A subclass may check or replace those that are not finite."""
         return self.name(x)
 
     def max_pool(self, x: Value, window: Window | None) -> str:
@@ -206,10 +210,8 @@ class Lowering:
         if count_pad and window.rounding != "down" and max(window.stride) > 1:
             # Runtimes disagree on whether the overhang counts with the padding, so pad the input itself.
             # Concat does that, because ONNX Runtime would fold a Pad back into the pooling.
-            source, size = (
-                self.framed(source, x.shape, pad),
-                tuple(map(sum, zip(size, pad, pad, strict=True))),
-            )
+            source = self.framed(source, x.shape, pad)
+            size = tuple(length + 2 * margin for length, margin in zip(size, pad, strict=True))
             pad, count_pad = (0,) * len(pad), False
         settings, empty = pooling(window, size, output, pad)
         mean = self.average(source, count_include_pad=int(count_pad), **settings)
@@ -219,18 +221,18 @@ class Lowering:
         return self.emit("AveragePool", x, **settings)
 
     def framed(self, x: str, shape: Shape, pad: Shape) -> str:
+        """x with a border of zeros around its spatial axes, made by Concat."""
         ints = self.builder.ints
         for axis, width in enumerate(pad, 2):
             if width:
                 own = np.arange(len(shape)) == axis
-                sizes = self.emit(
-                    "Add", self.emit("Mul", self.emit("Shape", x), ints(~own)), ints(own * width)
-                )
-                zeros = self.emit("ConstantOfShape", sizes)
+                other_sizes = self.emit("Mul", self.emit("Shape", x), ints(~own))
+                zeros = self.emit("ConstantOfShape", self.emit("Add", other_sizes, ints(own * width)))
                 x = self.emit("Concat", zeros, x, zeros, axis=axis)
         return x
 
     def with_empty_windows(self, y: str, counts: Shape, fill: float | str) -> str:
+        """Appends the results of the windows that lie wholly beyond the input, which ONNX leaves out."""
         if is_open(*counts) or any(counts):
             return self.padded(y, 2 + len(counts), [0] * len(counts), counts, fill)
         return y
@@ -249,9 +251,8 @@ class Lowering:
     def resize(self, x: Value, to: Shape | Zoom | Value) -> str:
         ints = self.builder.ints
         if isinstance(to, Zoom):
-            gaps = self.emit(
-                "Div", self.emit("Sub", self.emit("Shape", x, start=2), ints(1)), ints(to.shrink)
-            )
+            old_gaps = self.emit("Sub", self.emit("Shape", x, start=2), ints(1))
+            gaps = self.emit("Div", old_gaps, ints(to.shrink))
             size = self.emit("Add", self.emit("Mul", gaps, ints(to.zoom)), ints(1))
         else:
             size = self.emit("Shape", to, start=2) if isinstance(to, Value) else ints(to)
@@ -268,10 +269,8 @@ class Lowering:
             return self.emit("LRN", x, size=span, alpha=float(alpha), beta=float(beta), bias=float(k))
         # ONNX Runtime's own LRN is several times slower than this convolution with a banded matrix.
         band = abs(np.subtract.outer(np.arange(channels), np.arange(channels))) <= span // 2
-        weights, bias = (
-            self.builder.floats(band[..., None, None] * alpha / span),
-            self.builder.floats([k] * channels),
-        )
+        weights = self.builder.floats(band[..., None, None] * alpha / span)
+        bias = self.builder.floats([k] * channels)
         base = self.emit("Conv", self.emit("Mul", x, x), weights, bias, kernel_shape=(1, 1))
         return self.divided_by_power(x, base, beta)
 

@@ -1,7 +1,7 @@
-"""Values that are not finite, which some of ONNX Runtime's quick forms treat otherwise than Caffe does.
+"""NaNs and infinities, which some of ONNX Runtime's fast operators treat differently from Caffe.
 
-A net runs on the quick forms and watches what goes through them. Only if that is not finite does it run
-again, on the strict forms, which take up to twice as long.
+A net runs on the fast operators, and also sums their inputs as a check. Only if such a sum is not finite does
+it run again, on the strict forms here, which take up to twice as long.
 """
 
 from ...ir.graph import Value
@@ -13,6 +13,8 @@ from .lowering import MAX_BANDED_CHANNELS, Lowering, Operand
 
 
 class StrictLowering(LongSumLowering):
+    """Gives Caffe's results for NaNs and infinities too."""
+
     def __init__(self, builder: Builder) -> None:
         super().__init__(builder)
         self.checksums: list[str] = []  # the results hold only if all of these are finite
@@ -37,8 +39,10 @@ class StrictLowering(LongSumLowering):
 
 
 class WatchfulLowering(StrictLowering):
+    """Uses the fast operators, and adds a checksum that shows whether they met a value that is not finite."""
+
     def watched(self, x: str, like: Value) -> str:
-        """Global pooling reads a map in whatever layout ONNX Runtime has given it."""
+        """Adds x to the checksums, through a global pooling, which needs no change of x's memory layout."""
         if 0 not in like.shape:
             self.checksums.append(self.emit("ReduceSum", self.emit("GlobalAveragePool", x), keepdims=0))
         return x
@@ -52,7 +56,7 @@ class WatchfulLowering(StrictLowering):
         return self.watched(self.name(x), x)
 
     def lrn(self, x: Value, span: int, alpha: float, beta: float, k: float) -> str:
-        # Beyond this the plain form is ONNX Runtime's own LRN, whose running sum an outlier spoils.
+        # The fast form would be ONNX Runtime's own LRN, in which one outlier spoils the running sum.
         if x.shape[1] > MAX_BANDED_CHANNELS:
             return super().lrn(x, span, alpha, beta, k)
         return self.watched(Lowering.lrn(self, x, span, alpha, beta, k), x)

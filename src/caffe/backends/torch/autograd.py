@@ -32,7 +32,7 @@ class ClipGradient(torch.autograd.Function):
 
 
 class AutogradLowering(TorchLowering):
-    """It also takes the markers. Random numbers are torch's own, so that `torch.manual_seed` sets them."""
+    """Also lowers the markers, such as `detach`. Torch draws the random numbers, so its seed sets them."""
 
     detach: Any = staticmethod(Tensor.detach)
     clip_gradient: Any = staticmethod(ClipGradient.apply)

@@ -1,4 +1,4 @@
-"""BatchNorm over many samples. With the channels last, torch's kernel for the CPU adds them one by one."""
+"""BatchNorm's statistics. With the channels last, torch's CPU kernel adds one by one and loses digits."""
 
 import torch
 from torch import Tensor
@@ -11,7 +11,7 @@ def needs_blocks(x: Tensor) -> bool:
 
 
 def statistics(x: Tensor) -> tuple[Tensor, Tensor]:
-    """Each channel's mean and biased variance, if need be from blocks that torch takes for channels."""
+    """Each channel's mean and biased variance. Many samples are cut into blocks, which pose as channels."""
     if not needs_blocks(x):
         variance, mean = torch.var_mean(x, (0, *range(2, x.dim())), correction=0)
         return mean, variance

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from ...core.shapes import Shape
 
-# What is made in a caller's inference mode could never be written outside it.
+# A decorator. A tensor that is made in a caller's inference mode could never be written outside that mode.
 writable = torch.inference_mode(False)
 
 
@@ -23,8 +23,8 @@ def strides_of(shape: Shape, channels_last: bool) -> Shape:
     return tuple(prod(shape[axis + 1 :]) for axis in range(len(shape)))
 
 
-def settled(x: Tensor, channels_last: bool = True) -> Tensor:
-    """In a layout that depends on the shape alone, so that rounding never depends on where a value has been.
+def laid_out(x: Tensor, channels_last: bool = True) -> Tensor:
+    """x in a memory layout that depends on its shape alone, so that results round alike in every run.
 
     Torch tells layouts apart by their strides, even by those of an axis of length 1.
     """
@@ -35,7 +35,7 @@ def settled(x: Tensor, channels_last: bool = True) -> Tensor:
 
 
 class TorchDevice:
-    """Even on the CPU values are copied, not wrapped: BLAS may round differently at another alignment."""
+    """A torch device. It copies arrays even on the CPU, since alignment can change how BLAS rounds."""
 
     math: Any = torch
 
@@ -47,7 +47,7 @@ class TorchDevice:
 
     @writable
     def upload(self, host: NDArray) -> Tensor:
-        return settled(torch.from_numpy(host).to(self.place, copy=True))
+        return laid_out(torch.from_numpy(host).to(self.place, copy=True))
 
     def download(self, value: Tensor, host: NDArray) -> None:
         torch.from_numpy(host).view(value.shape).copy_(value)

@@ -59,7 +59,7 @@ class WorkerGroup:
 
     @writable
     def start_mean(self, parts: Sequence[DeviceArray]) -> Callable[[], Sequence[DeviceArray]]:
-        """Takes NumPy's arrays or tensors. The result waits for their means over the workers, as new ones."""
+        """Starts averaging arrays or tensors over the workers. Returns a function that waits for that."""
         shapes, on_host = [part.shape for part in parts], isinstance(parts[0], np.ndarray)
         flat = [part.reshape(-1) for part in parts]
         sizes = [len(part) for part in flat]
@@ -84,12 +84,12 @@ class WorkerGroup:
         return self.start_mean([np.array(numbers, np.float64)])()[0].tolist()
 
     def broadcast(self, value: DeviceArray) -> None:
-        """Overwrite it with rank 0's."""
+        """Overwrites the value with rank 0's."""
         with self._watching():
             distributed.broadcast(torch.as_tensor(value), 0)
 
     def gather(self, data: bytes) -> list[bytes]:
-        """Torch's own way to gather objects would unpickle what arrives."""
+        """Every worker's bytes. Torch's `all_gather_object` is avoided, because it unpickles what arrives."""
         with self._watching():
             sizes = [torch.zeros(1, dtype=torch.int64) for _ in range(self.count)]
             distributed.all_gather(sizes, torch.tensor([len(data)]))

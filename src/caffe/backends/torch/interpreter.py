@@ -10,7 +10,7 @@ from .lowering import TorchLowering
 
 
 class Interpreter:
-    """`inputs` are the graph's, without its constants. No tensor outlives its last reader."""
+    """Frees each tensor after its last use. `inputs` are the graph's inputs, without its constants."""
 
     def __init__(self, graph: Graph, lowering: TorchLowering) -> None:
         graph = expanded(graph, lowering.lowers)

@@ -6,7 +6,7 @@ import sys
 from ...core.errors import import_extra
 from ...core.forking import BUILD_LOCK
 
-# An idle OpenMP thread looks for work so many times before it sleeps. With the default of 300,000, a step
+# How often an idle OpenMP thread polls for work before it sleeps. With the default of 300,000, a step
 # takes many times as long whenever another process, or our own prefetching, wants the core.
 SPINS = "5000"
 

@@ -28,6 +28,7 @@ MAX_BANDED_CHANNELS = 1024  # the matrix that sums an LRN's windows grows with t
 
 
 def by_axes(name: str, window: Window) -> Callable[..., Any]:
+    """Torch's function of this name for as many axes as the window has, such as `conv2d`."""
     return getattr(functional, f"{name}{len(window.kernel)}d")
 
 
@@ -46,30 +47,30 @@ def torch_can_pool(window: Window, size: Shape) -> bool:
 
 
 def is_known_finite(x: Tensor) -> bool:
-    """False also where no branch on values is possible: without any, in a recorded graph, or under vmap."""
+    """Whether x is finite. It is False where values cannot be read: on meta, in a trace, or under vmap."""
     if x.is_meta or torch.compiler.is_compiling() or torch.jit.is_tracing():
         return False
     return torch.func.debug_unwrap(x, recurse=False) is x and bool(x.detach().sum().isfinite())
 
 
 def contenders(x: Tensor) -> Tensor:
-    """As in Caffe, a maximum starts from the lowest float, and a NaN never wins."""
+    """The values that max pooling compares. As in Caffe, a NaN or minus infinity is the lowest float."""
     return torch.where(x > LOWEST, x, LOWEST)
 
 
 def accumulating(function: Callable[[Tensor], Tensor], terms: int, x: Tensor) -> Tensor:
-    """For functions whose kernels for the CPU add their terms one by one."""
+    """Applies a function in float64 if it adds many terms on the CPU, where its kernel would lose digits."""
     return function(x.double()).to(x.dtype) if terms > LONG_SUM and x.is_cpu else function(x)
 
 
 class TorchLowering:
-    """Has a method for each primitive, which takes that primitive's arguments with tensors for its values."""
+    """Has a method for each primitive, which takes that primitive's arguments, with tensors as operands."""
 
     def __init__(self, place: torch.device, dtype: torch.dtype = torch.float32) -> None:
         self.place, self.dtype = place, dtype
 
     def lowers(self, node: Value) -> bool:
-        """If not, the primitive's definition is used."""
+        """Whether this class computes the node itself. If not, the primitive's definition is used."""
         return hasattr(self, node.op)
 
     def constant(self, values: NDArray) -> Tensor:
@@ -117,7 +118,7 @@ class TorchLowering:
     concat: Any = staticmethod(torch.cat)
 
     def pow(self, x: Tensor, power: float) -> Tensor:
-        # Torch takes a square root for these, where C gives both infinities the same power.
+        # Torch takes a square root here, which is NaN for minus infinity. C's pow treats that as infinity.
         return (x.masked_fill(x == -inf, inf) if abs(power) == 0.5 else x).pow(power)
 
     def softmax(self, x: Tensor, axis: int) -> Tensor:
@@ -175,7 +176,7 @@ class TorchLowering:
         return x.gather(axis, indices)
 
     def put_along(self, x: Tensor, indices: Tensor, length: int) -> Tensor:
-        """A plain scatter leaves open which of several writes wins."""
+        """Finds the last write to each place first, since a plain scatter does not say which one wins."""
         turns = torch.arange(1, x.shape[-1] + 1, device=self.place).expand(x.shape)
         last = indices.new_zeros(*x.shape[:-1], length).scatter_reduce(-1, indices, turns, "amax")
         return functional.pad(x, (1, 0)).gather(-1, last)
@@ -208,7 +209,7 @@ class TorchLowering:
         return transposed(x, weights, bias, window.stride, window.pad, 0, groups, window.dilation)
 
     def max_pool(self, x: Tensor, window: Window | None) -> Tensor:
-        # Torch lets a NaN win, so the small result shows it. A GPU would have to stop for the question.
+        # Torch lets a NaN win, so checking the small result is enough. On a GPU the check would stall.
         if window and x.is_cpu and is_known_finite(y := self._max_pool(x, window)[0]):
             return y
         return self._plain_max_pool(x, window)
@@ -222,9 +223,8 @@ class TorchLowering:
         size, (peaks, found) = tuple(x.shape[2:]), self._max_pool(contenders(x.detach()), window)
         if not torch_can_pool(window, size):
             numbers = torch.arange(prod(size), device=self.place).reshape(size)
-            found = functional.pad(numbers, pad_list(window.pad, window.pad_after(size)), value=-1).take(
-                found
-            )
+            padded_numbers = functional.pad(numbers, pad_list(window.pad, window.pad_after(size)), value=-1)
+            found = padded_numbers.take(found)
         return found.masked_fill(peaks == LOWEST, -1)
 
     def _max_pool(self, x: Tensor, window: Window) -> tuple[Tensor, Tensor]:
@@ -265,9 +265,8 @@ class TorchLowering:
         # With the channels last, a product with a banded matrix is far faster than torch's own LRN.
         channels = torch.arange(x.shape[1], device=self.place)
         band = ((channels[:, None] - channels).abs() <= span // 2).to(x.dtype) * (alpha / span)
-        base = functional.linear(squares.movedim(1, -1), band, band.new_full(channels.shape, k)).movedim(
-            -1, 1
-        )
+        bias = band.new_full(channels.shape, k)
+        base = functional.linear(squares.movedim(1, -1), band, bias).movedim(-1, 1)
         if beta != 0.75:
             return x * base.pow(-beta)
         root = base.rsqrt()

@@ -1,4 +1,4 @@
-"""ROI pooling, which torch has only in another package."""
+"""ROI pooling. Torch has it only in torchvision, which we do not depend on."""
 
 import numpy as np
 import torch
@@ -12,7 +12,7 @@ FAR = 1 << 22  # beyond every map, and still exact in float32
 
 
 def roi_max_pool(x: Tensor, regions: Tensor, size: Shape, scale: float) -> Tensor:
-    """Each bin is a bag of cells. Its maximum is 0 if it is empty, and the first one gets the gradient."""
+    """Each bin is a bag for `embedding_bag`. An empty bin gives 0. The first maximum gets the gradient."""
     rows = np.zeros(regions.shape) if regions.is_meta else regions.detach().cpu().numpy()
     rows = rows.astype(np.float32)
     rows[:, 0] = np.nan_to_num(rows[:, 0]).clip(0, len(x) - 1)  # a wrong item is reported after the run

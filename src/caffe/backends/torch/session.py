@@ -6,7 +6,7 @@ from torch import Tensor
 
 from ...ir.graph import Graph
 from ..session import Arrays, Session
-from .device import TorchDevice, settled
+from .device import TorchDevice, laid_out
 from .interpreter import Interpreter
 from .precision import Bfloat16Lowering
 from .state import own_state
@@ -22,7 +22,7 @@ class TorchSession:
 
     def __call__(self, arrays: Arrays) -> list[Tensor]:
         with own_state(False, self._backend.precision):
-            return self._interpreter({x: settled(arrays[x]) for x in self.inputs} | self._known)
+            return self._interpreter({x: laid_out(arrays[x]) for x in self.inputs} | self._known)
 
     def engines(self) -> dict[str, set[str]]:
         return {"torch": self._layers}

@@ -1,4 +1,4 @@
-"""Torch's settings hold for a whole thread or process. Ours and the caller's must not reach each other."""
+"""Torch's settings hold for a whole thread or process, so we set ours for a run and restore the caller's."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -13,7 +13,7 @@ was_forked = False
 
 
 def note_fork() -> None:
-    """With more than one thread, OpenMP would wait for ever for those that the child does not have."""
+    """A forked child uses one thread, since OpenMP would wait for ever for the parent's other threads."""
     global was_forked
     was_forked = True
     torch.set_num_threads(1)
@@ -24,6 +24,7 @@ around_fork(after_in_child=note_fork)
 
 @contextmanager
 def own_state(on_gpu: bool, precision: str) -> Iterator[None]:
+    """No autograd, no autocast, our thread count, and the precision that was asked for."""
     libraries: Any = torch.backends
     # Torch may round the operands of float32 products, and by default does so in a GPU's convolutions.
     products = [libraries.mkldnn.matmul, libraries.mkldnn.conv]
@@ -38,7 +39,7 @@ def own_state(on_gpu: bool, precision: str) -> Iterator[None]:
             if (theirs := settings.fp32_precision) not in wanted:
                 stack.callback(setattr, settings, "fp32_precision", theirs)
                 settings.fp32_precision = wanted[0]
-        if on_gpu:  # cuDNN must neither choose its algorithm by a stopwatch, nor add in any order it likes
+        if on_gpu:  # for repeatable results, cuDNN must not choose algorithms by timing them
             for name, ours in ("benchmark", False), ("deterministic", True):
                 stack.callback(setattr, libraries.cudnn, name, getattr(libraries.cudnn, name))
                 setattr(libraries.cudnn, name, ours)

@@ -74,5 +74,5 @@ class TorchTrainingLowering(TorchLowering):
         return aten.native_batch_norm_backward(dy, x, None, None, None, *statistics, True, eps, wanted)[0]
 
     def _stand_in(self, like: Tensor, shape: Shape) -> Tensor:
-        """Torch's backward kernels take the forward's operands, even where only their form matters."""
+        """An uninitialized tensor, for a backward kernel that needs only an operand's shape and layout."""
         return like.new_empty_strided(shape, strides_of(shape, self.channels_last))

@@ -19,7 +19,7 @@ from .settings import deployed_settings
 def deploy_pair(
     spec: NetParameter, wiring: Wiring, outputs: Sequence[str], forks: Forks, keep_batch_norm: bool
 ) -> DeployPair:
-    """The spec is in its deploy form, and the wiring is built from it."""
+    """`spec` must be in its deploy form, and `wiring` must be built from it."""
     if any(x.type not in STOCK_TYPES and registry.kind_of(x) not in REWRITES for x in spec.layer):
         forks |= {"Permute"}  # the net needs a fork anyway, such as SSD's, and that is where Permute is from
     wires: dict[int, Wire] = {}
@@ -41,7 +41,8 @@ def deploy_pair(
             log.logger.warning(
                 'Caffe ignores the mean and scale of the Input layer "%s", so apply them yourself', wired.name
             )
-        sized += [wired.name] * bool(tops and planned.kind in SIZED)
+        if tops and planned.kind in SIZED:
+            sized.append(wired.name)
         tops = tops or drafted(settings, bottoms, blobs, shapes)
         for blob, name, top in zip(planned.tops, planned.spec.top, tops, strict=False):
             wires[blob] = top

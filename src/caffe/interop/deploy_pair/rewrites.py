@@ -42,6 +42,8 @@ from ..stock.windows import AxisWindow, pooled
 
 @dataclass(frozen=True)
 class Original:
+    """A layer of the net, with all that a rewrite needs to know of it."""
+
     layer: Any  # of the type that the rewrite is listed under
     settings: LayerParameter
     bottoms: list[Wire]
@@ -56,7 +58,7 @@ class Original:
 
 
 def rewritten(original: Original) -> list[Wire]:
-    """The tops of the layers that take its place. There are none if it stays as it is."""
+    """The tops of the layers that replace the original, or none if it stays as it is."""
     rewrite = REWRITES.get(type(original.layer))
     if not rewrite or original.settings.type in original.forks:
         return []
@@ -122,11 +124,9 @@ def convolution(original: Original) -> Wire | None:
     weights, bias = original.blobs[0], next(iter(original.blobs[1:]), None)
     group = original.layer.channels(original.x.shape[1])[1]
     before, after = original.layer.margins(window, original.x.shape[2:])
-    x = (
-        zero_padded(original.x, (0, 0, *before), (0, 0, *after))
-        if has_margins(original.layer.settings)
-        else original.x
-    )
+    x = original.x
+    if has_margins(original.layer.settings):
+        x = zero_padded(x, (0, 0, *before), (0, 0, *after))
     return filtered(x, weights, bias, group, stride=window.stride, pad=window.pad, dilation=window.dilation)
 
 
@@ -181,18 +181,17 @@ def enlarge(original: Original) -> Wire | None:
         own.bilinear or own.gain != 1 or len(original.bottoms) > 1 or (own.fixed and not own.factors)
     ):
         return None
-    return repeated(
-        original.x, list(map(int.__floordiv__, original.shapes[0][2:], original.x.shape[2:])), original.forks
-    )
+    factors = [new // old for new, old in zip(original.shapes[0][2:], original.x.shape[2:], strict=True)]
+    return repeated(original.x, factors, original.forks)
 
 
 def auto_crop(original: Original) -> Wire:
-    """Building the net has worked out the offsets."""
+    """A plain Crop, with the offsets that were worked out when the net was built."""
     return layer("Crop", *original.bottoms, crop_param=original.settings.crop_param)
 
 
 Rewrite = Callable[[Original], Wire | list[Wire] | None]
-# What takes the place of these holds only for the shapes at hand.
+# The layers that replace these are right only for the present shapes.
 SIZED: dict[type[LayerType], Rewrite] = {
     **dict.fromkeys([Pooling, NdPooling, PoolingND, Pooling3D], pooling),
     **dict.fromkeys([Permute, Transpose], lambda o: transposed(o.x, o.layer.order(o.x.shape), o.forks)),

@@ -6,7 +6,7 @@ from ...proto.caffe_pb2 import LayerParameter
 from ..stock.vocabulary import STOCK_TYPES, is_foreign
 
 TRAINING = {"param", "phase", "blobs", "loss_weight", "propagate_down", "include", "exclude"}
-# They choose a library or a precision. A Caffe that was built without cuDNN stops at `engine: CUDNN`.
+# These fields choose a library or a precision. A Caffe that was built without cuDNN stops at `engine: CUDNN`.
 LIBRARY_CHOICES = {
     "backward_math",
     "backward_type",
@@ -20,7 +20,7 @@ LIBRARY_CHOICES = {
     "quantization_param",
 }
 FILLERS = {"weight_filler", "bias_filler", "filler"}
-ARITHMETIC = "scale", "mean_value", "mean_file"  # of a transform_param
+MEAN_AND_SCALE = "scale", "mean_value", "mean_file"  # of a transform_param
 
 
 def deployed_settings(spec: LayerParameter) -> LayerParameter:
@@ -31,20 +31,23 @@ def deployed_settings(spec: LayerParameter) -> LayerParameter:
     clear(copy, {*TRAINING, "bottom", "top"})
     for field, block in copy.ListFields():
         if field.name == "transform_param":
-            clear(block, set(block.DESCRIPTOR.fields_by_name).difference(ARITHMETIC))
-            clear(copy, set() if block.ListFields() else {field.name})
+            clear(block, set(block.DESCRIPTOR.fields_by_name).difference(MEAN_AND_SCALE))
+            if not block.ListFields():
+                copy.ClearField(field.name)
         elif field.name.endswith("_param") and field.name != "custom_param":
-            defaults = {
-                x.name for x, value in block.ListFields() if is_foreign(x) and value == x.default_value
-            }
-            defaults.discard("tf_pad")  # it acts by being set
-            needs_fillers = not is_stock or field.name == "batch_norm_param"
-            clear(
-                block,
-                LIBRARY_CHOICES | (set() if needs_fillers else FILLERS) | (defaults if is_stock else set()),
-            )
+            clear(block, LIBRARY_CHOICES)
+            if is_stock:
+                clear(block, idle_fork_fields(block))
+            if is_stock and field.name != "batch_norm_param":
+                clear(block, FILLERS)
     clear(copy, LIBRARY_CHOICES)
     return copy
+
+
+def idle_fork_fields(block: Any) -> set[str]:
+    """The forks' fields that are set to their defaults. `tf_pad` is not one, since it acts by being set."""
+    defaults = {x.name for x, value in block.ListFields() if is_foreign(x) and value == x.default_value}
+    return defaults - {"tf_pad"}
 
 
 def clear(message: Any, names: set[str]) -> None:

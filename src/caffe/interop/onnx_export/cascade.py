@@ -5,7 +5,6 @@ Their NumPy forms are in `layer_types.detection.cascade`.
 
 import numpy as np
 
-from ...backends.onnx.builder import BOOL, INT64, Builder, Port
 from ...ir.ops import TINY
 from ...layer_types.detection.cascade import (
     NO_REGION,
@@ -16,7 +15,7 @@ from ...layer_types.detection.cascade import (
     ScaleRoute,
 )
 from .detection import NEVER, cell_places, high_corners, low_corners, product, shorter_side
-from .terms import Term
+from .terms import OnnxLoop, Term
 
 
 def region_output(layer: RegionOutput, bottoms: list[Term]) -> Term:
@@ -28,14 +27,11 @@ def region_output(layer: RegionOutput, bottoms: list[Term]) -> Term:
             scores, deltas = bottoms[2 * index].part(0, 1, 1) * -1.0 + 1.0, bottoms[2 * index + 1]
         else:
             x = bottoms[index]
-            scores, deltas = (
-                x.part(1, -4, 1).apply("ReduceMax", axes=(1,)) - x.part(0, 1, 1),
-                x.part(-4, 2**31, 1),
-            )
+            scores = x.part(1, -4, 1).apply("ReduceMax", axes=(1,)) - x.part(0, 1, 1)
+            deltas = x.part(-4, 2**31, 1)
         parts.append(windows(layer, fields, scores, deltas, is_paired))
-    rows = (
-        parts[0].join(*parts[1:], axis=0).apply("Slice", [-1], [-(2**62)], [0], [-1])
-    )  # ties favour the last
+    # The rows are reversed, because of equal scores the last must win.
+    rows = parts[0].join(*parts[1:], axis=0).apply("Slice", [-1], [-(2**62)], [0], [-1])
     count = rows.size(0).apply("Min", [settings.max_nms_num or 2**31])
     scores, best = rows.part(4, 5).reshape(-1).results(2, "TopK", count)
     rows = rows.apply("Gather", best)
@@ -66,14 +62,12 @@ def windows(layer: RegionOutput, fields: Fields, scores: Term, deltas: Term, cut
 
 def greedily_kept(rule: RegionSuppression, boxes: Term, scores: Term, limit: int) -> Term:
     """Which boxes stay. NonMaxSuppression has none of these measures, so a loop takes the best one left."""
-    outer = boxes.builder
-    body = Builder(f"{outer.prefix}{len(outer.nodes)}/")
-    turn, going, left, kept = (Term(body, body.prefix + name) for name in ("i", "go", "left", "kept"))
-    others, best = Term(body, boxes.name), left.apply("ArgMax", axis=0)
+    loop = OnnxLoop(scores, scores.spread(0.0))
+    left, kept = loop.state  # the scores of the boxes that are still undecided, and 1 for each that stays
+    others, best = loop.inside(boxes), left.apply("ArgMax", axis=0)
     box, is_best = others.apply("Gather", best), left.positions(0).apply("Equal", best.as_floats())
-    gaps = low_corners(box).apply("Max", low_corners(others)) - high_corners(box).apply(
-        "Min", high_corners(others)
-    )
+    inner_low = low_corners(box).apply("Max", low_corners(others))
+    gaps = inner_low - high_corners(box).apply("Min", high_corners(others))
     common = product(gaps * -1.0 + float(rule.pixel))
     own, other = (product(high_corners(x) - low_corners(x) + float(rule.pixel)) for x in (box, others))
     whole = {
@@ -84,19 +78,9 @@ def greedily_kept(rule: RegionSuppression, boxes: Term, scores: Term, limit: int
     meet = (gaps.part(0, 1) <= 0.0) & (gaps.part(1, 2) * -1.0 > 0.0)
     overlap = meet.choose(common / whole[rule.measure]().apply("Max", TINY), 0.0).reshape(-1)
     still_left = is_best.apply("Or", overlap > float(rule.threshold)).choose(NEVER, left)
-    results = any_left(still_left), still_left, is_best.choose(1.0, kept)
-    graph = body.graph(
-        [
-            Port(turn.name, (), INT64),
-            Port(going.name, (), BOOL),
-            Port(left.name, None),
-            Port(kept.name, None),
-        ],
-        [Port(results[0].name, (), BOOL), *(Port(x.name, None) for x in results[1:])],
-    )
-    return scores.literal(limit).results(2, "Loop", any_left(scores), scores, scores.spread(0.0), body=graph)[
-        1
-    ]
+    results = still_left, is_best.choose(1.0, kept)
+    _, stays = loop.run(scores.literal(limit), results, any_left(scores), any_left(still_left))
+    return stays
 
 
 def any_left(scores: Term) -> Term:

@@ -11,7 +11,7 @@ from ...formats.files import FilePath
 
 
 def run_file(path: FilePath, inputs: Mapping[str, Floats], optimized: bool = True) -> list[Floats]:
-    """Unless it is `optimized`, it rounds as a net's first forward does."""
+    """The file's outputs. Without `optimized`, ONNX Runtime rounds as in a net's first forward."""
     ort = onnxruntime()
     options = ort.SessionOptions()
     options.log_severity_level, options.intra_op_num_threads = 4, get_num_threads()

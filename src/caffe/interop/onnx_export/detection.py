@@ -5,7 +5,6 @@ ONNX's TopK and NonMaxSuppression put the earlier of equal scores first, as thos
 
 import numpy as np
 
-from ...backends.onnx.builder import BOOL, INT64, Builder, Port
 from ...core.shapes import Shape
 from ...core.sizes import is_open, smaller
 from ...ir.ops import LOWEST, TINY
@@ -15,10 +14,10 @@ from ...layer_types.detection.proposal import CODING, ProposalSettings
 from ...layer_types.detection.refined import RefinedOutput
 from ...layer_types.detection.suppression import Suppression
 from ...layer_types.detection.text_boxes import CORNERS
-from .terms import Term
+from .terms import OnnxLoop, Term
 
 NEVER = -np.inf  # the score of a box that is out of the running
-ZOOM = 1024.0  # OpenCV takes boxes with an area below 1e-7 for equal. A power of two rounds nothing.
+ZOOM = 1024.0  # OpenCV treats boxes with areas below 1e-7 as equal. Scaling by a power of two is exact.
 
 
 def low_corners(boxes: Term) -> Term:
@@ -51,7 +50,7 @@ def decoded(coding: BoxCoding, offsets: Term, priors: Term, variances: Term) -> 
 
 
 def comparable(boxes: Term, pixel: int) -> Term:
-    """ONNX would turn a reversed box round, and does not count the last pixel."""
+    """The boxes as NonMaxSuppression needs them. It would flip a reversed box, and miss the last pixel."""
     return (shorter_side(boxes) >= 0.0).choose(boxes + np.array([0.0, 0.0, pixel, pixel]), 0.0)
 
 
@@ -69,10 +68,8 @@ def surviving_scores(rule: Suppression, boxes: Term, scores: Term, min_score: fl
     if rule.eta < 1 and rule.threshold > 0.5:
         return adaptively_surviving_scores(rule, boxes, eligible, count)
     found = survivors(rule, boxes, scores, min_score, count)
-    places, flat = (
-        found.apply("Gather", 0, axis=1) * count + found.apply("Gather", 2, axis=1),
-        scores.reshape(-1),
-    )
+    places = found.apply("Gather", 0, axis=1) * count + found.apply("Gather", 2, axis=1)
+    flat = scores.reshape(-1)
     # A box with no area overlaps nothing, so it stays. In OpenCV it would suppress all others with none.
     empty = (shorter_side(boxes).reshape(-1) <= 0.0).choose(eligible.reshape(-1), NEVER)
     return empty.apply("ScatterElements", places, flat.apply("Gather", places))
@@ -80,29 +77,18 @@ def surviving_scores(rule: Suppression, boxes: Term, scores: Term, min_score: fl
 
 def adaptively_surviving_scores(rule: Suppression, boxes: Term, scores: Term, count: int) -> Term:
     """NonMaxSuppression has a single threshold, so this loops over the positions, for all groups at once."""
-    outer = boxes.builder
-    body = Builder(f"{outer.prefix}{len(outer.nodes)}/")
-    turn, going, worst, threshold = (Term(body, body.prefix + name) for name in ("i", "go", "worst", "limit"))
-    ports = [
-        Port(turn.name, (), INT64),
-        Port(going.name, (), BOOL),
-        Port(worst.name, None),
-        Port(threshold.name, None),
-    ]
-    position, others = turn.reshape(1), Term(body, boxes.name)
-    box, score, own = (x.apply("Gather", position, axis=1) for x in (others, Term(body, scores.name), worst))
+    loop = OnnxLoop(scores.spread(0.0), scores.part(0, 1).spread(float(rule.threshold)))
+    worst, threshold = loop.state  # each box's largest overlap with a kept one, and each group's threshold
+    position, others = loop.turn.reshape(1), loop.inside(boxes)
+    box, score, own = (x.apply("Gather", position, axis=1) for x in (others, loop.inside(scores), worst))
     kept = (score > NEVER) & (own <= threshold)
     results = [
         kept.choose(worst.apply("Max", overlaps(box, others).reshape(0, -1)), worst),
         (kept & (threshold > 0.5)).choose(threshold * float(rule.eta), threshold),
         kept.choose(score, NEVER),
     ]
-    graph = body.graph(
-        ports, [Port(going.apply("Identity").name, (), BOOL), *(Port(x.name, None) for x in results)]
-    )
-    start = scores.spread(0.0), scores.part(0, 1).spread(float(rule.threshold))
-    always = Term(outer, outer.literal(np.array(True)))
-    return scores.literal(count).results(3, "Loop", always, *start, body=graph)[2].transpose(1, 0, 2)
+    *_, by_position = loop.run(scores.literal(count), results)
+    return by_position.transpose(1, 0, 2)
 
 
 def overlaps(a: Term, b: Term) -> Term:
@@ -113,6 +99,7 @@ def overlaps(a: Term, b: Term) -> Term:
 
 
 def detection_output(layer: DetectionOutput, bottoms: list[Term], shapes: list[Shape]) -> Term:
+    """The top. Each image has `count` priors, and each class's best `each` go into the suppression."""
     layout, count = layer.layout, shapes[2][2] // 4
     labels = np.array([label for label in range(layout.classes) if label != layer.background], np.int64)
     each = count if layer.top_k is None else smaller(layer.top_k, count)
@@ -122,9 +109,8 @@ def detection_output(layer: DetectionOutput, bottoms: list[Term], shapes: list[S
 
     by_prior, width = bottoms[1].reshape(0, count, -1), layer.columns - 3
     if isinstance(layer, RefinedOutput) and len(bottoms) > 3:
-        likely = (
-            bottoms[3].reshape(0, count, 2).part(1, 2) >= layer.spec.detection_output_param.objectness_score
-        )
+        objectness = bottoms[3].reshape(0, count, 2).part(1, 2)
+        likely = objectness >= layer.spec.detection_output_param.objectness_score
         by_prior = likely.choose(by_prior, np.eye(1, layout.classes))
     by_class = by_prior.transpose(0, 2, 1).apply("Gather", labels, axis=1)
     scores, priors = by_class.results(2, "TopK", [each])
@@ -151,11 +137,10 @@ def blank_rows(batch: Term, columns: int) -> Term:
 
 
 def or_blanks(rows: Term, batch: Term, columns: int) -> Term:
-    """The top, which has a row of -1 for each image if there is no other."""
+    """The rows in the shape of the top. If there are none, each image gets a row of -1."""
     wanted = batch.size(0) * (rows.size(0) <= 0).as_ints()
-    return rows.join(blank_rows(batch, columns).apply("Slice", [0], wanted, [0]), axis=0).reshape(
-        1, 1, -1, columns
-    )
+    blanks = blank_rows(batch, columns).apply("Slice", [0], wanted, [0])
+    return rows.join(blanks, axis=0).reshape(1, 1, -1, columns)
 
 
 def all_boxes(layer: DetectionOutput, bottoms: list[Term], count: int) -> Term:

@@ -1,4 +1,4 @@
-"""The engine's lowering, with the host layers that only an export needs, and forms that OpenCV runs too."""
+"""The ONNX backend's lowering, plus the host layers, and with forms that OpenCV can run too."""
 
 from collections.abc import Mapping, Sequence
 
@@ -56,7 +56,7 @@ class ExportLowering(Lowering):
         return self.emit("Reshape", x, self.builder.ints(resolved(shape, x.shape)), allowzero=1)
 
     def softplus(self, x: Value) -> str:
-        """OpenCV takes the exponential as it is, which overflows."""
+        """OpenCV's Softplus overflows for a large x, so it is given only negative numbers."""
         own = self.term(x)
         return (own.apply("Relu") + own.apply("Abs").apply("Neg").apply("Softplus")).name
 

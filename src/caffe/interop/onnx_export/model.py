@@ -1,4 +1,4 @@
-"""From a function to a finished graph, in which inputs, outputs and weights have the net's names."""
+"""From a NetFunction to an ONNX file, in which inputs, outputs and weights have the net's names."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -34,11 +34,11 @@ CHOOSING_OPERATIONS = HOST_OPERATIONS | {"top_k", "max_pool_indices", "greater",
 
 @dataclass(frozen=True)
 class Exported:
-    """Ports are listed by the names of their blobs."""
+    """What an export wrote. `inputs` and `outputs` are keyed by the names of their blobs."""
 
     inputs: dict[str, Port]
     outputs: dict[str, Port]
-    other_shapes: list[list[Shape]]  # of the inputs, which a dynamic export also takes
+    other_shapes: list[list[Shape]]  # further shapes of the inputs, at which to check a dynamic export
     chooses: bool  # whether a difference in rounding can tip a choice, such as which box is the best
 
 
@@ -108,7 +108,7 @@ def lower(
     layers: Mapping[str, str],
     names: Names,
 ) -> tuple[OnnxGraph, dict[str, Floats]]:
-    """Returns the graph, and by name the arrays that it reads."""
+    """Returns the ONNX graph, with its tensors named after the layers, and its arrays by name."""
     builder, arrays = lowering.builder, lowering.arrays
     lowering.names.update((value, f"x{index}") for index, value in enumerate([*inputs, *arrays]))
     final = {lowering.names[value]: port.name for value, port in inputs.items()}

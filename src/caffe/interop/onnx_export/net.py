@@ -1,4 +1,4 @@
-"""`Net.export_onnx`."""
+"""What `Net.export_onnx` does: it exports the net's deploy form, with the net's present weights."""
 
 from collections.abc import Mapping, Sequence
 
@@ -10,10 +10,9 @@ from ...model.deploy import deploy_form
 from ...model.plan import make_plan
 from ...model.wiring import Wiring
 from ...proto.caffe_pb2 import NetParameter
+from ..deploy_pair.settings import MEAN_AND_SCALE
 from ..twins import Twins, source_shapes
 from . import Exported, Weight, export, require_onnx_name
-
-ARITHMETIC = ("mean_file", "mean_value", "scale")  # of a transform_param
 
 
 def export_onnx(
@@ -30,9 +29,8 @@ def export_onnx(
     python = wiring.plan.allow_python_layers
     deployed = deploy_form(spec, source, given, outputs, python, source_shapes(wiring))
     for layer in deployed.layer:
-        if registry.kind_of(layer).is_input and any(
-            x.name in ARITHMETIC for x, _ in layer.transform_param.ListFields()
-        ):
+        given_fields = {field.name for field, _ in layer.transform_param.ListFields()}
+        if registry.kind_of(layer).is_input and given_fields.intersection(MEAN_AND_SCALE):
             log.logger.warning(
                 'The mean and scale of "%s" are not exported, so apply them to the input', layer.name
             )

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from ...backends.onnx.builder import BOOL, INT64, Builder, Port
 from ...core.shapes import Shape
-from .terms import Term
+from .terms import OnnxLoop, Term
 
 
 def rounded(x: Term) -> Term:
@@ -37,11 +36,11 @@ def roi_max_pool(x: Term, regions: Term, channels: int, size: Shape, scale: floa
     turns = (longest(top, bottom) * across).as_ints().apply("Squeeze", [0])
     cells = x.transpose(0, 2, 3, 1).reshape(-1, channels)
 
-    def visit(builder: Builder, down: Term, along: Term) -> Term:
+    def visit(down: Term, along: Term) -> Term:
         """[region and bin, channel]: each bin's cell at this distance from its first."""
 
         def here(term: Term) -> Term:
-            return Term(builder, term.name)
+            return Term(down.builder, term.name)  # in the loop's body, if `down` is
 
         rows = (here(top) + down).apply("Min", here(bottom) - 1.0).apply("Relu") + here(item) * height
         columns = (here(left) + along).apply("Min", here(right) - 1.0).apply("Relu")
@@ -49,17 +48,11 @@ def roi_max_pool(x: Term, regions: Term, channels: int, size: Shape, scale: floa
         places = starts.apply("Unsqueeze", [2]) + columns.as_ints().apply("Unsqueeze", [1])
         return here(cells).apply("Gather", places.reshape(-1), axis=0)
 
-    outer = x.builder
-    body = Builder(f"{outer.prefix}{len(outer.nodes)}/")
-    turn, going, best = (Term(body, body.prefix + name) for name in ("i", "go", "best"))
-    down = ((turn.as_floats() + 0.5) / across).apply("Floor")
-    better = best.apply("Max", visit(body, down, turn.as_floats() - down * across))
-    graph = body.graph(
-        [Port(turn.name, (), INT64), Port(going.name, (), BOOL), Port(best.name, None)],
-        [Port(going.apply("Identity").name, (), BOOL), Port(better.name, None)],
-    )
-    always, zero = Term(outer, outer.literal(np.array(True))), x.literal(0.0)
-    maxima = turns.apply("Loop", always, visit(outer, zero, zero), body=graph)
+    zero = x.literal(0.0)
+    loop = OnnxLoop(visit(zero, zero))
+    turn, (best,) = loop.turn.as_floats(), loop.state
+    down = ((turn + 0.5) / across).apply("Floor")
+    (maxima,) = loop.run(turns, [best.apply("Max", visit(down, turn - down * across))])
     filled = (bottom > top).apply("Unsqueeze", [2]) & (right > left).apply("Unsqueeze", [1])
     by_bin = filled.apply("Unsqueeze", [3]).choose(maxima.reshape(-1, *size, channels), 0.0)
     return by_bin.transpose(0, 3, 1, 2)

@@ -1,12 +1,13 @@
-"""Results in an ONNX graph that can be written as formulas."""
+"""Tensors of an ONNX graph with Python's operators, so that the graph can be written as formulas."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...backends.onnx.builder import FLOAT, INT64, Builder
+from ...backends.onnx.builder import BOOL, FLOAT, INT64, Builder, Port
 from .open_sizes import has_open_size
 
 
@@ -16,7 +17,7 @@ def operator(op: str) -> Any:
 
 @dataclass(frozen=True, eq=False)
 class Term:
-    """Any operand that is not a Term is a literal: int64 if it is made of ints, and otherwise float32."""
+    """A tensor in the graph. Any other operand becomes a constant: int64 for ints, and otherwise float32."""
 
     builder: Builder
     name: str
@@ -62,7 +63,7 @@ class Term:
         return self.apply("Cast", to=INT64)
 
     def size(self, axis: int) -> "Term":
-        """As a list of one number."""
+        """The length of an axis when the graph runs, as a tensor of one element."""
         return self.apply("Shape", start=axis, end=axis + 1)
 
     def positions(self, axis: int) -> "Term":
@@ -75,3 +76,33 @@ class Term:
 
     def rows_where(self, wanted: "Term") -> "Term":
         return self.apply("Gather", wanted.reshape(-1).apply("NonZero").reshape(-1), axis=0)
+
+
+class OnnxLoop:
+    """A Loop operator. Its body computes the next `state` from the present one and the counter, `turn`."""
+
+    def __init__(self, *start: Term) -> None:
+        self._start, self._outer = start, start[0].builder
+        self._body = body = Builder(f"{self._outer.prefix}{len(self._outer.nodes)}/")
+        self.turn, self._goes_on = Term(body, f"{body.prefix}turn"), Term(body, f"{body.prefix}goes_on")
+        self.state = [Term(body, f"{body.prefix}state{index}") for index in range(len(start))]
+
+    def inside(self, term: Term) -> Term:
+        """A term from outside the loop, for use in its body."""
+        return Term(self._body, term.name)
+
+    def run(
+        self, turns: Term, results: Sequence[Term], starts: Term | None = None, goes_on: Term | None = None
+    ) -> list[Term]:
+        """Returns the last state, and then each further result, stacked over the turns.
+
+        `results` begin with the next state. The loop ends early unless `starts` and then `goes_on` are true.
+        """
+        starts = starts or Term(self._outer, self._outer.literal(np.array(True)))
+        goes_on = goes_on or self._goes_on.apply("Identity")
+        counters = Port(self.turn.name, (), INT64), Port(self._goes_on.name, (), BOOL)
+        body = self._body.graph(
+            [*counters, *(Port(x.name, None) for x in self.state)],
+            [Port(goes_on.name, (), BOOL), *(Port(x.name, None) for x in results)],
+        )
+        return turns.results(len(results), "Loop", starts, *self._start, body=body)

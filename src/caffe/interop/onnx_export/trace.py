@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,7 +10,7 @@ import numpy as np
 
 from ...backends.onnx.builder import Dims
 from ...core.blob import Blob
-from ...core.errors import CaffeError, ExportError, ShapeError, located
+from ...core.errors import CaffeError, ExportError, located
 from ...core.shapes import Floats, Shape, checked_shape
 from ...core.sizes import FixedSizeError, Formulas, example, is_open, settled
 from ...ir.graph import Graph, Value, new_input
@@ -19,23 +18,15 @@ from ...ir.ops import NewShape, resolved
 from ...ir.passes import inlined
 from ...ir.table import PRIMITIVES
 from ...ir.tracer import Tracer
-from ...layer_types.base import with_axes
 from ...layer_types.convolution import Convolution
-from ...layer_types.detection.cascade import RegionOutput, ScaleRoute
-from ...layer_types.detection.output import DetectionOutput
-from ...layer_types.detection.proposal import Proposals
-from ...layer_types.detection.yolo import YoloOutput
-from ...layer_types.routing import Filter
-from ...layer_types.sources import DummyData
 from ...layer_types.windows import has_margins
 from ...model.walk import Side, Walk, computed
-from ...model.wired import WiredLayer, WiredMath
+from ...model.wired import WiredMath
 from ..function import NetFunction
+from .host_layers import HostTracer
 from .lowering import ExportLowering
 from .open_sizes import OutlineBuilder, same_size
-from .yolo import require_exportable
 
-EXPORTABLE_HOST_LAYERS: list[Any] = [DetectionOutput, YoloOutput, Proposals, RegionOutput, ScaleRoute, Filter]
 SOME_ROWS = 5  # the example of a number of rows that the data decides
 
 # A value for each open size. An input's size goes by its name in the file, and a number of rows by the
@@ -100,7 +91,7 @@ class ExportTrace(Walk):
         self._shapes: dict[Blob, Shape] = {}
         self._weights = {blob: weights[number] for blob, number in function.weight_numbers().items()}
         self.inputs = [new_input(index, self._opened(own)) for index, own in enumerate(dims)]
-        self.sources = list(self.inputs)  # the values whose shapes have the given sizes
+        self.sources = list(self.inputs)  # and the host layers' results: the file can read sizes from these
         try:
             self.graph = self._trace(function)
         except CaffeError as error:
@@ -156,13 +147,14 @@ class ExportTrace(Walk):
 
     def _trace(self, function: NetFunction) -> Graph:
         blobs, layers = function.wired()
+        host = HostTracer(self.ops, self.sources, self._open)
         self._set([blobs[number] for number in function.inputs.values()], self.inputs)
         for wired in layers:
             with located(wired.place):
                 if isinstance(wired, WiredMath):
                     self._trace_math(wired)
                 else:
-                    self._set(wired.tops, self._host_tops(wired))
+                    self._set(wired.tops, host.tops(wired, self._values(wired.bottoms)))
         return Graph(self._values([blobs[number] for number in function.outputs.values()]))
 
     def _trace_math(self, wired: WiredMath) -> None:
@@ -226,71 +218,6 @@ class ExportTrace(Walk):
                 self.operators[place] = lowered_alone(own, sources)
             except FixedSizeError:
                 self.needs_numbers.append(place)
-
-    # Host layers
-
-    def _host_value(self, op: str, shape: Shape, *args: object) -> Value:
-        """Its `op` is a method of `ExportLowering`, and no primitive."""
-        self.sources.append(value := Value(op, args, shape, self.ops.layer))
-        return value
-
-    def _host_tops(self, wired: WiredLayer) -> list[Value]:
-        self.ops.begin(wired.place)
-        layer, bottoms = wired.layer, self._values(wired.bottoms)
-        kind: Any = type(layer)
-        if kind is DummyData:
-            return self._constants(layer)  # type: ignore[arg-type]
-        # A subclass with a forward of its own may compute something else.
-        if kind.forward not in [known.forward for known in EXPORTABLE_HOST_LAYERS]:
-            raise ExportError(
-                "it works on arrays in Python, and has no form in ONNX",
-                hint="Write the layer as a caffe.MathLayer, or choose outputs that come before it.",
-            )
-        self._check_bottoms(wired, bottoms)
-        if isinstance(layer, Proposals):
-            return self._proposals(layer, bottoms, wired.number)
-        rows = self._open(wired.number)
-        if isinstance(layer, DetectionOutput):
-            return [self._host_value("detection_output", (1, 1, rows, layer.columns), layer, *bottoms)]
-        if isinstance(layer, YoloOutput):
-            require_exportable(layer)
-            return [self._host_value("yolo_output", (1, 1, rows, layer.columns), layer, *bottoms)]
-        if isinstance(layer, RegionOutput):
-            return self._regions(layer, bottoms, rows)
-        if isinstance(layer, ScaleRoute):
-            selector = self._host_value("routed", bottoms[0].shape[:1], layer, bottoms[0])
-            bottoms = [*(with_axes(self.ops, x, 4) for x in bottoms), selector]
-        return [self._host_value("filter", (rows, *x.shape[1:]), x, bottoms[-1]) for x in bottoms[:-1]]
-
-    def _check_bottoms(self, wired: WiredLayer, bottoms: list[Value]) -> None:
-        """A host layer checks its bottoms in `reshape`, and those checks become conditions."""
-        layer: Any = type(wired.layer)(wired.layer.spec)
-        with suppress(FixedSizeError):  # after its checks, Filter lists the rows
-            layer.reshape([Blob(*x.shape) for x in bottoms], [Blob() for _ in wired.tops])
-
-    def _constants(self, layer: DummyData) -> list[Value]:
-        if any(filler.type != "constant" for filler in layer.fillers):
-            raise ExportError(
-                "it draws random numbers, which cannot be exported",
-                hint="To make its top an input, give that an input shape.",
-            )
-        pairs = zip(layer.shapes, layer.fillers, strict=True)
-        return [self.ops.constant(np.full(shape, filler.value)) for shape, filler in pairs]
-
-    def _regions(self, layer: RegionOutput, bottoms: list[Value], count: int) -> list[Value]:
-        if bottoms[0].shape[0] != len(layer.fields[0].sizes):
-            raise ShapeError("in ONNX it takes one image at a time")
-        rows = self._host_value("region_output", (count, 6), layer, *bottoms)
-        tops = self.ops.slice(rows, 1, 0, 5), self._host_value("scored_regions", rows.shape, rows)
-        return [with_axes(self.ops, x, 4) for x in tops]
-
-    def _proposals(self, layer: Proposals, bottoms: list[Value], number: int) -> list[Value]:
-        if bottoms[0].shape[0] != 1:
-            raise ShapeError("it takes one image at a time")
-        settings = layer.settings
-        count = settings.post_nms_topn if settings.padded else self._open(number)
-        rows = self._host_value("proposals", (count, 6), settings, *bottoms)
-        return [self.ops.slice(rows, 1, 0, 5), self.ops.slice(rows, 1, 5, 6)]
 
 
 def is_degenerate(wired: WiredMath, bottom: Shape) -> bool:

@@ -30,10 +30,8 @@ def candidates(layout: AnchorMap, x: Term, is_exclusive: bool) -> Term:
     """[image, box, 6]: its best class, that one's score, and its corners."""
     cells = x.reshape(0, len(layout.anchors), layout.channels, -1).transpose(0, 1, 3, 2)
     first_score = layout.channels - layout.classes
-    objectness, scores = (
-        cells.part(first_score - 1, first_score).apply("Sigmoid"),
-        cells.part(first_score, layout.channels),
-    )
+    objectness = cells.part(first_score - 1, first_score).apply("Sigmoid")
+    scores = cells.part(first_score, layout.channels)
     if layout.gaussian:
         doubt = cells.apply("Gather", [1, 3, 5, 7], axis=3).apply("Sigmoid").apply("ReduceMean", axes=(3,))
         objectness, cells = objectness - objectness * doubt, cells.apply("Gather", [0, 2, 4, 6], axis=3)

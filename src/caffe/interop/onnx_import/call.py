@@ -17,7 +17,7 @@ from .runtime import Evaluator, InputType
 
 
 class Rounded(NamedTuple):
-    """A wire with its fractions dropped. No layer does that, except Embed with its indices."""
+    """A wire whose fractions ONNX has dropped. Only Embed can take it, since no other layer rounds."""
 
     source: Wire
     node: pb.Node
@@ -34,7 +34,7 @@ class RoundingError(ExportError):
 
 @dataclass(frozen=True)
 class OperatorCall:
-    """ONNX Runtime has run the node, so its inputs and attributes are valid, and `results` are known."""
+    """A node to translate. ONNX Runtime has run it, so its inputs are valid and its `results` are known."""
 
     node: pb.Node
     contents: Sequence[Content | None]
@@ -79,7 +79,7 @@ class OperatorCall:
         return next((attribute_value(x) for x in self.node.attribute if x.name == name), default)
 
     def setting(self, name: str, index: int, default: Any = None) -> Any:
-        """What was an attribute in older opsets, and is an input in newer ones. Arrays become lists."""
+        """A setting that is an attribute in older opsets, and an input in newer ones. Arrays become lists."""
         given = self.constant(index, name)
         return self.attribute(name, default) if given is None else given.tolist()
 

@@ -12,7 +12,7 @@ OPSET = 17
 
 
 def write_onnx(module: Any, example: Any, path: str) -> None:
-    """In `eval` mode. The inputs are "data", or "data0" and so on, and the outputs likewise "output"."""
+    """Exports in `eval` mode. The tensors are "data" and "output", with numbers if there are several."""
     import_torch("from_torch")
     if not importlib.util.find_spec("onnx"):
         raise MissingModuleError('PyTorch\'s exporter needs the module "onnx"', hint="Run: pip install onnx")

@@ -1,4 +1,7 @@
-"""Putting the bodies of a model's own functions in place of the nodes that call them."""
+"""Inlining a model's own functions.
+
+The `onnx` package has an inliner, but the base install does without that package.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter

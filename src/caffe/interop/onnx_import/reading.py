@@ -64,7 +64,7 @@ def read_onnx(path: FilePath) -> tuple[pb.Model, list[str]]:
 
 
 def tensors_in(message: Any) -> Iterator[pb.Tensor]:
-    """At any depth. On the way, it refuses names that are not text."""
+    """The message's tensors at any depth. It also raises a ParseError for a name that is not text."""
     if isinstance(message, pb.Tensor):
         texts = [
             message.name,
@@ -135,9 +135,9 @@ def as_array(tensor: pb.Tensor) -> NDArray:
     if raw:
         return np.frombuffer(raw, dtype.newbyteorder("<")).reshape(shape)
     values = np.array(listed)
-    return (values.astype(np.uint16).view(dtype) if dtype == np.float16 else values.astype(dtype)).reshape(
-        shape
-    )
+    if dtype == np.float16:  # listed as their bit patterns
+        return values.astype(np.uint16).view(dtype).reshape(shape)
+    return values.astype(dtype).reshape(shape)
 
 
 def as_tensor(name: str, values: NDArray) -> pb.Tensor:

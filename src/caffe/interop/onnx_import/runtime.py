@@ -1,4 +1,4 @@
-"""ONNX Runtime says what ONNX means: it gives shapes, constants, and results to compare with."""
+"""Running ONNX nodes on ONNX Runtime, which gives the import its shapes, its constants and its reference."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from math import prod
@@ -16,9 +16,9 @@ from ...core.threads import get_num_threads
 from .reading import ELEMENT_NUMBERS, as_tensor
 
 OWN_DOMAINS = "", "ai.onnx"
-OLDEST_OPSET, NEWEST_OPSET = 7, 64  # of those that are tried
+OLDEST_OPSET, NEWEST_OPSET = 7, 64  # the range in which to look for one that ONNX Runtime has
 IR_VERSION = 8  # every runtime reads it, and later ones add nothing that is used here
-SMALL = 1024  # elements of a constant that may decide a shape
+SMALL = 1024  # an input up to this size may decide a shape, so it is passed as a constant
 
 
 class RefusalError(CaffeError):
@@ -39,6 +39,8 @@ def declared(name: str, port: InputType) -> pb.ValueInfo:
 
 
 class Evaluator:
+    """Runs nodes in the file's opset, or in the newest one that ONNX Runtime has."""
+
     def __init__(self, opsets: Iterable[pb.OperatorSet]) -> None:
         versions = {opset.domain: opset.version for opset in opsets}
         self.opset = max(versions.pop(domain, 0) for domain in OWN_DOMAINS)
@@ -65,7 +67,7 @@ class Evaluator:
     def run_node(
         self, node: pb.Node, inputs: Mapping[str, NDArray], limit: int = limits.BLOB_ELEMENTS
     ) -> list[Any]:
-        """A result for each output that has a name. None is computed if one would exceed the limit."""
+        """A result for each output that has a name. If one would be over the limit, that is a LimitError."""
         feeds = {name: values for name, values in inputs.items() if values.size > SMALL}
         constants = [as_tensor(name, values) for name, values in inputs.items() if name not in feeds]
         return self.run([node], constants, feeds, list(filter(None, node.output)), 1, limit)
@@ -79,7 +81,7 @@ class Evaluator:
         threads: int = 0,
         limit: int = limits.BLOB_ELEMENTS,
     ) -> list[Any]:
-        """Without graph optimizations, which round differently and now and then are wrong."""
+        """Runs the nodes without graph optimizations, which round differently and now and then are wrong."""
         model = pb.Model(ir_version=IR_VERSION)
         domains = {node.domain for node in nodes}
         for domain, version in ("", self.opset), *(x for x in self._others.items() if x[0] in domains):

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,7 +23,7 @@ def given_names(graph: pb.Graph) -> set[str]:
 
 
 def names_read(node: pb.Node) -> list[str]:
-    """Its inputs, and what its branches and bodies take from around them."""
+    """The node's inputs, and the outer tensors that its branches and bodies read."""
     names = [name for name in node.input if name]
     for graph in (attribute.g for attribute in node.attribute if attribute.HasField("g")):
         own = given_names(graph) | {y for x in graph.node for y in x.output}
@@ -36,13 +36,14 @@ def names_read(node: pb.Node) -> list[str]:
 
 
 def in_order(graph: pb.Graph) -> list[pb.Node]:
+    """The graph's nodes, each after those that it reads. A cycle or a missing tensor is a ParseError."""
     nodes, makers = list(graph.node), dict.fromkeys(given_names(graph), -1)
     for number, node in enumerate(nodes):
         for name in filter(None, node.output):
             if makers.setdefault(name, number) != number:
                 raise ParseError(f'the file is damaged: "{name}" is made twice')
     reads = list(map(names_read, nodes))
-    for name in *(name for names in reads for name in names), *(port.name for port in graph.output):
+    for name in chain(*reads, (port.name for port in graph.output)):
         if name not in makers:
             raise ParseError(f'the file is damaged: nothing makes "{name}"')
     earlier = {number: {makers[name] for name in names} - {-1} for number, names in enumerate(reads)}
@@ -80,13 +81,13 @@ class OnnxSource:
             self._require_known([*self._cuts, *self.outputs])
             self.nodes, starts = self._between(self._cuts, self.outputs)
             names = [name for name in dict.fromkeys([*self._cuts, *self._own_inputs]) if name in starts]
-            for name in set(self._cuts) - starts:
-                raise SettingError(f'the outputs do not depend on the input "{name}"')
+            if unused := [name for name in self._cuts if name not in starts]:
+                raise SettingError(f'the outputs do not depend on the input "{unused[0]}"')
             self._shapes = by_name(input_shapes or {}, list(dict.fromkeys([*names, *self._own_inputs])))
             self.inputs = {name: self._port(name) for name in names}
 
     def _require_known(self, names: Iterable[str]) -> None:
-        """People read a node's name off a viewer as often as a tensor's."""
+        """Users often give a node's name for a tensor's, so the hint then names the node's output."""
         known = {
             *self._own_inputs,
             *self.constants,
@@ -99,15 +100,15 @@ class OnnxSource:
                 raise SettingError(f'the graph has no tensor "{name}"', hint=hint)
 
     def _between(self, cuts: Sequence[str], outputs: Sequence[str]) -> tuple[list[pb.Node], set[str]]:
-        """The nodes that the outputs need, and all that those read."""
+        """The nodes that the outputs need, and the names of all the tensors that those nodes read."""
         needed, nodes = set(outputs), []
         for node in reversed(self._all_nodes):
             if any(name in needed and name not in cuts for name in node.output):
                 nodes.append(node)
                 needed.update(names_read(node))
-        for name in (name for node in nodes for name in node.output if name in cuts):
+        if made := [name for node in nodes for name in node.output if name in cuts]:
             raise SettingError(
-                f'"{name}" cannot be an input alone, since its node also makes something that is needed',
+                f'"{made[0]}" cannot be an input alone, since its node also makes something that is needed',
                 hint="Name all of that node's outputs as inputs.",
             )
         return nodes[::-1], needed
@@ -134,6 +135,7 @@ class OnnxSource:
         return InputType(checked_shape(size if isinstance(size, int) else 1 for size in sizes), dtype)
 
     def _measured(self, name: str) -> InputType:
+        """The shape and type of an inner tensor, found by running the graph up to it on zeros."""
         nodes, starts = self._between([], [name])
         feeds = {x: np.zeros(*self._port(x)) for x in self._own_inputs if x in starts}
         constants = [tensor for key, tensor in self.constants.items() if key in starts]

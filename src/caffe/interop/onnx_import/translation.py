@@ -1,4 +1,4 @@
-"""The walk over a graph: constants are worked out, and every other node becomes layers or is reported."""
+"""The walk over an ONNX graph. It computes the constants, and turns other nodes into layers or errors."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -22,9 +22,9 @@ from .reading import as_array
 from .runtime import InputType, RefusalError
 from .source import OnnxSource, in_order, names_read
 
-# By operator, the inputs of which only the shape or the type counts.
+# For each of these operators, the input whose shape or type it reads, but not its values.
 ONLY_LOOKED_AT = {"Shape": 0, "Size": 0, "EyeLike": 0, "CastLike": 1}
-# These may take any time, or give other values each time.
+# These operators are never run, since they may not end, or may give other values each time.
 NEVER_RUN = "Loop", "Scan", "SequenceMap", "Bernoulli", "Multinomial", "Random"
 MOST_CONSTANT_ELEMENTS = 1 << 28
 NO_LAYER = "Caffe has no layers for it"
@@ -34,13 +34,12 @@ ADVICE["Gelu"] = ADVICE["Erf"]
 
 def translated(source: OnnxSource, forks: Forks) -> DeployPair:
     with located(source.path), np.errstate(all="ignore"):
-        return assembled(
-            Path(source.path).stem.encode(errors="replace").decode(), Importer(source, forks).outputs()
-        )
+        name = Path(source.path).stem.encode(errors="replace").decode()
+        return assembled(name, Importer(source, forks).outputs())
 
 
 class Importer:
-    """After a node that fails, a stand-in of the right shape lets the later ones be judged too."""
+    """Collects all faults for one error. A node that fails gets a stand-in, so that the walk can go on."""
 
     def __init__(self, source: OnnxSource, forks: Forks) -> None:
         self._source, self._forks = source, forks
@@ -82,18 +81,18 @@ class Importer:
 
     def _keep(self, name: str, content: Any, dtype: np.dtype | None = None) -> None:
         self._contents[name] = content
-        self._dtypes[name] = (
-            dtype or (content[0] if isinstance(content, list) and content else np.asarray(content)).dtype
-        )
+        if dtype is None:
+            dtype = (content[0] if isinstance(content, list) and content else np.asarray(content)).dtype
+        self._dtypes[name] = dtype
         if isinstance(content, Wire):
             content.name = content.name or name
 
     def _report(self, node: pb.Node, fact: str) -> None:
         inputs = [name for name in node.input if isinstance(self._contents.get(name), Wire | Rounded)]
-        wires = f'"{next(filter(None, node.output), node.name)}"' + f' (from "{"".join(inputs[:1])}")' * bool(
-            inputs
-        )
-        self._faults[".".join(filter(None, [node.domain, node.op_type])), fact][wires] = None
+        output = next(filter(None, node.output), node.name)
+        wires = f'"{output}" (from "{inputs[0]}")' if inputs else f'"{output}"'
+        operator = f"{node.domain}.{node.op_type}" if node.domain else node.op_type
+        self._faults[operator, fact][wires] = None
 
     def _walk(self, nodes: Iterable[pb.Node]) -> None:
         for node in nodes:
@@ -109,6 +108,7 @@ class Importer:
                 self._report(node, error.fact)
 
     def _is_dynamic(self, node: pb.Node) -> bool:
+        """Whether the node's results depend on the values of the net's inputs."""
         names = [x for index, x in enumerate(node.input) if index != ONLY_LOOKED_AT.get(node.op_type)]
         return any(not isinstance(self._content(name), np.ndarray) for name in names if name)
 
@@ -116,11 +116,8 @@ class Importer:
         translator = None if node.domain else TRANSLATORS.get(node.op_type)
         contents = [self._content(name) for name in node.input]
         if any(name and content is None for name, content in zip(node.input, contents, strict=True)):
-            if not (
-                translator
-                or node.op_type in ONLY_LOOKED_AT
-                or node.op_type in ("If", "ConstantOfShape", "Range")
-            ):
+            # An earlier node has failed. This one is reported too only if it could never be imported.
+            if not (translator or node.op_type in (*ONLY_LOOKED_AT, "If", "ConstantOfShape", "Range")):
                 raise ExportError(ADVICE.get(node.op_type, NO_LAYER))
         elif (
             node.op_type == "If"
@@ -146,12 +143,8 @@ class Importer:
             )
         self._stored |= {tensor.name: tensor for tensor in branch.initializer}
         self._needed.update(port.name for port in branch.output)
-        outer = [pb.ValueInfo(name=name) for name in names_read(node)]
-        self._walk(
-            in_order(
-                pb.Graph(node=branch.node, input=[*outer, *({"name": x.name} for x in branch.initializer)])
-            )
-        )
+        given = [*names_read(node), *(tensor.name for tensor in branch.initializer)]
+        self._walk(in_order(pb.Graph(node=branch.node, input=[pb.ValueInfo(name=x) for x in given])))
         for port, output in zip(branch.output, node.output, strict=True):
             if (content := self._content(port.name)) is not None:
                 self._keep(output, content, self._dtypes[port.name])
@@ -165,7 +158,7 @@ class Importer:
         self._keep(node.output[0], sequence[int(place.item())], self._dtypes[node.input[0]])
 
     def _stand_ins(self, node: pb.Node) -> dict[str, NDArray]:
-        """The constants, and zeros for whatever depends on the input, unless it is divided by."""
+        """Inputs to run the node on: the constants, and zeros for the rest, or ones for a divisor."""
         arrays = {}
         for index, name in enumerate(node.input):
             content = self._content(name)

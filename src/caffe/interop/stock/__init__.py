@@ -1,5 +1,6 @@
-"""Writing a net in the layers and fields that Caffe 1.0 has. ONNX import and deploy pairs both build on it.
+"""Writing a net in *stock* layers: the types and fields of Caffe 1.0. ONNX import and deploy pairs use it.
 
-Each function here takes wires and returns one, and drafts the layers between them. Shapes are fixed. Only the
-layers that an output needs are kept, so a function may look through a wire to what it was made from.
+A *draft* is a layer that is not yet in a net, and a *wire* is its top. Each function here takes wires, drafts
+the layers that it needs, and returns a wire. Shapes are fixed. Only the drafts that an output needs are kept,
+so a function may skip a wire and use what that wire was made from.
 """

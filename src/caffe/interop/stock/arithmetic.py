@@ -54,6 +54,7 @@ def broadcast(x: Wire, shape: Shape) -> Wire:
 
 
 def only_value(constant: ArrayLike) -> float | None:
+    """The value that all elements have, or None if they differ."""
     values = np.asarray(constant)
     return float(values.flat[0]) if (values == values.flat[0]).all() else None
 

@@ -16,7 +16,7 @@ from .selection import cut
 
 
 def assembled(name: str, outputs: Mapping[str, Wire], fold: bool = True) -> DeployPair:
-    """The drafts are used up."""
+    """The pair that computes these outputs. It changes the drafts, so they cannot be used again."""
     if fold:
         fold_affines(outputs)
     join_slices(outputs)
@@ -62,6 +62,7 @@ def count_readers(drafts: list[Draft], outputs: Mapping[str, Wire]) -> Counter[W
 
 
 def fold_affines(outputs: Mapping[str, Wire]) -> None:
+    """Merges each layer that only scales and shifts into the one before, if nothing else reads that one."""
     drafts = needed_drafts(outputs)
     readers = count_readers(drafts, outputs)
     for draft in drafts:
@@ -70,24 +71,18 @@ def fold_affines(outputs: Mapping[str, Wire]) -> None:
 
 
 def join_slices(outputs: Mapping[str, Wire]) -> None:
-    """Exporters take a blob's parts one at a time, where a single Slice gives them all."""
+    """Replaces several Slices of one blob by one. ONNX exporters take a blob's parts one at a time."""
     drafts = needed_drafts(outputs)
     readers, siblings = count_readers(drafts, outputs), defaultdict(list)
     for draft in drafts:
         if draft.kind is Slice and not draft.spec.name:
             siblings[draft.bottoms[0], draft.spec.slice_param.axis].append(draft)
     for (x, axis), slices in siblings.items():
-        parts = sorted(
-            (
-                (bounds, top)
-                for draft in slices
-                for bounds, top in zip(
-                    pairwise([0, *draft.spec.slice_param.slice_point, x.shape[axis]]), draft.tops, strict=True
-                )
-                if readers[top]
-            ),
-            key=lambda part: part[0],
-        )
+        parts: list[tuple[tuple[int, int], Wire]] = []  # each top that is read, after its start and stop
+        for draft in slices:
+            ends = [0, *draft.spec.slice_param.slice_point, x.shape[axis]]
+            parts += [part for part in zip(pairwise(ends), draft.tops, strict=True) if readers[part[1]]]
+        parts.sort(key=lambda part: part[0])
         if len(slices) > 1 and all(a[1] <= b[0] for (a, _), (b, _) in pairwise(parts)):
             points = sorted({end for bounds, _ in parts for end in bounds} - {0, x.shape[axis]})
             whole, starts = cut(x, axis, points)[0].maker, [0, *points]
@@ -97,7 +92,7 @@ def join_slices(outputs: Mapping[str, Wire]) -> None:
 
 
 def with_own_wires(outputs: Mapping[str, Wire]) -> dict[str, Wire]:
-    """In Caffe a blob is an output only if no layer reads it, and it has one name."""
+    """Copies an output where needed: in Caffe, an output has one name and no layer may read it."""
     readers, own = count_readers(needed_drafts(outputs), outputs), {}
     for name, wire in outputs.items():
         is_other_input = wire.maker.kind.is_input and wire.name != name
@@ -107,7 +102,10 @@ def with_own_wires(outputs: Mapping[str, Wire]) -> dict[str, Wire]:
 
 
 def blob_names(drafts: list[Draft], outputs: Mapping[str, Wire], readers: Counter[Wire]) -> dict[Wire, str]:
-    """Inputs and outputs choose first. A top that has its bottom's name stays in place where Caffe allows."""
+    """A name for each wire. Inputs and outputs get theirs first.
+
+    A top that has its bottom's name stays in place, if Caffe allows that for the layer.
+    """
     wishes: dict[Wire, str] = {}
     stems: dict[Wire, str] = {}  # a wire without a name is called after the one that it helps to make
     for draft in reversed(drafts):

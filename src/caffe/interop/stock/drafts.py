@@ -17,12 +17,12 @@ from ...proto.caffe_pb2 import TEST, LayerParameter
 
 @dataclass(eq=False)
 class Wire:
-    """A blob that is written once."""
+    """The top of a draft. Unlike a blob, it is never overwritten."""
 
     shape: Shape
     maker: "Draft"
-    name: str = ""  # a wish, since names must differ in the end
-    origin: Any = None  # how its values were moved here from another wire, if that is all that happened
+    name: str = ""  # the preferred name, which is changed if another wire has it too
+    origin: Any = None  # if it only rearranges another wire, how: a Transposed or a Cells
 
     def is_from(self, *kinds: type[LayerType]) -> bool:
         return self.maker.kind in kinds
@@ -30,6 +30,8 @@ class Wire:
 
 @dataclass(eq=False)
 class Draft:
+    """A layer that is not yet in a net."""
+
     spec: LayerParameter  # its bottoms and tops are filled in last
     bottoms: list[Wire]
     blobs: list[Floats]
@@ -44,6 +46,7 @@ class Draft:
 def drafted(
     spec: LayerParameter, bottoms: Sequence[Wire], blobs: Sequence[Floats], shapes: Sequence[Shape]
 ) -> list[Wire]:
+    """Drafts a layer whose tops have known shapes, and returns those tops."""
     draft = Draft(spec, list(bottoms), list(blobs))
     draft.tops = [Wire(checked_shape(shape), draft) for shape in shapes]
     return list(draft.tops)
@@ -52,7 +55,7 @@ def drafted(
 def layers_tops(
     kind: str, bottoms: Sequence[Wire], blobs: Sequence[ArrayLike], tops: int, **blocks: Any
 ) -> list[Wire]:
-    """The layer's own class works out the shapes, of its tops and of its blobs."""
+    """Drafts a layer and returns its tops. The layer's own class gives the shapes of its tops and weights."""
     spec = LayerParameter(type=kind, **{name: block for name, block in blocks.items() if block})
     wired = LayerParameter(bottom=["x"] * len(bottoms), top=["y"] * tops, phase=TEST)
     wired.MergeFrom(spec)
@@ -67,6 +70,7 @@ def layers_tops(
 
 
 def layer(kind: str, *bottoms: Wire, blobs: Sequence[ArrayLike] = (), **blocks: Any) -> Wire:
+    """Drafts a layer with one top. `blocks` are its settings, such as `pooling_param={...}`."""
     return layers_tops(kind, bottoms, blobs, 1, **blocks)[0]
 
 
@@ -77,7 +81,7 @@ def input_wire(name: str, shape: Shape) -> Wire:
 
 
 def as_wire(value: Wire | ArrayLike) -> Wire:
-    """A constant becomes the weights of a layer that does nothing else."""
+    """The wire itself, or for a constant the top of a Parameter layer that holds it."""
     if isinstance(value, Wire):
         return value
     if not np.size(value):

@@ -23,6 +23,7 @@ class GainAndShift(NamedTuple):
 
 
 def as_affine(draft: Draft) -> GainAndShift | None:
+    """What the layer computes, if it only scales and shifts along one axis."""
     spec, blobs, one, zero = draft.spec, [x.astype(np.float64) for x in draft.blobs], np.ones(1), np.zeros(1)
     if draft.kind is Power and spec.power_param.power == 1:
         return GainAndShift(one * spec.power_param.scale, one * spec.power_param.shift, None)
@@ -36,7 +37,7 @@ def as_affine(draft: Draft) -> GainAndShift | None:
 
 
 def absorbed(draft: Draft, later: GainAndShift) -> bool:
-    """Changes the layer so that it also does what follows it, if it can."""
+    """Changes the layer so that it also applies `later`. Returns whether that was possible."""
     spec, shape = draft.spec, draft.tops[0].shape
     if len(draft.tops) > 1:
         return False
@@ -68,6 +69,7 @@ def absorbed(draft: Draft, later: GainAndShift) -> bool:
 
 
 def chained(draft: Draft, first: GainAndShift, later: GainAndShift) -> bool:
+    """Turns the layer, which computes `first`, into one Power or Scale that also applies `later`."""
     if len(axes := {first.axis, later.axis} - {None}) > 1:
         return False
     gain, shift, name = first.gain * later.gain, first.shift * later.gain + later.shift, draft.spec.name

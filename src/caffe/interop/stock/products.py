@@ -20,7 +20,7 @@ def before_reshapes(x: Wire) -> Wire:
 
 
 def reshaped(x: Wire, shape: Sequence[int]) -> Wire:
-    """The first size is left open, so that most nets take another batch size too."""
+    """x in this shape. The first size is not spelled out, so that most nets take other batch sizes too."""
     source, shape = before_reshapes(x), tuple(shape)
     if shape in (x.shape, source.shape):
         return x if shape == x.shape else source
@@ -36,14 +36,19 @@ def around(shape: Shape, axis: int) -> tuple[int, int, int]:
     return prod(shape[:axis]), shape[axis], prod(shape[axis + 1 :])
 
 
-def zero_matrix(rows: int, columns: int) -> NDArray:
+def require_few_weights(rows: int, columns: int) -> None:
     if rows * columns > MADE_UP_WEIGHTS:
         raise LimitError(f"stock layers would need a matrix of {rows} x {columns} to move its values")
+
+
+def zero_matrix(rows: int, columns: int) -> NDArray:
+    """The start of weights that only move or mix cells."""
+    require_few_weights(rows, columns)
     return np.zeros((rows, columns), np.float32)
 
 
 def one_hot(indices: NDArray, length: int) -> NDArray:
-    """A row for each index. That of -1 is all zeros."""
+    """A matrix with a row for each index, which has a 1 at that index. The index -1 gives a row of zeros."""
     matrix = zero_matrix(len(indices), length)
     matrix[np.arange(len(indices)), indices] = indices >= 0
     return matrix
@@ -84,13 +89,14 @@ def filtered(
 def each_channel_filtered(
     x: Wire, kernel: NDArray, kind: str = "Convolution", **window: Sequence[int]
 ) -> Wire:
+    """Applies one kernel to each channel on its own."""
     channels = x.shape[1]
-    zero_matrix(channels, kernel.size)
+    require_few_weights(channels, kernel.size)
     return filtered(x, np.tile(kernel, (channels, 1, *[1] * kernel.ndim)), None, channels, kind, **window)
 
 
 def inner_product(x: Wire, weights: NDArray) -> Wire:
-    """Along the last axis. The weights have a row for each output."""
+    """An InnerProduct along the last axis. The weights have a row for each output."""
     settings = {"num_output": len(weights), "bias_term": False}
     source = before_reshapes(x)
     if len(x.shape) != 2:

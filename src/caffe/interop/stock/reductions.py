@@ -9,7 +9,7 @@ from .products import reshaped, window_settings
 
 
 def reduced(x: Wire, axes: Iterable[int], pool: str) -> Wire:
-    """By "AVE" or "MAX". The axes stay, with a size of 1."""
+    """The mean ("AVE") or the maximum ("MAX") over these axes, which stay with a size of 1."""
     left = {axis for axis in axes if x.shape[axis] > 1}
     while left:
         start = stop = max(left) + 1
@@ -37,13 +37,13 @@ def over_root_mean_square(x: Wire, axes: Iterable[int], eps: float) -> Wire:
 
 
 def standardized(x: Wire, axes: Iterable[int], eps: float) -> Wire:
-    """MVN will not do, since it adds its `eps` after the root."""
+    """(x - mean) / sqrt(variance + eps). MVN cannot be used, since it adds its `eps` after the root."""
     axes = list(axes)
     return over_root_mean_square(minus(x, reduced(x, axes, "AVE")), axes, eps)
 
 
 def log_sum_exp(x: Wire, axes: Iterable[int]) -> tuple[Wire, Wire]:
-    """As two terms, of which the first is the maximum. Apart, they neither overflow nor lose digits."""
+    """log(sum(exp(x))) as two terms: the maximum, and the rest. So it neither overflows nor loses digits."""
     axes = list(axes)
     largest = reduced(x, axes, "MAX")
     return largest, layer("Log", summed(layer("Exp", minus(x, largest)), axes))

@@ -10,11 +10,11 @@ from .products import each_channel_filtered, mixed, zero_matrix
 from .selection import taken
 from .vocabulary import Forks
 
-ROUNDING = 2e-4  # of weights that were worked out from positions in float32
+ROUNDING = 2e-4  # the error of weights that were worked out from positions in float32
 
 
 def linear_matrix(places: NDArray, length: int) -> NDArray:
-    """Interpolation at these places. Beyond the ends it repeats the last cell."""
+    """The matrix that interpolates linearly at these places. Beyond the ends it repeats the last cell."""
     matrix = zero_matrix(len(places), length)
     matrix[:] = np.maximum(1 - np.abs(places.clip(0, length - 1)[:, None] - np.arange(length)), 0)
     return matrix
@@ -29,7 +29,7 @@ def is_near(matrix: NDArray, other: NDArray) -> bool:
 
 
 def enlarging_kernel(matrix: NDArray) -> NDArray | None:
-    """If it enlarges a whole number of times, by repeating or linearly: what one cell spreads into."""
+    """The deconvolution kernel for a matrix that enlarges by a whole factor, nearest or linear, or None."""
     count, length = matrix.shape
     factor, rest = divmod(count, length)
     if rest or not factor:
@@ -43,7 +43,7 @@ def enlarging_kernel(matrix: NDArray) -> NDArray | None:
 
 
 def shrinking_kernel(matrix: NDArray) -> NDArray | None:
-    """If each new cell is the same mix of its own few old ones: that mix."""
+    """The convolution kernel for a matrix that reduces each block of cells in the same way, or None."""
     count, length = matrix.shape
     kernel = matrix[0, : length // count]
     return kernel if length % count == 0 and is_near(matrix, np.kron(np.eye(count), kernel)) else None
@@ -73,7 +73,7 @@ def resampled_along(x: Wire, axis: int, matrix: NDArray) -> Wire:
 
 
 def resampled(x: Wire, matrices: Sequence[NDArray], forks: Forks) -> Wire:
-    """x has four axes, and the matrices are for the last two."""
+    """Resizes the last two of x's four axes by these matrices, with the cheapest layers that can."""
     if all(len(m) == m.shape[1] and is_near(m, np.eye(len(m))) for m in matrices):
         return x
     if len(kernels := [k for k in map(enlarging_kernel, matrices) if k is not None]) == 2:

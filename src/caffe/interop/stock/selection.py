@@ -12,13 +12,13 @@ from .drafts import Wire, layer, layers_tops
 from .products import around, each_channel_filtered, mixed, one_hot, reshaped, zero_matrix
 
 ZERO = -1  # the index that gives a zero
-FEW_RUNS = 4  # of neighbouring cells, which Slice and Concat move more cheaply than a matrix does
+FEW_RUNS = 4  # up to so many runs of neighbouring cells, Slice and Concat are cheaper than a matrix
 LARGE_MATRIX = 1 << 22
 MOST_RUNS = 4096
 
 
 class Cells(NamedTuple):
-    """Of a map's rows and columns. Those beyond its edges are zeros."""
+    """The origin of a wire that has these rows and columns of another. Those beyond the edges are zeros."""
 
     source: Wire
     ranges: tuple[range, ...]
@@ -41,6 +41,7 @@ def cut(x: Wire, axis: int, points: Sequence[int]) -> list[Wire]:
 
 
 def runs_joined(x: Wire, axis: int, runs: Sequence[range]) -> Wire:
+    """These ranges of the axis, one after another, by a Slice and a Concat."""
     bounds = sorted({0, x.shape[axis], *(end for run in runs for end in (run.start, run.stop))})
     pieces, place = cut(x, axis, bounds[1:-1]), {bound: number for number, bound in enumerate(bounds)}
     return joined([piece for run in runs for piece in pieces[place[run.start] : place[run.stop]]], axis)
@@ -60,7 +61,7 @@ def cells(x: Wire, ranges: Sequence[range]) -> Wire:
     axes = list(zip(ranges, x.shape[2:], strict=True))
     pads = [max(0, -r[0], r[-1] - (n - 1)) for r, n in axes]
     taps = [r[0] + pad for r, pad in zip(ranges, pads, strict=True)]
-    # The kernel is just so large that no further window fits.
+    # The kernel is made large enough that no window fits after the wanted ones.
     least = [n + 2 * pad - len(r) * r.step + 1 for (r, n), pad in zip(axes, pads, strict=True)]
     kernel = zero_matrix(*(max(tap + 1, size) for tap, size in zip(taps, least, strict=True)))
     kernel[tuple(taps)] = 1
@@ -82,6 +83,7 @@ def as_range(indices: NDArray, length: int) -> range | None:
 
 
 def stepped(x: Wire, axis: int, steps: range) -> Wire:
+    """The cells in a range with a step along the axis. Those beyond its ends are zeros."""
     start, stop = max(steps[0], 0), min(steps[-1] + 1, x.shape[axis])
     if max(start, x.shape[axis] - stop) > steps.step:  # the filter would have to span all that is left out
         x, steps = sliced(x, axis, start, stop), range(steps.start - start, steps.stop - start, steps.step)
@@ -108,7 +110,7 @@ def taken(x: Wire, axis: int, indices: NDArray) -> Wire:
 
 
 def zero_padded(x: Wire, before: Sequence[int], after: Sequence[int]) -> Wire:
-    """By so many cells on each axis. A negative number crops."""
+    """x with so many zeros before and after each axis. A negative number crops."""
     ranges = [range(-a, n + b) for a, n, b in zip(before, x.shape, after, strict=True)]
     is_maps = len(x.shape) == 4 and min(*before, *after) >= 0
     for axis, wanted in enumerate(ranges[:2] if is_maps else ranges):

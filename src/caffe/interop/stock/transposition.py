@@ -13,6 +13,8 @@ from .vocabulary import Forks
 
 
 class Transposed(NamedTuple):
+    """The origin of a wire that is another one with its axes in this order."""
+
     source: Wire
     order: tuple[int, ...]
 
@@ -41,10 +43,10 @@ def transposed(x: Wire, order: Sequence[int], forks: Forks) -> Wire:
 
 
 def swapped(x: Wire, before: int, first: int, second: int, after: int) -> Wire:
-    """The values of x, seen as these four axes, with the middle two exchanged.
+    """x, seen as four axes of these sizes, with the middle two exchanged.
 
-    A convolution deals the rows of a map out to channels, and a deconvolution deals channels out to rows.
-    Their weights are the identity, so the one with the smaller identity is used.
+    A convolution can move a map's rows to channels, and a deconvolution can move channels to rows. Either has
+    an identity matrix as its weights, so this uses the one whose matrix is smaller.
     """
     side = min(first, second)
     identity = one_hot(np.arange(side), side).reshape(side, 1, side, 1)
@@ -55,14 +57,14 @@ def swapped(x: Wire, before: int, first: int, second: int, after: int) -> Wire:
 
 
 def shuffled(x: Wire, groups: int, forks: Forks) -> Wire:
-    """ShuffleNet's order of channels."""
+    """x with its channels in ShuffleNet's order."""
     if "ShuffleChannel" in forks:
         return layer("ShuffleChannel", x, shuffle_channel_param={"group": groups})
     return mixed(x, 1, one_hot(np.arange(x.shape[1]).reshape(groups, -1).T.ravel(), x.shape[1]))
 
 
 def reshaped_or_shuffled(x: Wire, shape: Shape, forks: Forks) -> Wire:
-    """Frameworks write a channel shuffle as a reshape, a transposition and a reshape back."""
+    """A reshape, or a channel shuffle if x comes from the reshape and transposition that begin one."""
     if isinstance(x.origin, Transposed) and x.origin.order == (0, 2, 1, *range(3, len(x.shape))):
         grouped, maps = x.origin.source.shape, before_reshapes(x.origin.source)
         if len(shape) == 4 and maps.shape == shape and (grouped[0], grouped[1] * grouped[2]) == shape[:2]:

@@ -6,7 +6,7 @@ from typing import Any
 from ...core.errors import SettingError, suggestion
 from ...proto.caffe_pb2 import LayerParameter
 
-# Those of release 1.0 that a deployed net may have. Swish and Clip came later.
+# The layer types of Caffe 1.0 that a deployed net may have. Swish and Clip came later.
 STOCK_TYPES = frozenset(
     """AbsVal Accuracy ArgMax BNLL BatchNorm BatchReindex Bias Concat ContrastiveLoss Convolution Crop
     Deconvolution Dropout DummyData ELU Eltwise Embed EuclideanLoss Exp Filter Flatten HingeLoss Im2col
@@ -14,10 +14,10 @@ STOCK_TYPES = frozenset(
     Power Python RNN ReLU Reduction Reshape SPP Scale Sigmoid SigmoidCrossEntropyLoss Silence Slice Softmax
     SoftmaxWithLoss Split TanH Threshold Tile""".split()  # noqa: SIM905
 )
-FORK_FIELDS = 20001  # the schema numbers from here on what forks have added
+FORK_FIELDS = 20001  # in our schema, the fields that forks have added have numbers from here on
 LATER_FIELDS = "round_mode", "valid_ave_pooling", "swish_param", "clip_param"
 
-# What can be written either way: layer types, and two fields of Pooling.
+# The forks' layer types, and two fields of Pooling, that a user may prefer to their stock equivalents.
 FORK_LAYERS = (
     "Axpy",
     "Clip",
@@ -39,7 +39,8 @@ Forks = frozenset[str]  # those of FORK_LAYERS that are allowed
 
 def allowed_forks(names: Iterable[str] | str) -> Forks:
     names = frozenset([names] if isinstance(names, str) else names)
-    for name in sorted(names.difference(FORK_LAYERS)):
+    if unknown := names.difference(FORK_LAYERS):
+        name = min(unknown)
         raise SettingError(
             f'"{name}" is none of the fork layers that can be chosen: {", ".join(FORK_LAYERS)}',
             hint=suggestion(name, FORK_LAYERS),
@@ -58,9 +59,8 @@ def foreign_fields(message: Any) -> list[str]:
         if is_foreign(field) or (field.enum_type and isinstance(value, int) and value >= FORK_FIELDS):
             names.append(field.name)
         elif field.message_type:
-            names += [
-                x for part in (value if hasattr(value, "append") else [value]) for x in foreign_fields(part)
-            ]
+            for part in value if hasattr(value, "append") else [value]:
+                names += foreign_fields(part)
     return names
 
 

@@ -1,4 +1,4 @@
-"""Convolution and pooling whose padding or rounding is not Caffe's."""
+"""Convolution and pooling whose padding or rounding is not Caffe's. A *sweep* is one axis's AxisWindow."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -39,18 +39,18 @@ class AxisWindow:
         return (self.count - 1) * self.stride + self.extent - self.pad - length
 
     def inside(self, length: int) -> NDArray:
-        """How many cells of the map each window has."""
+        """How many of each window's cells lie inside the map."""
         places = (
             np.arange(self.count)[:, None] * self.stride + np.arange(self.kernel) * self.dilation - self.pad
         )
         return ((places >= 0) & (places < length)).sum(1)
 
 
-STILL = AxisWindow(1, 1, 0, 1)
+STILL = AxisWindow(1, 1, 0, 1)  # along an axis of length 1
 
 
 def as_row(x: Wire) -> Wire:
-    """Converters know only maps of two axes."""
+    """A map of one spatial axis as a map of one row, since chips' converters know only two spatial axes."""
     return reshaped(x, (*x.shape[:2], 1, x.shape[2]))
 
 
@@ -64,10 +64,8 @@ def convolved(
     if len(sweeps) == 1:
         return from_row(convolved(as_row(x), weights[:, :, None], bias, group, [STILL, *sweeps], forks))
     if isinstance(pad := x.origin, Cells) and is_padding(pad):
-        x, sweeps = (
-            pad.source,
-            [replace(s, pad=s.pad - r.start) for s, r in zip(sweeps, pad.ranges, strict=True)],
-        )
+        x = pad.source
+        sweeps = [replace(s, pad=s.pad - r.start) for s, r in zip(sweeps, pad.ranges, strict=True)]
     axes = list(zip(sweeps, x.shape[2:], strict=True))
     pads = [s.pad for s in sweeps]
     if not all(0 <= s.pad - s.overhang(n) < s.stride for s, n in axes):
@@ -78,9 +76,8 @@ def convolved(
     is_depthwise = len(sweeps) == 2 and 1 < group == x.shape[1] == len(weights)
     kinds = sorted(forks & {"ConvolutionDepthwise", "DepthwiseConvolution"}) if is_depthwise else []
     strides, dilations = [s.stride for s in sweeps], [s.dilation for s in sweeps]
-    return filtered(
-        x, weights, bias, group, [*kinds, "Convolution"][0], stride=strides, pad=pads, dilation=dilations
-    )
+    kind = kinds[0] if kinds else "Convolution"
+    return filtered(x, weights, bias, group, kind, stride=strides, pad=pads, dilation=dilations)
 
 
 def is_padding(made: Cells) -> bool:
@@ -91,7 +88,10 @@ def is_padding(made: Cells) -> bool:
 def deconvolved(
     x: Wire, weights: NDArray, bias: NDArray | None, group: int, sweeps: Sequence[AxisWindow]
 ) -> Wire:
-    """Here `count` is the output's size. Zeros at one end of the kernel make the padding even."""
+    """A deconvolution. Each sweep's `count` is the output's size.
+
+    Caffe pads both ends alike, so uneven padding is made up for by zeros at one end of the kernel.
+    """
     if len(sweeps) == 1:
         return from_row(deconvolved(as_row(x), weights[:, :, None], bias, group, [STILL, *sweeps]))
     pads, dilations = [], []
@@ -112,7 +112,10 @@ def deconvolved(
 def pooled(
     x: Wire, sweeps: Sequence[AxisWindow], forks: Forks, divisors: Sequence[NDArray] | None = None
 ) -> Wire:
-    """Maxima, or with `divisors` sums, each divided by the product of its row's and its column's."""
+    """Max pooling, or with `divisors` average pooling.
+
+    Each window's sum is then divided by its row's divisor times its column's.
+    """
     if len(sweeps) == 1:
         return from_row(pooled(as_row(x), [STILL, *sweeps], forks, divisors and [np.ones(1), *divisors]))
     if len(sweeps) > 2:  # first each plane, and then across the planes
@@ -142,9 +145,9 @@ def pooled(
 def stock_windows(
     size: Shape, sweeps: Sequence[AxisWindow], forks: Forks
 ) -> Iterator[tuple[Window, list[range]]]:
-    """Poolings whose outputs include the wanted ones, with where those are. The simplest come first.
+    """Stock poolings that compute the wanted windows among others, each with the wanted ones' positions.
 
-    A larger pad puts more windows in front. With a stride of 1, there is a window at every cell.
+    The simplest come first. A larger pad adds windows in front, and a stride of 1 gives one at every cell.
     """
 
     def choices(sweep: AxisWindow, length: int) -> list[tuple[int, int]]:
@@ -171,6 +174,7 @@ def stock_windows(
 
 
 def dilated(x: Wire, sweeps: Sequence[AxisWindow], divisors: Sequence[NDArray] | None) -> Wire:
+    """A pooling with dilation, which Caffe's lacks: a convolution for means, and Eltwise for maxima."""
     before = [s.pad for s in sweeps]
     after = [max(s.overhang(n), 0) for s, n in zip(sweeps, x.shape[2:], strict=True)]
     padded = zero_padded(x, [0, 0, *before], [0, 0, *after])

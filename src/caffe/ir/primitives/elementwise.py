@@ -16,7 +16,10 @@ ValueOrNumber = Value | float
 
 
 def summed_to(ops: "Tracer", dy: Value, x: ValueOrNumber | None, shape: Shape | None = None) -> Value | None:
-    """The gradient of an operand that was broadcast, as it is or from another shape with its count."""
+    """The gradient of an operand x that was broadcast: dy, summed over the axes that were repeated.
+
+    If x was reshaped before it was broadcast, `shape` is the shape that it had then.
+    """
     if not isinstance(x, Value):
         return None
     shape = x.shape if shape is None else shape
@@ -73,7 +76,8 @@ class EqualOp(Broadcasting):
 class MaximumOp(Broadcasting):
     def gradient(self, ops: "Tracer", dy: Value, y: Value, a: Value, b: ValueOrNumber) -> OperandGradients:
         other = b if isinstance(b, Value) else ops.constant(b)
-        return WhereOp().gradient(ops, dy, y, ops.remembered(ops.greater(other, a)), b, a)[:0:-1]
+        _, db, da = WhereOp().gradient(ops, dy, y, ops.remembered(ops.greater(other, a)), b, a)
+        return [da, db]
 
 
 @primitive("where")

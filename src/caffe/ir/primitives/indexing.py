@@ -13,7 +13,7 @@ from ..table import OperandGradients, Primitive, Rearrangement, SameShape, primi
 if TYPE_CHECKING:
     from ..tracer import Tracer
 
-MAX_EXACT_INDEX = 1 << 24  # that a float can hold
+MAX_EXACT_INDEX = 1 << 24  # float32 holds every whole number up to this
 
 
 @primitive("to_index")
@@ -30,7 +30,7 @@ class ToFloatOp(SameShape, Rearrangement):
 
 @primitive("indices")
 class IndicesOp(SameShape, Rearrangement):
-    """A wrong index is reported after the run. Until then it is 0, so that it does no harm."""
+    """A wrong index is reported only after the run, so it becomes 0 here, where it can do no harm."""
 
     element_type = INDEX
 

@@ -29,7 +29,7 @@ def window_of(ops: "Tracer", x: Value, offsets: Shape, sizes: Shape) -> Value:
 
 @primitive("identity")
 class IdentityOp(SameShape, Rearrangement):
-    """A second array of one value."""
+    """A copy, for when a session must return one value in two arrays."""
 
     element_type = None
 

@@ -79,10 +79,8 @@ class MeanPoolGradientOp(Primitive):
 
     def definition(self, ops: "Tracer", dy: Value, size: Shape, window: Window, count_pad: bool) -> Value:
         shares = ops.div(dy, ops.constant(window.areas(size, count_pad)))
-        planes, ones = (
-            ops.reshape(shares, (-1, 1, *dy.shape[2:])),
-            ops.constant(np.ones((1, 1, *window.kernel))),
-        )
+        planes = ops.reshape(shares, (-1, 1, *dy.shape[2:]))
+        ones = ops.constant(np.ones((1, 1, *window.kernel)))
         spread = ops.deconv(planes, ones, None, replace(window, pad=(0,) * len(size), rounding="down"), 1)
         return ops.reshape(window_of(ops, spread, window.pad, size), dy.shape[:2] + size)
 
@@ -98,7 +96,7 @@ class RoiMaxPoolOp(Primitive):
     def gradient(
         self, ops: "Tracer", dy: Value, y: Value, x: Value, regions: Value, size: Shape, scale: float
     ) -> OperandGradients:
-        """The cell of each maximum is remembered. The fork gives it no gradient if it is past its region."""
+        """Each bin's gradient goes to its maximum, unless that lies beyond the region, as in Fast R-CNN."""
         items, channels, height, width = x.shape
         cells = ops.remembered(cells_of_maxima(ops, x, regions, size, scale))
         corners = ops.round(ops.mul(regions, float(scale)))

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class MultiplyAdding(Primitive):
-    """Its cost is all multiply-adds."""
+    """A primitive whose whole cost is multiply-adds."""
 
 
 def bias_gradient(ops: "Tracer", dy: Value, bias: Value | None) -> Value | None:

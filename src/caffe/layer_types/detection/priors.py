@@ -101,7 +101,7 @@ def derived_sizes(settings: PriorBoxParameter) -> list[XY]:
 
 
 def aspect_ratios(settings: PriorBoxParameter) -> list[float]:
-    """Those other than 1."""
+    """The aspect ratios other than 1, without repeats, and with their inverses if `flip` is set."""
     ratios = [1.0]
     for ratio in settings.aspect_ratio:
         require(ratio > 0 and isfinite(ratio), "every aspect_ratio must be positive")
@@ -111,7 +111,7 @@ def aspect_ratios(settings: PriorBoxParameter) -> list[float]:
 
 
 def explicit_sizes(settings: PriorBoxParameter) -> list[XY]:
-    """OpenCV's way to give them."""
+    """The boxes' sizes from `width` and `height`, which are OpenCV's fields."""
     require(len(settings.width) == len(settings.height), "it takes a height for each width")
     require(
         not (settings.width and (settings.min_size or settings.max_size or settings.aspect_ratio)),

@@ -9,7 +9,7 @@ from itertools import count
 import torch
 from torch import Tensor
 
-from ..device import settled, strides_of, writable
+from ..device import laid_out, strides_of, writable
 from .device import Gpu
 
 TensorFunction = Callable[[Sequence[Tensor]], Sequence[Tensor]]
@@ -21,9 +21,9 @@ next_use = count().__next__
 
 
 class Capture:
-    """The graph reads and writes buffers that never move. Inputs are copied in, and results are copied out.
+    """A CUDA graph, with the fixed buffers that it reads and writes.
 
-    So it is a pure function, like any session, and whoever holds an older result keeps it.
+    Inputs are copied in and results are copied out, so a later call never changes an earlier result.
     """
 
     def __init__(
@@ -34,11 +34,12 @@ class Capture:
         self._inputs = [blank(x, channels_last) for x in like]
         self._strides = [x.stride() if x.is_floating_point() else None for x in self._inputs]
         self._loaded: list[Callable[[], Tensor | None]] = [lambda: None] * len(like)
-        # Libraries set themselves up at their first call. On zeros, a value that got built in would show.
+        # Libraries initialize at their first call, which must not be captured. The inputs are zeros, so
+        # the later comparison shows if the capture has a value built in.
         function(self._inputs)
         inputs = self._inputs
         self._replay, self._outputs = gpu.record(
-            lambda: [settled(y, channels_last) for y in function(inputs)]
+            lambda: [laid_out(y, channels_last) for y in function(inputs)]
         )
         self._floats = [y for y in self._outputs if y.is_floating_point()]
         self.size = sum(x.nbytes for x in [*self._inputs, *self._outputs])
@@ -58,7 +59,7 @@ class Capture:
             return [next(rest) if y.is_floating_point() else y.clone() for y in self._outputs]
 
     def _load(self, inputs: Sequence[Tensor]) -> None:
-        """Nobody writes to a session's input, so one that was given last time is still in its buffer."""
+        """Copies the inputs that have changed. Inputs are never written, so the same tensor needs no copy."""
         changed = [place for place, x in enumerate(inputs) if self._loaded[place]() is not x]
         loaded, self._loaded = self._loaded, [lambda: None] * len(inputs)  # in case this is interrupted
         buffers, sources = [], []
@@ -68,7 +69,7 @@ class Capture:
             if x.stride() == self._strides[place]:
                 buffers.append(self._inputs[place])
                 sources.append(x)
-            else:  # among the others, it would make torch copy every one on its own
+            else:  # in the batch below, another layout would make torch copy each tensor on its own
                 self._inputs[place].copy_(x)
         if buffers:
             torch._foreach_copy_(buffers, sources)
@@ -80,7 +81,7 @@ def blank(like: Tensor, channels_last: bool) -> Tensor:
 
 
 class Captures:
-    """Holds a GPU's captures for as long as their owners live, and drops the least used to stay in bounds."""
+    """A GPU's captures. Each lives as long as its owner, unless it is evicted as the least recently used."""
 
     def __init__(self, gpu: Gpu) -> None:
         self.lock = threading.RLock()

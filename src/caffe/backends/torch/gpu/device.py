@@ -35,13 +35,13 @@ class Gpu(TorchDevice, Accelerator):
 
     @writable
     def pinned(self, shape: Shape, dtype: torch.dtype) -> Tensor:
-        """Host memory for copies that nobody waits for. Torch reuses it only once they are done."""
+        """Page-locked host memory, for asynchronous copies. Torch reuses it only once they are done."""
         with cuda.device(self.place):  # or pinning would take memory on GPU 0 too
             return torch.empty(shape, dtype=dtype, pin_memory=True)
 
     @writable
     def send(self, pinned: Tensor) -> Tensor:
-        """A large copy runs beside the work that is already queued."""
+        """Copies to the GPU without waiting. A large copy overlaps with the work that is already queued."""
         if pinned.nbytes < LARGE_COPY:
             return pinned.to(self.place, non_blocking=True, copy=True)
         working = cuda.current_stream(self.place)
@@ -74,7 +74,7 @@ class Gpu(TorchDevice, Accelerator):
         return PinnedPictures(self, shape, channels_last)
 
     def record(self, launch: Callable[[], list[Tensor]]) -> tuple[Callable[[], None], list[Tensor]]:
-        """Notes the kernels that a function launches, and runs none. Returns what runs them, and its results.
+        """Records a function's kernels without running them. Returns a function that does, and the results.
 
         All recordings share their working memory, so the results last only until any of them is run.
         """
@@ -91,7 +91,7 @@ class Gpu(TorchDevice, Accelerator):
         return graph.replay, results
 
     def follow_last_user(self) -> None:
-        """Recordings must run one after another, even for callers that have set different streams."""
+        """Waits for the previous caller's stream, since recordings share memory and must not overlap."""
         if (stream := cuda.current_stream(self.place)) != self._last_used:
             stream.wait_stream(self._last_used)
             self._last_used = stream
@@ -99,10 +99,10 @@ class Gpu(TorchDevice, Accelerator):
 
 @contextmanager
 def undisturbed() -> Iterator[None]:
-    """Keeps a capture apart from other graphs.
+    """Protects a capture from other CUDA graphs.
 
-    The collector would spoil it by destroying one. And it needs a cuBLAS workspace in its own memory, since
-    one that it shared would be freed along with another graph (pytorch#193402).
+    The garbage collector is paused, because destroying a graph would spoil the capture. And the capture gets
+    a cuBLAS workspace of its own, because a shared one would be freed with another graph (pytorch#193402).
     """
     library: Any = torch._C
     with CAPTURE_LOCK, warnings.catch_warnings(), ExitStack() as stack:

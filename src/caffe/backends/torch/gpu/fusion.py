@@ -1,4 +1,4 @@
-"""Torch's compiler, Inductor, turns all that lies between two products into a kernel or two."""
+"""Torch's compiler, Inductor, fuses the steps between two convolutions or products into a kernel or two."""
 
 import warnings
 from collections.abc import Iterator, Sequence
@@ -10,7 +10,7 @@ from torch import Tensor
 
 from .capture import TensorFunction
 
-# Those that an older torch lacks are left out.
+# Inductor's options. Any that the installed torch lacks are left out.
 OPTIONS = {
     "layout_optimization": False,  # the session has chosen one
     "triton.cudagraphs": False,  # and makes its own capture
@@ -21,7 +21,7 @@ OPTIONS = {
 
 
 def fused(function: TensorFunction, like: Sequence[Tensor]) -> TensorFunction:
-    """For inputs of these shapes and layouts. It is traced without values, so it can build none in."""
+    """The function, compiled for inputs of these shapes and layouts. No input's values get built in."""
     from torch import _inductor
     from torch.fx.experimental.proxy_tensor import make_fx
 
@@ -36,7 +36,7 @@ def fused(function: TensorFunction, like: Sequence[Tensor]) -> TensorFunction:
 
 @contextmanager
 def repeatable() -> Iterator[None]:
-    """Or Inductor would add with atomics, and choose the order of a sum by a stopwatch."""
+    """Keeps Inductor from adding with atomics, and from choosing the order of a sum by timing it."""
     settings: Any = torch.utils.deterministic
     mode, fills = torch.get_deterministic_debug_mode(), settings.fill_uninitialized_memory
     torch.set_deterministic_debug_mode("warn")

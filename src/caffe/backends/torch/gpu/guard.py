@@ -10,8 +10,8 @@ from .capture import TensorFunction
 
 NUDGE = 2.0**-18  # the most that an input is changed by, as a share of it: 32 times its own rounding
 NUDGED_RUNS = 2
-SLACK = 4.0  # how many times as far as by nudging a fused result may move
-FLOOR = 4e-6  # of a result's length, by which it may move in any case
+SLACK = 4.0  # a fused result may differ by this many times what nudging the inputs changes
+FLOOR = 4e-6  # and in any case by this share of its norm
 
 
 class DifferenceError(Exception):
@@ -48,7 +48,7 @@ class Reference:
                 self._allowed[place] = max(self._allowed[place], moved)
 
     def check(self, candidate: TensorFunction) -> None:
-        """With two runs, since the first may leave something behind that spoils the next."""
+        """Raises a DifferenceError if the candidate differs. It runs twice, as one run may spoil the next."""
         self._compare(candidate(nudged(self._inputs, 0)), self._nudged_expected)
         self._compare(candidate(self._inputs), self._expected)
 
@@ -61,14 +61,14 @@ class Reference:
 
 
 def distance(a: Tensor, b: Tensor) -> float:
-    """Euclidean. In float64, so that it is 0 only between equals, and NaN or infinite only if they are."""
+    """The Euclidean distance. It is summed in float64, so that it neither underflows nor overflows."""
     return float(
         torch.linalg.vector_norm(a - b if a.is_floating_point() else (a - b).float(), dtype=torch.float64)
     )
 
 
 def nudged(inputs: Sequence[Tensor], seed: int) -> list[Tensor]:
-    """Whole numbers stay as they are, since they may be labels."""
+    """The inputs, each changed by up to NUDGE. Whole numbers stay as they are, since they may be labels."""
     generator = torch.Generator(inputs[0].device).manual_seed(seed)
 
     def nudge(x: Tensor) -> Tensor:

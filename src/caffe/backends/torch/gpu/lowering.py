@@ -1,4 +1,4 @@
-"""The primitives that a GPU needs in another form: one that never waits for it, and adds in a fixed order."""
+"""Primitives that need another form on a GPU, so that the host never waits and sums have a fixed order."""
 
 from functools import reduce
 
@@ -13,7 +13,7 @@ from ..precision import Bfloat16Lowering
 from ..training import TorchTrainingLowering, aten
 
 MAX_UNROLLED_SPAN = 9  # channels, up to which a mean is a sum of slices, which fuses with its neighbours
-WAITS_FOR_HOST = {"roi_max_pool"}  # its work depends on the regions' sizes
+WAITS_FOR_HOST = {"roi_max_pool"}  # it reads the regions on the host, so it cannot be captured
 
 
 class GpuLowering(TorchTrainingLowering):
@@ -49,7 +49,7 @@ class GpuLowering(TorchTrainingLowering):
         return x * (self.neighbour_mean(x * x, span) * alpha + k).pow(-beta)
 
     def add_along(self, x: Tensor, indices: Tensor, axis: int, length: int) -> Tensor:
-        """`scatter_add_` adds in whatever order its threads arrive. This sorts first."""
+        """Uses `index_put_`, which sorts first. `scatter_add_` adds in whatever order its threads arrive."""
         places = [
             torch.arange(size, device=self.place).reshape(along(other, (size,), x.dim()))
             for other, size in enumerate(x.shape)
@@ -58,7 +58,7 @@ class GpuLowering(TorchTrainingLowering):
         return x.new_zeros(with_size(tuple(x.shape), axis, length)).index_put_(tuple(places), x, True)
 
     def mean_pool_gradient(self, dy: Tensor, size: Shape, window: Window, count_pad: bool) -> Tensor:
-        """Torch is given no pad and no partial window. It gets each wrong (pytorch#188344 and #198119)."""
+        """Gives torch no pad and no partial window, since it gets both wrong (pytorch#188344, #198119)."""
         padded = map(sum, zip(size, window.pad, window.pad_after(size), strict=True))
         x, shares = self._stand_in(dy, (*dy.shape[:2], *padded)), dy / self._areas(window, size, count_pad)
         sums = aten.avg_pool2d_backward(shares, x, window.kernel, window.stride, (0, 0), False, True, 1)

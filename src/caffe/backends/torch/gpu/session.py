@@ -1,4 +1,8 @@
-"""A session on a GPU, which gets faster as its graph recurs."""
+"""A session on a GPU, which gets faster as it is run more often.
+
+It starts by interpreting its graph. Then it *captures* the kernel launches as one CUDA graph, and at last it
+has torch's compiler *fuse* the kernels.
+"""
 
 from collections.abc import Sequence
 from functools import cache
@@ -10,7 +14,7 @@ from torch import Tensor
 from ....core import log
 from ....ir.graph import Graph
 from ...session import Arrays, Session
-from ..device import settled
+from ..device import laid_out
 from ..interpreter import Interpreter
 from ..state import own_state
 from .capture import Capture, TensorFunction, blank, captures_on
@@ -19,7 +23,7 @@ from .fusion import fused
 from .guard import DifferenceError, InconclusiveError, Reference
 from .lowering import WAITS_FOR_HOST, Bfloat16GpuLowering, GpuLowering
 
-# In runs of one session. They are counts and not times, so that a seeded training repeats bit for bit.
+# These count a session's runs. Times would keep a seeded training from repeating bit for bit.
 CAPTURE_AT = 3
 FUSE_AT, FUSE_IN_SOLVER_AT = 1000, 20  # compiling may take minutes, and only a solver is sure to go on
 MANY_NODES = 100  # with fewer, the graph of a single layer is not worth capturing
@@ -34,16 +38,16 @@ class Interpreted:
         self.inputs, self._channels_last = self._interpreter.inputs, backend.channels_last
 
     def __call__(self, inputs: Sequence[Tensor]) -> list[Tensor]:
-        laid_out = (settled(x, self._channels_last) for x in inputs)
-        return self._interpreter(dict(zip(self.inputs, laid_out, strict=True)))
+        tensors = [laid_out(x, self._channels_last) for x in inputs]
+        return self._interpreter(dict(zip(self.inputs, tensors, strict=True)))
 
     def on_copies(self, inputs: Sequence[Tensor]) -> list[Tensor]:
-        """Libraries choose kernels by alignment too, so these are aligned as a capture's buffers are."""
+        """Runs on copies that are aligned like a capture's buffers, since alignment can change the kernel."""
         return self([blank(x, self._channels_last).copy_(x) for x in inputs])
 
 
 class GpuSession:
-    """Whatever goes wrong with capturing or fusing, it goes on with the interpreter's kernels."""
+    """If capturing or fusing fails in any way, the session goes on with the interpreter's kernels."""
 
     def __init__(self, graph: Graph, known: Arrays, backend: "GpuBackend") -> None:
         self._backend, self._captures, self._known = backend, captures_on(backend.device), known
@@ -81,7 +85,7 @@ class GpuSession:
         elif not is_captured:
             self._waited += 1
             if self._waited >= self._wait:
-                # A capture that gets dropped for others should come back ever more slowly.
+                # The wait doubles, so that sessions do not keep evicting each other's captures.
                 self._waited, self._wait = 0, 2 * self._wait
                 self._capture(inputs)
         if capture := self._captures.of(self):
@@ -110,7 +114,7 @@ class GpuSession:
         self._capture(inputs)
 
     def _install(self, inputs: list[Tensor], fuse: bool) -> None:
-        """This is the only way to a capture, and it leads through the comparison."""
+        """Captures the function, and keeps the capture only if its results match the interpreter's."""
         gpu, channels_last = self._backend.device, self._backend.channels_last
         with own_state(True, self._backend.precision):
             reference = Reference(self._interpreted.on_copies, inputs, exact=not fuse)
@@ -136,7 +140,7 @@ class GpuSession:
 class GpuBackend:
     def __init__(self, device: Gpu, precision: str, in_solver: bool) -> None:
         self.device, self.precision, self.in_solver = device, precision, in_solver
-        # The tensor cores want the channels last. They have no true float32, whose kernels want them first.
+        # Tensor cores want the channels last. True float32 does not use them, and wants the channels first.
         self.channels_last = precision != "fp32"
 
     def session(self, graph: Graph, known: Arrays) -> Session:

@@ -262,7 +262,7 @@ def invert(call: OperatorCall) -> Wire:
 
 @translates("Where")
 def where(call: OperatorCall) -> Wire | Rounded:
-    """Guarding an index against its range commutes with rounding it."""
+    """An index that is chosen and then rounded equals one that is rounded and then chosen."""
     _, index, other = call.contents
     if isinstance(index, Rounded) and isinstance(other, np.ndarray) and (other == np.floor(other)).all():
         return index._replace(source=chosen(call.operand(0), index.source, other))

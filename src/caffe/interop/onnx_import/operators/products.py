@@ -23,7 +23,10 @@ def with_shape(x: Any, shape: tuple[int, ...]) -> Any:
 
 
 def product(a: Any, b: Any, forks: Forks) -> Wire:
-    """Both have two axes or more. Caffe has no product of two blobs, so that is a sum over their cells'."""
+    """The matrix product of operands with two axes or more.
+
+    Caffe has no layer for a product of two blobs, so that becomes elementwise products and a Reduction.
+    """
     if not isinstance(b, Wire) and b.size == np.prod(b.shape[-2:]):
         return inner_product(a, b.reshape(b.shape[-2:]).T)
     if not isinstance(a, Wire) and a.size == np.prod(a.shape[-2:]):

@@ -1,4 +1,4 @@
-"""LSTM becomes Caffe's layer. Caffe has no GRU, and its RNN is another, so those two are unrolled."""
+"""LSTM becomes Caffe's layer. Caffe has no GRU, and its RNN has another formula, so those are unrolled."""
 
 from collections.abc import Callable
 from typing import Any
@@ -14,7 +14,7 @@ from ..call import OperatorCall, translates
 
 USUAL_ACTIVATIONS = {"LSTM": ["sigmoid", "tanh", "tanh"], "GRU": ["sigmoid", "tanh"], "RNN": ["tanh"]}
 GATE_ORDER = [0, 2, 1, 3]  # Caffe's i, f, o, g, from ONNX's i, o, f, c
-MOST_STEPS = 1024  # that are unrolled
+MOST_STEPS = 1024  # the most steps that are unrolled
 
 
 @translates(*USUAL_ACTIVATIONS)

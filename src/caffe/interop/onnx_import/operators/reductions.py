@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ....ir.ops import TINY
 from ...stock.arithmetic import above, divided, minus, plus, power, times
 from ...stock.drafts import Wire, layer
 from ...stock.products import reshaped
@@ -12,7 +13,6 @@ from ...stock.reductions import log_sum_exp, over_root_mean_square, reduced, sta
 from ...stock.selection import taken
 from ..call import OperatorCall, translates
 
-TINY = float(np.finfo(np.float32).tiny)
 REDUCTIONS: dict[str, Any] = {
     "ReduceMean": lambda x, axes: reduced(x, axes, "AVE"),
     "ReduceMax": lambda x, axes: reduced(x, axes, "MAX"),
@@ -29,9 +29,8 @@ REDUCTIONS: dict[str, Any] = {
 @translates(*REDUCTIONS)
 def reduction(call: OperatorCall) -> Wire:
     kind, rank = call.node.op_type, len(call.x.shape)
-    axes = np.ravel(call.setting("axes", 1, [])).tolist() or range(
-        0 if call.attribute("noop_with_empty_axes") else rank
-    )
+    default_axes = [] if call.attribute("noop_with_empty_axes") else range(rank)
+    axes = np.ravel(call.setting("axes", 1, [])).tolist() or default_axes
     call.require(
         call.results[0].dtype.kind == "f" or kind in ("ReduceMax", "ReduceMin", "ReduceSum"),
         "Caffe cannot round",
@@ -41,7 +40,7 @@ def reduction(call: OperatorCall) -> Wire:
 
 @translates("ArgMax", "ArgMin")
 def best_place(call: OperatorCall) -> Wire:
-    """In Caffe a tie goes to the last, so the first is the last of the reversed axis."""
+    """Of equal values, Caffe's ArgMax gives the last. To get the first, the axis is reversed."""
     x, axis = power(call.x, scale=1 if call.node.op_type == "ArgMax" else -1), call.axis(0)
     if call.attribute("select_last_index"):
         return reshaped(layer("ArgMax", x, argmax_param={"axis": axis}), call.shape)
@@ -113,6 +112,6 @@ def mean_variance_norm(call: OperatorCall) -> Wire:
 
 @translates("LpNormalization")
 def unit_length(call: OperatorCall) -> Wire:
-    """A vector of zeros stays so."""
+    """A vector of zeros is divided by 1, so that it stays zeros."""
     length = REDUCTIONS[f"ReduceL{call.attribute('p', 2)}"](call.x, [call.axis(-1)])
     return divided(call.x, plus(length, power(above(length, TINY), 1, -1, 1)))

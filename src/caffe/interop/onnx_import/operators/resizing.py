@@ -32,7 +32,7 @@ def resize(call: OperatorCall) -> Wire:
 
 
 def scales_of(call: OperatorCall) -> list[float | None]:
-    """For each axis. None where the node gives the size instead."""
+    """The scale of each axis, or None where the node gives the size instead."""
     rank = len(call.shape)
     axes = [axis % rank for axis in call.attribute("axes", range(rank))]
     given, sizes = call.setting("scales", 2 if call.opset >= 11 else 1), call.setting("sizes", 3)

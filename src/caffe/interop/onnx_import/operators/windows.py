@@ -71,10 +71,8 @@ def global_pool(call: OperatorCall) -> Wire:
 def local_response(call: OperatorCall) -> Wire:
     call.require((size := call.attribute("size")) % 2, "Caffe's LRN has an odd size")
     alpha, beta, k = call.attribute("alpha", 1e-4), call.attribute("beta", 0.75), call.attribute("bias", 1.0)
-    x = (
-        call.x
-        if len(call.shape) == 4
-        else reshaped(call.x, (*call.shape[:2], int(np.prod(call.shape[2:])), 1))
-    )
+    x = call.x
+    if len(x.shape) != 4:
+        x = reshaped(x, (*x.shape[:2], int(np.prod(x.shape[2:])), 1))
     y = layer("LRN", x, lrn_param={"local_size": size, "alpha": alpha, "beta": beta, "k": k})
     return reshaped(y, call.shape)
