@@ -10,7 +10,7 @@ from ..model.wired import WiredLayer, WiredMath
 def count_flops(wired: WiredLayer) -> int:
     """The operations of one forward at the present shapes.
 
-    Work that depends on the parameters alone is left out, and a host layer counts as 0.
+    Work that depends on the parameters and the shapes alone is left out, and a host layer counts as 0.
     """
     if not isinstance(wired, WiredMath):
         return 0
@@ -18,7 +18,7 @@ def count_flops(wired: WiredLayer) -> int:
     ops.begin(wired.name, new_input("key", (1,), "int64"))
     varying, total = set(inputs[: len(wired.bottoms)]), 0
     for node in Graph(computed(ops, wired, inputs)).nodes:
-        if not varying.isdisjoint(node.operands):
+        if node.op not in ("positions", "length") and not varying.isdisjoint(node.operands):
             varying.add(node)
             total += cost(node)
     return total

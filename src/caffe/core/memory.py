@@ -160,8 +160,10 @@ class Memory:
 
     def take(self, values: Floats) -> None:
         """Like `write`, for a row-major float32 array that the caller gives up."""
+        # A lease needs the whole capacity, so a user who keeps reading a shrunken blob keeps its buffer.
+        stays = self.in_demand and values.size < len(self._host) and self._loan() is None
         self.in_demand = self._lease() is not None
-        if self.in_demand:
+        if self.in_demand or stays:
             self._host[: values.size].reshape(values.shape)[...] = values
         else:
             self._host, self._loan = values.ravel(), nobody

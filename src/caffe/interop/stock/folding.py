@@ -25,7 +25,8 @@ class GainAndShift(NamedTuple):
 def as_affine(draft: Draft) -> GainAndShift | None:
     """What the layer computes, if it only scales and shifts along one axis."""
     spec, blobs, one, zero = draft.spec, [x.astype(np.float64) for x in draft.blobs], np.ones(1), np.zeros(1)
-    if draft.kind is Power and spec.power_param.power == 1:
+    # With a scale of 0 a Power ignores its input, while a gain of 0 would turn an infinity into NaN.
+    if draft.kind is Power and spec.power_param.power == 1 and spec.power_param.scale:
         return GainAndShift(one * spec.power_param.scale, one * spec.power_param.shift, None)
     if draft.kind not in (Scale, Bias) or len(draft.bottoms) > 1 or blobs[0].ndim > 1:
         return None

@@ -10,7 +10,7 @@ from math import inf
 
 from ....core.sizes import example, length, smaller
 from ..codegen.emitter import Bool, Emitter, Float, Int, Local, Pointer, Vector
-from ..lower.nodes import ArgMax, Gather, Scatter
+from ..lower.nodes import ChannelArgMax, Gather, Scatter
 from ..schedule.arena import Address
 from ..schedule.stages import MIN_ITEM_WORDS, Stages
 from .normalize import plan_pixels, reader
@@ -153,5 +153,5 @@ def arg_max(
         f.store(result + f.entry(result_rows + row), f.select(best < total, best, best - total))
 
 
-def plan_arg_max(plan: Stages, node: ArgMax) -> None:
+def plan_arg_max(plan: Stages, node: ChannelArgMax) -> None:
     plan_pixels(plan, node, plan.library.get(arg_max), channels=plan.memory[node.inputs[0]].shape.channels)

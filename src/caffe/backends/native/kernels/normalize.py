@@ -15,6 +15,8 @@ from ..threads import Task
 from .functions import exp, log, power
 from .totals import Total, across_lanes
 
+NARROW = 4  # channels, which every target's pixels have room for
+
 
 def reader(f: Emitter, pixel: Pointer, channels: Int, neutral: float) -> Callable[[Int], Vector]:
     """Reads a pixel's vectors, with `neutral` in the lanes beyond its channels."""
@@ -106,6 +108,33 @@ def softmax(
             f.store(out + channel, y - total if logarithm else y / total)
 
 
+def narrow_softmax(
+    f: Emitter,
+    logarithm: bool,
+    channels: int,
+    *,
+    count: Int,
+    source: Pointer,
+    source_rows: Pointer,
+    result: Pointer,
+    result_rows: Pointer,
+) -> None:
+    """For a few channels, such as a detector's two. Each lane takes a pixel, and spare lanes the last one."""
+    with f.loop(count, f.lanes) as first:
+        rows = [(first + lane).at_most(count - 1) for lane in range(f.lanes)]
+        pixels = [f.load_floats(source + f.entry(source_rows + row), NARROW) for row in rows]
+        whole = f.joined(pixels)
+        xs = [f.shuffle(whole, whole, range(i, NARROW * f.lanes, NARROW)) for i in range(channels)]
+        peak = reduce(f.maximum, xs, f.constant(-inf))
+        lowered = [x - peak for x in xs]
+        powers = [exp(f, x) for x in lowered]
+        total = log(f, reduce(add, powers)) if logarithm else reduce(add, powers)
+        whole = f.joined([x - total for x in lowered] if logarithm else [y / total for y in powers])
+        for lane, row in enumerate(rows):
+            pixel = f.shuffle(whole, whole, range(lane, channels * f.lanes, f.lanes))
+            f.store(result + f.entry(result_rows + row), pixel)
+
+
 def channel_sum(
     f: Emitter,
     long: bool,
@@ -152,6 +181,8 @@ def plan_sum(plan: Stages, node: Sum) -> None:
 
 def plan_softmax(plan: Stages, node: ChannelSoftmax) -> None:
     channels = plan.memory[node.output].shape.channels
+    if channels <= NARROW:
+        return plan_pixels(plan, node, plan.library.get(narrow_softmax, node.logarithm, settled(channels)))
     plan_pixels(
         plan, node, plan.library.get(softmax, node.logarithm, is_long(plan, channels)), channels=channels
     )

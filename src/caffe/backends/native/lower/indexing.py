@@ -19,7 +19,7 @@ class IndexTranslation(ReductionTranslation):
         return self.layouts.add(g.Counting, [], flat_shape(shape), x.shape[axis])
 
     def top_k(self, shape: Shape, x: Value, k: int, axis: int) -> View:
-        return self.across(g.ArgMax, shape, x, (axis,))
+        return self.across(g.ChannelArgMax, shape, x, (axis,))
 
     def take(self, shape: Shape, x: Value, indices: Value, axis: int) -> View:
         if indices.op == "constant":

@@ -330,7 +330,7 @@ class Sum(MapNode):
 
 
 @dataclass(frozen=True, eq=False)
-class ArgMax(MapNode):
+class ChannelArgMax(MapNode):
     """The number of the largest channel. The last of equal ones wins, and a NaN beats any number."""
 
 

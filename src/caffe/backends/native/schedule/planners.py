@@ -28,7 +28,7 @@ from .stages import Stages
 Planner = Callable[[Stages, Any], None]
 
 PLANNERS: dict[type[g.MapNode], Planner] = {
-    g.ArgMax: indexed.plan_arg_max,
+    g.ChannelArgMax: indexed.plan_arg_max,
     g.ChannelConcat: copying.plan_concat,
     g.ChannelSoftmax: normalize.plan_softmax,
     g.Copy: copying.plan_copy,

@@ -17,7 +17,7 @@ from ..threads import Task
 from .arena import Address, Arena
 from .memory import MemoryPlan, Tensor
 from .regions import SCRATCH
-from .tables import Tables
+from .tables import TableMaker
 
 T = TypeVar("T")
 
@@ -46,7 +46,7 @@ class PackedWeights:
         return self._packed[key]
 
 
-class Stages(Tables):
+class Stages(TableMaker):
     def __init__(
         self,
         library: Library,

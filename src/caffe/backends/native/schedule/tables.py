@@ -34,7 +34,7 @@ class ComputedTable(NamedTuple):
     dtype: type
 
 
-class Tables:
+class TableMaker:
     def __init__(self, library: Library, memory: MemoryPlan, arena: Arena) -> None:
         self.library, self.target, self.memory, self.arena = library, library.target, memory, arena
         self.computed_tables: list[ComputedTable] = []
