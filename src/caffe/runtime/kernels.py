@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-NATIVE_BY_DEFAULT = sys.platform == "linux" and platform.machine() == "x86_64"  # where the tests have run it
+TESTED_MACHINES = "x86_64", "aarch64"
+NATIVE_BY_DEFAULT = sys.platform == "linux" and platform.machine() in TESTED_MACHINES
 
 
 def may_be_native(engine: str | None) -> bool:
