@@ -286,9 +286,9 @@ def test_every_backend_draws_the_same_numbers(engine, key, shape, draw):
 
 
 @pytest.mark.filterwarnings("error")
-def test_a_constant_that_no_integer_can_hold_is_the_index_zero():
+def test_a_constant_that_no_integer_can_hold_is_an_index_out_of_range():
     ops = Tracer()
 
     indices = ops.converted(ops.constant([2, np.nan, np.inf, -1e30, -1]), INDEX)
 
-    assert indices.args[0].tolist() == [2, 0, 0, 0, -1]
+    assert indices.args[0].tolist() == [2, *[-(2**63)] * 3, -1]

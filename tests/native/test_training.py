@@ -38,7 +38,7 @@ def solver_of(settings="", net=NET):
 def calls(monkeypatch):
     """The programs that have run so far."""
     made, run = [], Program.__call__
-    monkeypatch.setattr(Program, "__call__", lambda self, arrays: made.append(self) or run(self, arrays))
+    monkeypatch.setattr(Program, "__call__", lambda self, *given: made.append(self) or run(self, *given))
     return made
 
 

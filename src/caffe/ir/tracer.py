@@ -76,8 +76,8 @@ class Tracer(Recording):
             return x
         if x.op == "constant":
             values = x.args[0]
-            if wanted == INDEX:  # as in `indices`, what no integer can hold becomes 0
-                values = np.where(np.abs(values) < 2.0**63, values, 0)
+            if wanted == INDEX:  # what no integer can hold is out of every range, on any processor
+                values = np.where(np.abs(values) < 2.0**63, values, -(2.0**63))
             return Value("constant", (values.astype(wanted),), x.shape, self.layer, wanted)
         return Value("to_index" if wanted == INDEX else "to_float", (x,), x.shape, self.layer, wanted)
 
