@@ -30,9 +30,16 @@ def kernels() -> dict[str, tuple]:
     relu, found = Epilogue(activation=Relu), {}
     for vectors in range(NEON.panel_vectors, 0, -1):
         tile = RegisterTile(NEON.tile_rows(vectors), vectors)
-        found[f"Product, {vectors * NEON.lanes} columns"] = gemm.convolve, tile, relu, False, False
+        found[f"Product, {vectors * NEON.lanes} columns"] = (
+            gemm.convolve,
+            tile,
+            relu,
+            False,
+            False,
+            "in order",
+        )
     width = NEON.panel_vectors * NEON.lanes
-    found["Winograd's product"] = winograd.multiply, RegisterTile.of(NEON, 840, width)
+    found["Winograd's product"] = winograd.multiply, RegisterTile.of(NEON, 840, width), "in order"
     for side in 4, 6:
         form = (AxisTransform(side, 3),) * 2
         found[f"Winograd's input, {side}x{side}"] = winograd.transform_patches, form, True

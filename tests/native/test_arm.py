@@ -21,7 +21,7 @@ def assembly(*kernel):
 @pytest.mark.parametrize("vectors", range(1, NEON.panel_vectors + 1))
 @pytest.mark.parametrize(
     ("definition", "settings"),
-    [(gemm.convolve, (Epilogue(True, Relu), False, False)), (winograd.multiply, ())],
+    [(gemm.convolve, (Epilogue(True, Relu), False, False, "in order")), (winograd.multiply, ("in order",))],
     ids=["convolve", "multiply"],
 )
 def test_the_tallest_tile_multiplies_by_lane_and_spills_nothing(definition, settings, vectors):

@@ -18,7 +18,7 @@ from .test_kernels import every_target
 @every_target
 def test_a_product_adds_its_terms_in_order_and_reads_nothing_beyond_a_row(target, rows):
     width, arena = target.panel_vectors * target.lanes, GuardedArena(at_start=False)
-    kernel = shared_library(target).get(multiply, RegisterTile.of(target, rows, width))
+    kernel = shared_library(target).get(multiply, RegisterTile.of(target, rows, width), "in order")
     for depth in range(1, 14):
         # Products with a power of two are exact, so only the order of the additions decides the rounding.
         x, w = rand(rows, depth), np.exp2(np.round(3 * rand(depth, width, seed=1)))

@@ -287,9 +287,9 @@ class Emitter:
         whole = self.emit(Integers, f"bitcast {entries} to {own}", entries.width)
         return self.emit(Integers, f"add {whole}, {each.name}", entries.width)
 
-    def prefetch(self, address: Pointer) -> None:
-        """Bring a line into the second-level cache. Any address will do: this never faults."""
-        self.hint("prefetch.p0", address, "i32 0", "i32 2", "i32 1")
+    def prefetch(self, address: Pointer, level: int = 2) -> None:
+        """Bring a line into the cache of this level. Any address will do: this never faults."""
+        self.hint("prefetch.p0", address, "i32 0", f"i32 {4 - level}", "i32 1")
 
     # Vectors
 

@@ -15,6 +15,11 @@ class Target:
     panel_vectors: int  # the width of the widest GEMM tile
     multiplies_by_lane: bool = False  # one instruction multiplies a vector by any one lane of another
 
+    @property
+    def is_wide(self) -> bool:
+        """Whether a vector is a whole cache line. Memory then limits products that it otherwise would not."""
+        return self.lanes >= 16
+
     def vectors(self, channels: int) -> int:
         return -(-channels // self.lanes)
 

@@ -11,20 +11,23 @@ from math import gcd, prod
 from ....core.sizes import example, length
 from ..codegen.emitter import Emitter, Int, Local, Pointer
 from ..codegen.library import Call
+from ..codegen.host import second_level_bytes
 from ..lower.nodes import Conv, MapShape
-from ..schedule.arena import Address
+from ..schedule.arena import WORD, Address
 from ..schedule.memory import Tensor
 from ..schedule.stages import Stages, split
 from ..threads import Task
 from .alarm import alarm_unless_finite
 from .epilogue import CONSTANTS, Epilogue, bias_of, constants_of
-from .packing import Panels, packed, panels_of
-from .tiles import RegisterTile, WeightPrefetch, accumulate, tiles
+from .packing import Panels, packed, panels_of, size_of
+from .tiles import Fetching, RegisterTile, WeightPrefetch, accumulate, tiles
 from .totals import MAX_DEPTH, Total
 
 FEW_ROWS = 800  # beyond this, the input is too large to read again for every panel
 BLOCK_WORDS = 1 << 16  # a block's values stay in the second-level cache while the panels go by
 MIN_BLOCK_ROWS = 48  # to pay for reading the weights again
+WAITING_ROWS = 32  # up to here a product may have to wait for its weights
+SMALL_WEIGHTS = 1 << 13  # words, which stay in the first-level cache
 PIECE = 1024  # terms of a long sum that are added in float32
 
 
@@ -34,6 +37,7 @@ def convolve(
     epilogue: Epilogue,
     long: bool,
     filled: bool,
+    fetching: Fetching,
     *,
     count: Int,
     source: Pointer,
@@ -60,15 +64,16 @@ def convolve(
     columns, words = range(0, width, f.lanes), run_count * depth * width
     with f.loop(panels) as panel:
         own, first = weights + panel * words, panel * width
-        prefetcher = WeightPrefetch(own + words, upcoming_step)
+        prefetcher = WeightPrefetch(own, words, upcoming_step, fetching)
         for rows in tiles(f, tile, count):
             biases = [f.load(bias + first + column) for column in columns]
             sums = [[Local(x) for x in biases] for _ in rows]
             all_sums = list(chain(*sums))
             totals = [Total(f.constant(0), long) for _ in all_sums] if long else []
+            corners = [source + f.entry(source_rows + row) for row in rows]
             with f.loop(run_count) as run:
-                start = source + f.entry(runs + run)
-                inputs = [start + f.entry(source_rows + row) for row in rows]
+                offset = f.entry(runs + run)
+                inputs = [corner + offset for corner in corners]
                 matrix = own + run * depth * width
                 if long:
                     with f.loop(depth, PIECE) as k:
@@ -126,14 +131,15 @@ class Product:
         self.corner = -top * x.strides.row - left * x.strides.pixel  # of the first window
 
     def calls(self, source: Address, rows: range) -> list[Call]:
-        return [self.call(source, panel, rows) for panel in self.panels]
+        fetching: Fetching = "in order" if size_of(self.panels) > SMALL_WEIGHTS else "none"
+        return [self.call(source, panel, rows, fetching) for panel in self.panels]
 
-    def call(self, source: Address, panel: Panels, rows: range) -> Call:
+    def call(self, source: Address, panel: Panels, rows: range, fetching: Fetching) -> Call:
         tile = RegisterTile.of(self.plan.target, length(rows), panel.width)
         depth = self.taps_per_run * len(panel.inputs)
         long = self.run_count * depth > MAX_DEPTH
         filled = self.filled or len(panel.inputs) > self.group_inputs
-        return self.plan.library.get(convolve, tile, self.epilogue, long, filled)(
+        return self.plan.library.get(convolve, tile, self.epilogue, long, filled, fetching)(
             count=length(rows),
             source=source + (self.corner + panel.inputs.start),
             source_rows=self.source_rows + rows.start,
@@ -148,10 +154,7 @@ class Product:
             result_rows=self.result_rows + rows.start,
             residual=self.residual.origin + panel.outputs.start,
             residual_rows=self.residual_rows + rows.start,
-            # A single row waits for memory as it is.
-            upcoming_step=WeightPrefetch.pace(panel.width, tile.count(length(rows)))
-            if example(length(rows)) > 1
-            else 0,
+            upcoming_step=WeightPrefetch.pace(panel.width, tile.count(length(rows)), fetching),
             alarm=Address.of(self.plan.alarm),
         )
 
@@ -160,6 +163,13 @@ def by_panel(node: Conv, x: MapShape, y: MapShape) -> bool:
     """Whether threads should divide the weights, and all read the same pixels, or the other way round."""
     rows = example(y.pixels)
     return rows <= FEW_ROWS and y.channels * node.filters.terms.size > rows * (x.channels + y.channels)
+
+
+def fetching_for(plan: Stages, rows: int, weight_words: int) -> Fetching:
+    """For a product whose threads divide the weights."""
+    if example(rows) > 1:
+        return "scattered" if plan.target.is_wide and example(rows) <= WAITING_ROWS else "in order"
+    return "alone" if WORD * weight_words > plan.threads * second_level_bytes() else "none"
 
 
 def most_rows(x: MapShape, y: MapShape) -> int:
@@ -176,7 +186,8 @@ def plan_gemm(plan: Stages, node: Conv) -> None:
     product = Product(plan, node, x)
     if by_panel(node, x.shape, y.shape):
         pieces = divide_panels(plan, product.panels, y.shape.pixels)
-        plan.stage([product.call(x.origin, panel, rows)] for panel, rows in pieces)
+        fetching = fetching_for(plan, y.shape.pixels, size_of(product.panels))
+        plan.stage([product.call(x.origin, panel, rows, fetching)] for panel, rows in pieces)
     else:
         blocks = plan.blocks(y.shape.pixels, MIN_BLOCK_ROWS, most_rows(x.shape, y.shape))
         plan.stage(product.calls(x.origin, rows) for rows in blocks)

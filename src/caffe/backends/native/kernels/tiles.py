@@ -4,12 +4,12 @@ A *tile* is the sums of a few rows for a few vectors of columns. They stay in re
 """
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from ....core.sizes import example, is_open
 from ..codegen.emitter import Emitter, Float, Int, Local, Pointer, Vector
 from ..codegen.target import Target
-from ..schedule.arena import LINE_WORDS
+from ..schedule.arena import LINE_WORDS, WORD
 
 
 class RegisterTile(NamedTuple):
@@ -29,26 +29,53 @@ class RegisterTile(NamedTuple):
         return -(-rows // self.rows)
 
 
-class WeightPrefetch:
-    """Weights come from far away, so each step through one panel asks for a little of the next."""
+# How a product asks for its weights in advance:
+# - "in order": the next panel, a little in each step. That suits a product that is bound by arithmetic.
+# - "scattered": the same, from several pages by turns, which memory delivers up to half as fast again.
+# - "alone": scattered, and as fast as it reads them. That is for a single row, which does little else.
+# - "none": not at all, since they are in the cache.
+Fetching = Literal["in order", "scattered", "alone", "none"]
 
-    def __init__(self, start: Pointer, step: Int) -> None:
-        self.cursor, self.step = Local(start), step
+PAGE_BITS, STREAM_BITS = 12, 3  # eight pages take turns
+SCATTER_WORDS = (1 << PAGE_BITS + STREAM_BITS) // WORD
+
+
+class WeightPrefetch:
+    """Weights come from far away, so each step through one panel asks for some that are needed later."""
+
+    def __init__(self, own: Pointer, words: Int, step: Int, fetching: Fetching) -> None:
+        """`own` is the present panel, of so many `words`. The cursor moves by `step` in each step."""
+        lead = {"scattered": words + SCATTER_WORDS, "alone": 2 * SCATTER_WORDS}.get(fetching, words)
+        self.cursor, self.step, self.fetching = Local(own + lead), step, fetching
 
     @staticmethod
-    def reach(width: int) -> range:
-        """What one step asks for: a line for every two that it reads."""
-        return range(0, -(-width // 2), LINE_WORDS)
+    def reach(width: int, fetching: Fetching) -> range:
+        """What one step asks for: a line for every two that it reads, or for each if it is alone."""
+        lines = -(-width // (LINE_WORDS if fetching == "alone" else 2 * LINE_WORDS))
+        return range(0, LINE_WORDS << (lines - 1).bit_length(), LINE_WORDS)
 
     @classmethod
-    def pace(cls, width: int, tiles: int) -> int:
+    def pace(cls, width: int, tiles: int, fetching: Fetching) -> int:
         """The step at which so many tiles cover a panel like their own, if they can without gaps."""
-        return min(-(-width // example(tiles)), len(cls.reach(width)) * LINE_WORDS)
+        return min(-(-width // example(tiles)), cls.reach(width, fetching).stop)
 
     def advance(self, f: Emitter, width: int, steps: int = 1) -> None:
-        for offset in self.reach(steps * width):
-            f.prefetch(self.cursor.value + offset)
+        if self.fetching == "none":
+            return
+        reach, place = self.reach(steps * width, self.fetching), self.cursor.value
+        if self.fetching != "in order":
+            place = scattered(f, place, WORD * reach.stop)
+        for offset in reach:
+            f.prefetch(place + offset, level=1 if self.fetching == "alone" else 2)
         self.cursor.value += self.step * steps
+
+
+def scattered(f: Emitter, place: Pointer, size: int) -> Pointer:
+    """Another piece of `size` bytes in the same block of pages. Neighbouring pieces go to different pages."""
+    address, block = f.emit(Int, f"ptrtoint {place} to i64"), 1 << PAGE_BITS + STREAM_BITS
+    piece = address & block - size
+    rotated = (piece | piece * (block // size)) >> STREAM_BITS & block - size
+    return f.emit(Pointer, f"inttoptr {address & -block | rotated} to ptr")
 
 
 def accumulate(

@@ -16,6 +16,8 @@ from numpy.typing import NDArray
 from ....core.sizes import example, smaller
 from ....ir.windows import Window
 from ..codegen.emitter import Emitter, Vector
+from ..codegen.host import best_target
+from ..codegen.target import MAX_TILE_ROWS, Target
 from ..lower.nodes import MapShape
 from ..schedule.filling import AxisWindows
 from .totals import MAX_DEPTH
@@ -31,7 +33,9 @@ WeightUse = Literal[
     "fixed", "live", "summed"
 ]  # read as it was packed, packed in each run, or its gradient found
 WEIGHT_COSTS: dict[WeightUse, int] = {"fixed": 4, "live": 16, "summed": 20}  # of one, in its product's form
-MIN_ROWS = 14  # a product of fewer rows takes no less time, since it waits for its weights
+CACHED_DEPTH = 3000  # terms, beyond which a direct product's panel falls out of the second-level cache
+# A product of fewer rows takes no less time, since it waits for its weights. Wide vectors wait sooner.
+MIN_ROWS, MIN_WIDE_ROWS = 14, 22
 
 
 class AxisTransform(NamedTuple):
@@ -139,12 +143,14 @@ def usual_shape(y: MapShape) -> MapShape:
 
 
 def product_cost(rows: int, inputs: int, outputs: int, use: WeightUse) -> int:
-    return (max(rows, MIN_ROWS) + WEIGHT_COSTS[use]) * inputs * outputs
+    least = MIN_WIDE_ROWS if use == "fixed" and best_target().is_wide else MIN_ROWS
+    return (max(rows, least) + WEIGHT_COSTS[use]) * inputs * outputs
 
 
 def direct_cost(inputs: int, window: Window, y: MapShape, use: WeightUse) -> float:
     """`inputs` counts the channels of one group."""
-    return prod(window.kernel) * product_cost(y.pixels, inputs, y.channels, use)
+    reads_again = y.pixels > MAX_TILE_ROWS and prod(window.kernel) * inputs > CACHED_DEPTH
+    return (2 if reads_again else 1) * prod(window.kernel) * product_cost(y.pixels, inputs, y.channels, use)
 
 
 def cost(form: Form, inputs: int, groups: int, window: Window, y: MapShape, use: WeightUse) -> float:
@@ -153,13 +159,18 @@ def cost(form: Form, inputs: int, groups: int, window: Window, y: MapShape, use:
     return prod(line.side for line in form) * (product_cost(patches, inputs, y.channels, use) + transforms)
 
 
-@lru_cache(maxsize=1024)
 def best_form(inputs: int, groups: int, window: Window, y: MapShape, use: WeightUse) -> Form | None:
     """The cheapest form, or None if the plain product is cheaper or the only accurate one."""
     if max(window.stride) > 1 or max(window.kernel) == 1 or min(inputs, y.channels // groups) < MIN_CHANNELS:
         return None
-    if inputs > MAX_DEPTH:
-        return None
+    return None if inputs > MAX_DEPTH else cheapest_form(inputs, groups, window, y, use, best_target())
+
+
+@lru_cache(maxsize=1024)
+def cheapest_form(
+    inputs: int, groups: int, window: Window, y: MapShape, use: WeightUse, target: Target
+) -> Form | None:
+    """The costs depend on the target, so the cache has to know it."""
     choices = (
         [AxisTransform(side, kernel) for side in POINTS if 1 < side - kernel + 1 <= MAX_STEP]
         if kernel > 1

@@ -22,9 +22,9 @@ from ..schedule.stages import Stages, split
 from ..threads import Task
 from .alarm import Cancellation, able_to_witness, witnesses
 from .epilogue import CONSTANTS, Epilogue, bias_of, constants_of
-from .gemm import divide_panels
-from .packing import Packer, Panels, packed_in_each_run, packed_now, panels_of
-from .tiles import RegisterTile, WeightPrefetch, accumulate, tiles
+from .gemm import divide_panels, fetching_for
+from .packing import Packer, Panels, packed_in_each_run, packed_now, panels_of, size_of
+from .tiles import Fetching, RegisterTile, WeightPrefetch, accumulate, tiles
 from .toom_cook import (
     AxisTransform,
     Form,
@@ -104,6 +104,7 @@ def transform_patches(
 def multiply(
     f: Emitter,
     tile: RegisterTile,
+    fetching: Fetching,
     *,
     count: Int,
     positions: Int,
@@ -120,7 +121,7 @@ def multiply(
     matrix_stride = depth * width + LINE_WORDS
     with f.loop(positions) as position:
         matrix, inputs = weights + position * matrix_stride, source + position * position_stride
-        prefetcher = WeightPrefetch(matrix + matrix_stride, upcoming_step)
+        prefetcher = WeightPrefetch(matrix, matrix_stride, upcoming_step, fetching)
         for rows in tiles(f, tile, count):
             sums = [[Local(f.constant(0)) for _ in range(tile.vectors)] for _ in rows]
             accumulate(f, sums, [inputs + row * row_stride for row in rows], matrix, depth, prefetcher)
@@ -239,6 +240,7 @@ class Patches:
         self.residual = plan.memory[node.inputs[1]] if self.epilogue.residual else self.y
         layout, witnessing = packed_for(plan, node, form)
         self.panels = [panel for run in layout for panel in run.each()]
+        self.fetching: Fetching = "in order"
         self.watched = witnessing if node.short_cuts == "watched" else set()
         self.biases, self.constants = bias_of(plan, node), constants_of(plan, node)
         self.source_patches = plan.patches(self.x, *input_patches(form, self.y.shape, window))
@@ -283,7 +285,7 @@ class Patches:
         products, first_tap = spare + self.product_words(0), block.start * self.area
         tile = RegisterTile.of(target, length(block), panel.width)
         return [
-            library.get(multiply, tile)(
+            library.get(multiply, tile, self.fetching)(
                 count=length(block),
                 positions=self.positions,
                 source=inputs + panel.inputs.start,
@@ -292,7 +294,7 @@ class Patches:
                 depth=len(panel.inputs),
                 weights=panel.weights,
                 result=products,
-                upcoming_step=WeightPrefetch.pace(panel.width, tile.count(length(block))),
+                upcoming_step=WeightPrefetch.pace(panel.width, tile.count(length(block)), self.fetching),
             ),
             library.get(
                 transform_output, self.form, panel.width, self.epilogue, panel.outputs in self.watched
@@ -324,6 +326,7 @@ def plan_winograd(plan: Stages, node: Conv) -> None:
 
 def plan_by_panel(plan: Stages, patches: Patches) -> None:
     """Transform all the input first, so that each panel is read once, by one thread."""
+    patches.fetching = fetching_for(plan, patches.count, size_of(patches.panels))
     stride = patches.position_stride(patches.count)
     shared = plan.temporary(patches.positions * stride)
     plan.stage(
