@@ -3,16 +3,23 @@
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from functools import reduce
 from math import prod
+from operator import add
 from statistics import median
 from unittest.mock import patch
 
 import numpy as np
 
 import caffe
+from caffe.backends.native.codegen.emitter import Emitter, Int, Local, Pointer
+from caffe.backends.native.codegen.host import best_target
+from caffe.backends.native.codegen.library import Call
 from caffe.backends.native.kernels import toom_cook, winograd
 from caffe.backends.native.lower import nodes
 from caffe.backends.native.schedule import program
+from caffe.backends.native.schedule.arena import LINE_WORDS, Address, Arena
+from caffe.backends.native.session import shared_library
 
 from .node_times import Profile, parts_of, work_of
 from .peak import peak_flops
@@ -21,7 +28,7 @@ from .tables import table
 
 KINDS = {"gemm": "Direct", "winograd": "Winograd", "separable": "Fused runs", "bands": "Fused runs"}
 LOSSES = [*dict.fromkeys(KINDS.values()), "Other kernels", "Threads"]
-RUNS = 15
+RUNS, STREAMS = 15, 8
 
 
 def demands(graph: nodes.NodeGraph, node: nodes.MapNode) -> np.ndarray:
@@ -47,17 +54,32 @@ class Demands(Profile):
         self.of_nodes.append(demands(graph, node))
 
 
+def read(f: Emitter, *, turns: Int, words: Int, source: Pointer) -> None:
+    """A kernel that reads several streams at once, which is the fastest way that we know."""
+    peak = Local(f.constant(0))
+    with f.loop(turns), f.loop(words, LINE_WORDS) as word:
+        places = [source + (words * stream + word) for stream in range(STREAMS)]
+        for place in places:
+            f.prefetch(place + 16 * LINE_WORDS, level=1)
+        peak.value += reduce(add, map(f.load, places))
+    f.store(source, peak.value)
+
+
 def read_speed(size: int, threads: int) -> float:
     """The bytes a second at which the threads read an array of this size again and again."""
-    parts, turns = np.array_split(np.ones(size // 4, np.float32), threads), max(1, (1 << 28) // size)
+    lines, turns = size // (4 * LINE_WORDS * STREAMS * threads) | 1, max(1, (1 << 29) // size)
+    parts = Arena().zeros(threads, STREAMS, lines * LINE_WORDS)
+    parts.fill(0)  # which gives each page memory of its own
+    kernel = shared_library(best_target()).get(read)
+    calls = [kernel(turns=turns, words=lines * LINE_WORDS, source=Address.of(part)) for part in parts]
 
     def seconds() -> float:
         start = time.perf_counter()
         with ThreadPoolExecutor(threads) as pool:
-            pool.map(lambda part: np.broadcast_to(part, (turns, len(part))).max(axis=1), parts)
+            pool.map(Call.run, calls)
         return time.perf_counter() - start
 
-    return size * turns / min(seconds() for _ in range(5))
+    return parts.nbytes * turns / min(seconds() for _ in range(5))
 
 
 def timed(run) -> float:

@@ -69,10 +69,12 @@ class Blob:
 
         It then gets new memory, which holds zeros.
         """
-        if shape == self.shape:
-            return
-        self.shape = checked_shape(shape)
-        self.count, self.stamp = prod(self.shape), changes.note()
+        if shape != self.shape:
+            self.set_shape(checked_shape(shape))
+
+    def set_shape(self, shape: Shape) -> None:
+        """Like `reshape`, for a new shape that is known to be a tuple of ints within the limits."""
+        self.shape, self.count, self.stamp = shape, prod(shape), changes.note()
         if self.count > self.data_memory.capacity:
             self.data_memory = Memory(self.count)
         if self.count > self.diff_memory.capacity:

@@ -8,7 +8,7 @@ written for ints is either followed exactly, or not at all.
 To mypy, and in every annotation, a Size is an int.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from functools import reduce
 from operator import add, floordiv, mul
 from typing import Any, Literal, NamedTuple, NoReturn
@@ -25,8 +25,8 @@ SPELLINGS = {
     "add": "{} + {}",
     "mul": "({}) * ({})",
     "div": "({}) // ({})",
-    "min": "min({}, {})",
-    "max": "max({}, {})",
+    "min": "a if (a := {}) < (b := {}) else b",
+    "max": "a if (a := {}) > (b := {}) else b",
 }
 
 
@@ -58,6 +58,27 @@ def term_of(size: Any) -> SizeTerm:
     return size.term if type(size) is Size else SizeTerm(0, 0, int(size))
 
 
+Condition = tuple[SizeTerm, str]  # a term, and how it compares with 0
+
+
+def strictest(conditions: Collection[Condition]) -> list[Condition]:
+    """The conditions without those that a tighter bound on the same step implies."""
+    least: dict[int, int] = {}
+    most: dict[int, int] = {}
+    for (scale, step, offset), relation in conditions:
+        if relation == ">=" and scale > 0:
+            least[step] = max(bound := -(offset // scale), least.get(step, bound))
+        elif relation == ">=":
+            most[step] = min(bound := offset // -scale, most.get(step, bound))
+    kept = [(SizeTerm(1, step, -bound), ">=") for step, bound in least.items()]
+    kept += [(SizeTerm(-1, step, bound), ">=") for step, bound in most.items()]
+    for term, relation in conditions:
+        is_below_bound = term.step in least and -term.offset / term.scale < least[term.step]
+        if relation == "==" or (relation == "!=" and not is_below_bound):
+            kept.append((term, relation))
+    return kept
+
+
 class Formulas:
     """How the sizes of one trace follow from the given ones, and the conditions under which that holds."""
 
@@ -65,7 +86,7 @@ class Formulas:
         self.steps: list[SizeStep] = []
         self.examples: list[int] = []
         self.counters: list[int | None] = []  # for each step, the counter that it depends on
-        self.conditions: dict[tuple[SizeTerm, str], None] = {}  # how each term compares with 0
+        self.conditions: dict[Condition, None] = {}
         self.factors: dict[int, list[SizeTerm]] = {}  # of the steps that are products
         self.given: list[Any] = []
         # A set or a dict finds a key without comparing it, so only code that merely caches may hash a Size.
@@ -106,15 +127,17 @@ class Formulas:
                 waiting += self.steps[step][1:]
         return sorted(reached)
 
-    def function(self, results: Sequence[Any]) -> Callable[..., Any]:
+    def function(self, results: Sequence[Any], checked: bool = True) -> Callable[..., Any]:
         """From the given sizes to a tuple of the results, or to None if a condition so far does not hold.
 
-        A result is a size or a tuple of sizes. Python's own compiler makes it ten times as fast as a loop.
+        A result is a size or a tuple of sizes. Unless it is `checked`, the conditions are taken to hold.
+        The function is generated as Python source, which is ten times as fast as a loop over the steps.
         """
         nested = [tuple(map(term_of, x)) if isinstance(x, tuple) else (term_of(x),) for x in results]
-        terms = [*(term for group in nested for term in group), *(term for term, _ in self.conditions)]
+        conditions = strictest(self.conditions) if checked else []
+        terms = [*(term for group in nested for term in group), *(term for term, _ in conditions)]
         checks: dict[int, list[str]] = {}
-        for term, relation in self.conditions:
+        for term, relation in conditions:
             checks.setdefault(term.step, []).append(f"if not {term} {relation} 0: return")
         lines = []
         for number in self.needed(terms):

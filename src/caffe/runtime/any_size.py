@@ -6,13 +6,11 @@ Such a trace gives every blob's shape by formulas, so a new shape runs none of t
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from itertools import chain
-from math import prod
-from typing import Any
 
 from ..core.blob import Blob
 from ..core.cache import Recent
 from ..core.shapes import Shape
-from ..core.sizes import Formulas, settled
+from ..core.sizes import FixedSizeError, Formulas, settled
 from ..ir.given_sizes import GivenSizes
 from ..ir.graph import Graph, Value
 from ..model.walk import Side
@@ -28,28 +26,37 @@ class OpenTrace:
     """A trace with open sizes. It serves the shapes that meet its conditions, to which planning adds some."""
 
     def __init__(
-        self, work: Work, slots: dict[Side, int], steady: Collection[int], varying: dict[Blob, set[int]]
+        self,
+        work: Work,
+        slots: dict[Side, int],
+        steady: Collection[int],
+        varying: dict[Blob, set[int]],
+        sharing: tuple[int, ...],
     ) -> None:
-        self.formulas = formulas = Formulas()
+        """`sharing` tells which of the segment's blobs have the same memory."""
+        formulas = Formulas()
+        self.formulas, self.sharing = formulas, sharing
+        self._ranks, self._count = [len(blob.shape) for blob in varying], sum(blob.count for blob in varying)
         shapes: dict[Blob, Shape] = {}
         for blob, axes in varying.items():
             sizes = enumerate(map(formulas.open, blob.shape))
             shapes[blob] = shape = tuple([size if axis in axes else settled(size) for axis, size in sizes])
-            if axes and not (all(shape) and blob.count // SCOPE <= prod(shape) <= blob.count * SCOPE):
-                raise ValueError("an input is empty")
+            if not all(shape):
+                raise FixedSizeError
         self.trace = Trace(work, slots, steady, Situation(), {}, shapes)
         formulas.allows_hashing = True  # the layers are done, and backends hash sizes only to cache
         self._tops = [shape for blob, shape in shapes.items() if blob not in varying]
         self._conditions = -1
-        self.sharing: tuple[int, ...] = ()  # which of the segment's blobs had the same memory
+
+    def serves(self, ranks: list[int], count: int) -> bool:
+        """Whether inputs with these numbers of axes, and so many elements in all, are within its scope."""
+        return self._count <= count * SCOPE and count <= self._count * SCOPE and ranks == self._ranks
 
     def top_shapes(self, given: Sequence[int]) -> Sequence[Shape] | None:
         """The tops' shapes for these sizes of the inputs, or None if it does not serve them."""
         if self._conditions != len(self.formulas.conditions):
-            self._evaluate, self._conditions = (
-                self.formulas.function(self._tops),
-                len(self.formulas.conditions),
-            )
+            self._conditions = len(self.formulas.conditions)
+            self._evaluate = self.formulas.function(self._tops)
         return self._evaluate(*given)
 
 
@@ -57,10 +64,10 @@ class SizedTrace(Trace):
     """An open trace at one shape. Its values are made only if a backend or a replay needs them."""
 
     def __init__(self, source: OpenTrace, given: tuple[int, ...]) -> None:
-        shared = {name: x for name, x in vars(source.trace).items() if name not in ("results", "seen")}
-        vars(self).update(shared, runs=0, replays=Recent(4))
+        vars(self).update(vars(source.trace), runs=0, replays=Recent(4))
+        del self.results, self.seen  # which the properties below replace
         self.source, self.sizes = source.trace, GivenSizes(source.formulas, given)
-        self._open = source
+        self._open, self._conditions = source, len(source.formulas.conditions)
         self.names = {x: self.sizes.input(x) for x in self.source.inputs}  # its inputs, by the open ones
         self.inputs = {self.names[x]: slot for x, slot in self.source.inputs.items()}
         self.checks = [x._replace(allowed=self.sizes.fixed(x.allowed, {})) for x in self.source.checks]
@@ -72,7 +79,8 @@ class SizedTrace(Trace):
 
     def is_still_served(self) -> bool:
         """Planning may have added conditions since this was made."""
-        return self._open.top_shapes(self.sizes.numbers) is not None
+        is_unchanged = self._conditions == len(self._open.formulas.conditions)
+        return is_unchanged or self._open.top_shapes(self.sizes.numbers) is not None
 
     @cached_property
     def _values(self) -> dict[Value, Value]:
@@ -103,7 +111,7 @@ class AnySize:
             wired for wired in work.forward if wired.layer.shares_data or wired.layer.shares_diff
         ]
         self._seen: list[list[Shape]] = []
-        self._traces: list[tuple[Any, OpenTrace]] = []  # the latest to serve comes first
+        self._traces: list[OpenTrace] = []  # the one that served last comes first
         self._credit = float(MAX_TRACES)
 
     @staticmethod
@@ -116,12 +124,16 @@ class AnySize:
         """Give the tops their shapes, if some trace serves the inputs' present ones."""
         if not self._traces:
             return None
-        ranks, given = self._ranks(), self.given()
-        for index, (own_ranks, trace) in enumerate(self._traces):
-            if own_ranks == ranks and (shapes := trace.top_shapes(given)) is not None:
+        ranks, count = (
+            [len(blob.shape) for blob in self._varying],
+            sum([blob.count for blob in self._varying]),
+        )
+        for index, trace in enumerate(self._traces):
+            if trace.serves(ranks, count) and (shapes := trace.top_shapes(self.given())) is not None:
                 self._traces.insert(0, self._traces.pop(index))
                 for blob, shape in zip(self._tops, shapes, strict=True):
-                    blob.reshape(*shape)
+                    if shape != blob.shape:
+                        blob.set_shape(shape)
                 for wired in self._sharing:
                     wired.share()
                 return trace
@@ -130,9 +142,6 @@ class AnySize:
     def given(self) -> tuple[int, ...]:
         """The present sizes of all the inputs' axes."""
         return tuple([size for blob in self._varying for size in blob.shape])
-
-    def _ranks(self) -> list[int]:
-        return [len(blob.shape) for blob in self._varying]
 
     def sized(self, found: OpenTrace | None, sharing: tuple[int, ...]) -> Trace | None:
         """For a new shape, with the layers reshaped. None if it is better traced on its own."""
@@ -155,7 +164,7 @@ class AnySize:
     def _open(self, sharing: tuple[int, ...]) -> OpenTrace | None:
         self._credit -= 1
         try:
-            found = OpenTrace(self._work, self._slots, self._steady, self._varying)
+            found = OpenTrace(self._work, self._slots, self._steady, self._varying, sharing)
         except Exception:  # layers were written for ints. A real error comes again from the plain trace.
             found = None
         for wired in self._work.forward:
@@ -163,6 +172,5 @@ class AnySize:
         if found is None:
             self._credit -= FAILURE_COST
             return None
-        found.sharing = sharing
-        self._traces = [(self._ranks(), found), *self._traces[: MAX_TRACES - 1]]
+        self._traces = [found, *self._traces[: MAX_TRACES - 1]]
         return found

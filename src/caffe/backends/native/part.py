@@ -56,7 +56,7 @@ class NativePart:
         self.program = Program(graph, threads, backend.shared, Arena())
         self._shapes = [x.shape for x in outputs + self.shapes_only]
         formulas = formulas_of(chain(*(x.shape for x in [*part, *read])))
-        self._open_shapes = formulas and formulas.function(self._shapes)
+        self._open_shapes = formulas and formulas.function(self._shapes, checked=False)
 
     def fixed(self) -> Session:
         """Its session, if it has no open sizes."""
@@ -65,8 +65,8 @@ class NativePart:
     def at(self, sizes: GivenSizes) -> Session | None:
         if not self._open_shapes:
             return self.fixed()
-        shapes, plan = self._open_shapes(*sizes.numbers), self.program.shape_plan(sizes.numbers)
-        return NativeSession(self, shapes, plan, sizes) if shapes and plan else None
+        plan = self.program.shape_plan(sizes.numbers)
+        return NativeSession(self, self._open_shapes(*sizes.numbers), plan, sizes) if plan else None
 
     def note_alarm(self) -> None:
         self.rest = min(self.alarms**2, self._longest_rest)

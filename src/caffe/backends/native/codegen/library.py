@@ -99,13 +99,14 @@ class Library:
 
     def _image(self, definition: Definition, *fixed: Hashable) -> bytes:
         key = f"{VERSION} {self.target} {definition.__module__}.{definition.__qualname__} {fixed}"
-        if VERSION and (image := ON_DISK.read(key)):
+        is_cached = VERSION and definition.__module__.startswith("caffe.")  # or VERSION would not cover it
+        if is_cached and (image := ON_DISK.read(key)):
             return image
         if not has_room(0 if "llvmlite.binding" in sys.modules else LLVM_BYTES):
             raise MemoryError("there is no room to compile a kernel")
         from .compiler import compiled
 
         image = compiled(self.target, definition, *fixed)
-        if VERSION:
+        if is_cached:
             ON_DISK.write(key, image)
         return image

@@ -10,8 +10,8 @@ from math import gcd, prod
 
 from ....core.sizes import example, length
 from ..codegen.emitter import Emitter, Int, Local, Pointer
-from ..codegen.library import Call
 from ..codegen.host import second_level_bytes
+from ..codegen.library import Call
 from ..lower.nodes import Conv, MapShape
 from ..schedule.arena import WORD, Address
 from ..schedule.memory import Tensor
