@@ -22,9 +22,13 @@ class Choice(NamedTuple):
     is_final: bool = False  # it would be chosen again for as long as nothing changes, and runs on the host
 
 
+def left_out(trace: Trace, produced: Slots) -> Slots:
+    return tuple(sorted(set(trace.result_slots).difference(produced)))
+
+
 def choice(trace: Trace, produced: Slots, session: Session) -> Choice:
     runnable = session if session.outputs else Pipeline([], [])
-    return Choice(runnable, produced, tuple(sorted(set(trace.result_slots).difference(produced))))
+    return Choice(runnable, produced, left_out(trace, produced))
 
 
 class Chooser(Protocol):

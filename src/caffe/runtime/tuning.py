@@ -17,7 +17,7 @@ from ..core.shapes import Floats
 from ..core.threads import get_num_threads, threads_lately
 from ..ir.folding import with_weights_folded
 from .any_size import SizedTrace
-from .choice import Choice, Slots, choice
+from .choice import Choice, Slots, choice, left_out
 from .kernels import Kernels, has_room_to_compile, may_be_native
 from .trace import Trace
 from .weights import HeldWeights
@@ -36,7 +36,7 @@ class Tuned:
         self._onnx = OnnxBackend(tuned=True)
         self._kernels = Kernels(self._onnx)
         self._final: WeakKeyDictionary[Trace, Choice] = WeakKeyDictionary()
-        self._open: WeakKeyDictionary[Trace, OpenSession | None] = WeakKeyDictionary()
+        self._open: WeakKeyDictionary[Trace, tuple[OpenSession | None, Slots, Slots]] = WeakKeyDictionary()
         self._sized: WeakKeyDictionary[Trace, Choice] = WeakKeyDictionary()
         self._seen: Recent[bool] = Recent(64)
 
@@ -78,13 +78,15 @@ class Tuned:
         """The program with open sizes, at this shape. None if there is none that serves it."""
         if found := self._sized.get(trace):
             return found
-        source, produced = trace.source, self._produced_by(trace)
-        if source not in self._open:
-            self._open[source] = self._kernels.open_session(source.graph(produced), self._weights.of(source))
-        open_session = self._open[source]
+        source = trace.source
+        if (planned := self._open.get(source)) is None:
+            produced = self._produced_by(source)
+            open_session = self._kernels.open_session(source.graph(produced), self._weights.of(source))
+            planned = self._open[source] = open_session, produced, left_out(source, produced)
+        open_session, produced, owed = planned
         if not (open_session and trace.is_still_served() and (session := open_session.at(trace.sizes))):
             return None
-        self._sized[trace] = found = choice(trace, produced, Renamed(session, trace.names, session.outputs))
+        self._sized[trace] = found = Choice(Renamed(session, trace.names, session.outputs), produced, owed)
         return found
 
 
