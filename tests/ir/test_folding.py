@@ -7,6 +7,7 @@ from caffe.backends.onnx.session import UNTUNED
 from caffe.ir.folding import with_weights_folded
 from caffe.ir.graph import Graph, new_input
 from caffe.ir.tracer import Tracer
+from caffe.ir.windows import Window
 
 X = np.float32([[[1, 2], [3, 4]]])
 
@@ -34,3 +35,17 @@ def test_a_step_that_is_an_output_too_keeps_its_own_value():
     found = UNTUNED.session(*with_weights_folded(Graph([first, second]), weights))({x: X})
 
     assert_allclose(found, [[[[1.5, 2], [-0.25, 0]]], [[[14.5, 16], [-11.25, -10]]]])
+
+
+def test_an_affine_step_goes_into_a_convolution_with_fewer_weights_than_outputs():
+    ops, x = Tracer(), new_input("x", (1, 1, 1, 3))
+    arrays = [[[[2]]], [[[3]]]], [1, 0], [10, -1], [0.5, 7]
+    weights = {new_input(i, np.shape(values)): np.float32(values) for i, values in enumerate(arrays)}
+    filters, bias, scale, shift = weights
+    y = ops.affine(ops.conv(x, filters, bias, Window.covering((1, 1)), 1), scale, shift, 1)
+
+    graph, known = with_weights_folded(Graph([y]), weights)
+
+    assert [node.op for node in graph.nodes] == ["conv"]
+    (found,) = UNTUNED.session(graph, known)({x: np.float32([[[[0, 1, 2]]]])})
+    assert_allclose(found, [[[[10.5, 30.5, 50.5]], [[7, 4, 1]]]])

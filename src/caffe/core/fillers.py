@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
 from math import prod, sqrt
 
 import numpy as np
@@ -13,6 +12,7 @@ from ..proto.caffe_pb2 import FillerParameter
 from . import limits, log
 from .errors import FileError, ParseError, SettingError, ShapeError, located, suggestion
 from .random import generator
+from .records import record
 from .shapes import Floats, Shape
 
 
@@ -99,7 +99,7 @@ FILLERS: dict[str, Callable[[FillerParameter, Shape, np.random.Generator], Float
 }
 
 
-@dataclass(frozen=True)
+@record
 class Filling:
     """Makes one blob's initial values when they are first read, as a `memory.Source`.
 

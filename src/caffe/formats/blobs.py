@@ -3,7 +3,6 @@
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from math import prod
 from typing import BinaryIO, TypeVar
 
@@ -12,6 +11,7 @@ from google.protobuf.message import DecodeError, Message
 from numpy.typing import NDArray
 
 from ..core.errors import ParseError
+from ..core.records import record
 from ..core.shapes import Floats, Shape, checked_shape
 from ..proto import caffe_pb2 as pb
 from . import wire
@@ -28,7 +28,7 @@ ARRAYS = {DATA: FLOATS, DIFF: FLOATS, DOUBLE_DATA: DOUBLES, DOUBLE_DIFF: DOUBLES
 RAW_TYPES: dict[int, str] = {pb.DOUBLE: "<f8", pb.FLOAT: "<f4", pb.FLOAT16: "<f2"}
 
 
-@dataclass(frozen=True, eq=False)
+@record
 class StoredBlob:
     data: Floats
     diff: Floats | None = None

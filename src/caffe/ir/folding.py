@@ -6,6 +6,7 @@ A backend would take far longer to compile these small steps than NumPy takes to
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from math import prod
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,6 +30,17 @@ IN_NUMPY: dict[str, Callable[..., NDArray]] = {
 }
 
 
+class AffineStep(NamedTuple):
+    """scale x + bias."""
+
+    x: Value
+    scale: NDArray
+    bias: NDArray
+
+    def followed_by(self, other: "AffineStep") -> "AffineStep":
+        return AffineStep(self.x, self.scale * other.scale, self.bias * other.scale + other.bias)
+
+
 @np.errstate(all="ignore")
 def folded(nodes: Iterable[Value], known: Mapping[Value, NDArray]) -> dict[Value, NDArray]:
     """The known arrays, and those of the small nodes that follow from them."""
@@ -43,27 +55,52 @@ def folded(nodes: Iterable[Value], known: Mapping[Value, NDArray]) -> dict[Value
 
 @np.errstate(all="ignore")
 def with_weights_folded(graph: Graph, weights: Mapping[Value, NDArray]) -> tuple[Graph, dict[Value, NDArray]]:
-    """A graph with fewer nodes, and its weights. BatchNorm and the Scale after it become one step."""
+    """A graph with fewer nodes, and its weights.
+
+    BatchNorm and the Scale after it become one step. That goes into the convolution before it, if changing
+    its weights is less work than changing its outputs.
+    """
     outputs = set(graph.outputs)
     arrays = folded((node for node in graph.nodes if node not in outputs), weights)
     readers = Counter(x for node in graph.nodes for x in node.operands)
     new = {node: new_input(None, node.shape) for node in graph.nodes if node in arrays}
     known = {**weights, **{new[node]: arrays[node] for node in new}}
-    lines: dict[Value, tuple[Value, NDArray, NDArray]] = {}  # y = scale x + bias
+    steps: dict[Value, AffineStep] = {}
+    for node in graph.nodes:
+        if node.op == "affine" and node.args[1] in arrays and node.args[2] in arrays:
+            x, *factors, axis = node.args
+            step = AffineStep(x, *(arrays[y].reshape(along(axis, y.shape, len(x.shape))) for y in factors))
+            joins = (
+                x in steps
+                and readers[x] == 1
+                and x not in outputs
+                and steps[x].scale.shape == step.scale.shape
+            )
+            steps[node] = steps.pop(x).followed_by(step) if joins else step
 
-    def applied(op: str, x: Value, operand: NDArray, layer: str) -> Value:
-        known[source := new_input(None, operand.shape)] = operand
-        return Value(op, (x, source), x.shape, layer)
+    def given(array: NDArray) -> Value:
+        known[source := new_input(None, array.shape)] = np.asarray(array)
+        return source
 
     for node in graph.nodes:
-        match node.op, node.args:
-            case "affine", (x, scale, bias, axis) if scale in arrays and bias in arrays:
-                scale, bias = (arrays[y].reshape(along(axis, y.shape, len(x.shape))) for y in (scale, bias))
-                if x in lines and readers[x] == 1 and x not in outputs and lines[x][1].shape == scale.shape:
-                    x, first_scale, first_bias = lines[x]
-                    scale, bias = np.asarray(first_scale * scale), np.asarray(first_bias * scale + bias)
-                lines[node] = x, scale, bias
-                new[node] = applied("add", applied("mul", new.get(x, x), scale, node.layer), bias, node.layer)
-            case _ if node not in arrays:
-                new[node] = with_operands(node, new)
+        if node in steps:
+            x, scale, bias = steps[node]
+            if readers[x] == 1 and x not in outputs and is_worth_scaling(x, scale, arrays):
+                _, filters, own, *settings = x.args
+                scaled = arrays[filters] * scale[:, None]
+                shift = bias.ravel() + (arrays[own].ravel() * scale.ravel() if own else 0)
+                args = new[x].args[0], given(scaled), given(shift), *settings
+                new[node] = Value("conv", args, x.shape, x.layer)
+            else:
+                product = Value("mul", (new.get(x, x), given(scale)), x.shape, node.layer)
+                new[node] = Value("add", (product, given(bias)), x.shape, node.layer)
+        elif node not in arrays:
+            new[node] = with_operands(node, new)
     return Graph([new.get(y, y) for y in graph.outputs], set(graph.inputs)), known
+
+
+def is_worth_scaling(x: Value, scale: NDArray, arrays: Mapping[Value, NDArray]) -> bool:
+    """Whether x is a convolution whose known weights can take a factor for each channel, and are few."""
+    if x.op != "conv" or scale.shape != along(1, x.shape[1:2], len(x.shape)):
+        return False
+    return all(y in arrays for y in x.operands[1:]) and prod(x.args[1].shape) < prod(x.shape)

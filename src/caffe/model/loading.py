@@ -143,8 +143,8 @@ def require_settled(layers: Iterable[WiredLayer]) -> None:
 
 
 def all_finite(values: np.ndarray) -> bool:
-    with np.errstate(all="ignore"):  # a finite sum proves it without a mask as large as the weights
-        return bool(np.isfinite(values.sum()) or np.isfinite(values).all())
+    with np.errstate(all="ignore"):  # a finite sum of squares proves it in one quick pass, and with no mask
+        return bool(np.isfinite(np.vdot(values, values)) or np.isfinite(values).all())
 
 
 def no_match(theirs: list[str], ours: list[str]) -> WeightsError:

@@ -5,10 +5,10 @@ Names become numbered blobs, and a blob that is used more than once gets a Split
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from ..core import log
 from ..core.errors import SettingError, located, raise_all, suggestion
+from ..core.records import record
 from ..layer_types import LayerType, registry
 from ..layer_types.base import place_of
 from ..layer_types.lacking import lacks
@@ -21,7 +21,7 @@ AUTOMATIC = "(automatic)"  # the name of a loss that was given no top
 Origin = tuple[int, int]  # a layer's place in the file, and one of its tops
 
 
-@dataclass(frozen=True, eq=False)
+@record
 class PlannedLayer:
     spec: LayerParameter  # with its phase set, and its bottoms renamed after splits
     kind: type[LayerType]
@@ -31,7 +31,7 @@ class PlannedLayer:
     place: str  # for errors
 
 
-@dataclass(frozen=True, eq=False)
+@record
 class Plan:
     name: str
     source: str  # the file, for errors

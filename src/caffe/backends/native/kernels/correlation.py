@@ -6,11 +6,11 @@ tiles go by. Each chunk's sums start from zero, which also keeps the rounding er
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from math import prod
 
 import numpy as np
 
+from ....core.records import record
 from ..codegen.emitter import Emitter, Float, Int, Local, Pointer
 from ..codegen.library import Call
 from ..codegen.target import Target
@@ -112,7 +112,7 @@ def panel_width(target: Target, columns: int) -> int:
     return min(range(target.panel_vectors, 0, -1), key=cost) * target.lanes
 
 
-@dataclass(frozen=True)
+@record
 class Operands:
     """Tables of one product's rows and pixels, and how many there are of each."""
 

@@ -155,7 +155,7 @@ class Product:
             residual=self.residual.origin + panel.outputs.start,
             residual_rows=self.residual_rows + rows.start,
             upcoming_step=WeightPrefetch.pace(panel.width, tile.count(length(rows)), fetching),
-            alarm=Address.of(self.plan.alarm),
+            alarm=self.plan.alarm_address,
         )
 
 

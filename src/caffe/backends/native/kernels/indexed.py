@@ -11,7 +11,6 @@ from math import inf
 from ....core.sizes import example, length, smaller
 from ..codegen.emitter import Bool, Emitter, Float, Int, Local, Pointer, Vector
 from ..lower.nodes import ChannelArgMax, Gather, Scatter
-from ..schedule.arena import Address
 from ..schedule.stages import MIN_ITEM_WORDS, Stages
 from .normalize import plan_pixels, reader
 from .totals import across_lanes
@@ -66,7 +65,7 @@ def plan_gather(plan: Stages, node: Gather) -> None:
                 source_step=x.strides.image,
                 result=y.origin + rows.start * y.strides.image,
                 result_step=y.strides.image,
-                alarm=Address.of(plan.alarm),
+                alarm=plan.alarm_address,
             )
         ]
         for rows in plan.blocks(y.shape.batch, MIN_ITEM_WORDS // example(y.shape.channels), alone=True)
@@ -119,7 +118,7 @@ def plan_scatter(plan: Stages, node: Scatter) -> None:
                 index_rows=plan.pixels(indices),
                 result=y.origin + block.start * lanes,
                 result_rows=plan.pixels(y),
-                alarm=Address.of(plan.alarm),
+                alarm=plan.alarm_address,
             )
         ]
         for block in plan.blocks(vectors, least=example(vectors))  # one each, since each is a pass over y

@@ -6,7 +6,7 @@ still in the cache then and take no memory for the rest of the run.
 """
 
 from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import groupby
 from math import lcm
 from typing import Literal
@@ -14,6 +14,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from ....core.records import record
 from ..codegen.emitter import Emitter, Int, Pointer, Vector
 from ..codegen.library import Call
 from ..codegen.target import Target
@@ -27,7 +28,7 @@ from .epilogue import filled_up
 Adjacent = Literal["terms", "outputs", "neither"]  # in the source
 
 
-@dataclass(frozen=True)
+@record
 class Panels:
     """One or more panels of the same width and inputs, one after another in memory."""
 
@@ -35,7 +36,7 @@ class Panels:
     inputs: range  # the channels that their groups read
     width: int  # of each, in whole vectors
     words: int  # of each
-    weights: Address = Address(0)  # noqa: RUF009  (never changed)
+    weights: Address = Address(0)
 
     def __len__(self) -> int:
         return -(-len(self.outputs) // self.width)

@@ -308,7 +308,7 @@ class Patches:
                 residual=self.residual.origin + panel.outputs.start,
                 residual_patches=self.residual_patches + first_tap,
                 spare=spare,
-                alarm=Address.of(self.plan.alarm),
+                alarm=self.plan.alarm_address,
             ),
         ]
 

@@ -6,12 +6,13 @@ last. A *node* reads some maps and writes new ones. Each map is written once.
 
 from collections import Counter
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ....core.records import record
 from ....core.shapes import Floats
 from ....ir.windows import Window
 from .views import View
@@ -45,19 +46,19 @@ def sliding(kernel: Pair = (1, 1), stride: Pair = (1, 1), pad: Pair = (0, 0)) ->
     return Window(kernel, stride, pad, (1, 1))
 
 
-@dataclass(frozen=True)
+@record
 class Relu:
     """y = max(x, 0)."""
 
 
-@dataclass(frozen=True, eq=False)
+@record
 class Leaky:
     """y = x if x > 0, otherwise slope x."""
 
     slope: Floats | float
 
 
-@dataclass(frozen=True)
+@record
 class Clamp:
     """y = min(max(x, low), high)."""
 
@@ -68,7 +69,7 @@ class Clamp:
 FusedActivation = Relu | Leaky | Clamp
 
 
-@dataclass(frozen=True, eq=False)
+@record
 class MapNode:
     """`reads` and `writes` name all the maps that it touches, including any that its settings name."""
 
@@ -84,7 +85,7 @@ class MapNode:
         return (self.output,)
 
 
-@dataclass(frozen=True, eq=False)
+@record
 class Filters:
     """Where a convolution finds each of its weights, so that rearranging them copies nothing.
 
@@ -116,7 +117,7 @@ class Filters:
 ShortCuts = Literal["watched", "unwatched", "none"]
 
 
-@dataclass(frozen=True, eq=False)
+@record
 class Conv(MapNode):
     """y = activation(scale (filters * x) + bias + residual), where a second input is the residual.
 
@@ -144,7 +145,7 @@ class Conv(MapNode):
         return self.window == sliding() and not self.depthwise
 
 
-@dataclass(frozen=True, eq=False)
+@record
 class MapCorrelation(MapNode):
     """A convolution's weight gradient, from its x and dy: sums over dy's pixels of x at a tap, times dy.
 
@@ -158,7 +159,7 @@ class MapCorrelation(MapNode):
     short_cuts: ShortCuts = "none"
 
 
-@dataclass(frozen=True, eq=False)
+@record
 class Separable(MapNode):
     """y = pointwise(depthwise(x)). Fusion makes these."""
 
@@ -166,7 +167,7 @@ class Separable(MapNode):
     pointwise: Conv
 
 
-@dataclass(frozen=True, eq=False)
+@record
 class Interleave(MapNode):
     """Input i supplies every `step`th pixel of the output, beginning at `starts[i]`."""
 
@@ -177,7 +178,7 @@ class Interleave(MapNode):
 PoolKind = Literal["max", "mean", "sum"]
 
 
-@dataclass(frozen=True, eq=False)
+@record
 class Pool(MapNode):
     """The maximum, mean or sum of each window. The map `indices` gets each maximum's position."""
 
@@ -191,36 +192,36 @@ class Pool(MapNode):
         return (self.output, self.indices) if self.indices else (self.output,)
 
 
-@dataclass(frozen=True, eq=False)
+@record
 class PoolGradient(MapNode):
     """Each pixel sums the windows that cover it. If indices are a second input, only those that chose it."""
 
     window: Window
 
 
-@dataclass(frozen=True, eq=False)
+@record
 class RoiPool(MapNode):
     """The maximum of each bin of each region. The second input is flat, with five numbers for each region."""
 
     scale: float
 
 
-@dataclass(frozen=True, eq=False)
+@record
 class Scatter(MapNode):
     """Zeros, into which each value is put at the position in its plane that the second input gives."""
 
 
-@dataclass(frozen=True, eq=False)
+@record
 class Gather(MapNode):
     """Rows of a matrix, each stored as an image of one pixel. The second input is flat, and numbers them."""
 
 
-@dataclass(frozen=True, eq=False)
+@record
 class Resize(MapNode):
     """Bilinear, with the corners aligned."""
 
 
-@dataclass(frozen=True, eq=False)
+@record
 class Affine(MapNode):
     """y = scale x + bias, per channel."""
 
@@ -228,21 +229,21 @@ class Affine(MapNode):
     bias: Floats | float
 
 
-@dataclass(frozen=True, eq=False)
+@record
 class Prelu(MapNode):
     """y = x if x > 0, otherwise slope x, per channel."""
 
     slope: Floats
 
 
-@dataclass(frozen=True, eq=False)
+@record
 class Formula(MapNode):
     """An expression of `functions.FUNCTIONS`, element by element. Its inputs broadcast."""
 
     expression: Expression
 
 
-@dataclass(frozen=True, eq=False)
+@record
 class ChannelSums(MapNode):
     """For each channel, an expression summed over all the pixels of this shape."""
 
@@ -250,7 +251,7 @@ class ChannelSums(MapNode):
     shape: MapShape
 
 
-@dataclass(frozen=True, eq=False)
+@record
 class Sweep(MapNode):
     """Formulas and sums of one shape, in one pass over it. A part may read the formulas before it."""
 
@@ -262,26 +263,26 @@ class Sweep(MapNode):
         return tuple(part.output for part in self.parts)
 
 
-@dataclass(frozen=True, eq=False)
+@record
 class Moments(MapNode):
     """A map of two pixels: each channel's mean, and its biased variance."""
 
 
-@dataclass(frozen=True, eq=False)
+@record
 class Uniform(MapNode):
     """A flat map of `ir.primitives.random`'s numbers. Its input holds the two words of the key."""
 
     draw: int
 
 
-@dataclass(frozen=True, eq=False)
+@record
 class Counting(MapNode):
     """A flat map of first, first + 1, first + 2 and so on. It has no inputs."""
 
     first: int
 
 
-@dataclass(frozen=True, eq=False)
+@record
 class ChannelConcat(MapNode):
     """The inputs' channels, one after another."""
 
@@ -293,14 +294,14 @@ class Move(NamedTuple):
     result: View
 
 
-@dataclass(frozen=True, eq=False)
+@record
 class Copy(MapNode):
     """Makes a map by moves, which together write each of its elements once."""
 
     moves: tuple[Move, ...]
 
 
-@dataclass(frozen=True, eq=False)
+@record
 class Lrn(MapNode):
     """y = x / (k + alpha mean(x^2))^beta, the mean taken over an odd `span` of channels."""
 
@@ -310,31 +311,31 @@ class Lrn(MapNode):
     k: float
 
 
-@dataclass(frozen=True, eq=False)
+@record
 class NeighbourMean(MapNode):
     """The mean over an odd `span` of channels."""
 
     span: int
 
 
-@dataclass(frozen=True, eq=False)
+@record
 class ChannelSoftmax(MapNode):
     """y = exp(x) / sum(exp(x)) over the channels, or its logarithm."""
 
     logarithm: bool = False
 
 
-@dataclass(frozen=True, eq=False)
+@record
 class Sum(MapNode):
     """The sum of the channels."""
 
 
-@dataclass(frozen=True, eq=False)
+@record
 class ChannelArgMax(MapNode):
     """The number of the largest channel. The last of equal ones wins, and a NaN beats any number."""
 
 
-@dataclass(frozen=True)
+@record
 class NodeGraph:
     """Nodes and their maps. Inputs and outputs are the caller's flat arrays, which only a Copy touches."""
 

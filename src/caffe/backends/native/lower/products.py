@@ -5,13 +5,14 @@ wide and high, that is taken as the channels of a single pixel.
 """
 
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import product
 from math import gcd, prod
 from typing import Any, Self
 
 import numpy as np
 
+from ....core.records import record
 from ....core.shapes import Floats, Shape
 from ....core.sizes import is_open, length, span
 from ....ir.windows import Window
@@ -38,7 +39,7 @@ def filters_of(
     return Filters(source, origin, outputs, taps + by_first[: first // groups])
 
 
-@dataclass(frozen=True)
+@record
 class Convolver:
     """A convolution's weights and settings, ready to be applied to a map."""
 

@@ -7,10 +7,11 @@ in the thread's scratch: a few rows, which are overwritten once they have been u
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from math import prod
 from typing import Any, NamedTuple
 
+from ....core.records import record
 from ....core.sizes import is_open
 from ..codegen.host import second_level_bytes
 from ..kernels import depthwise, gemm, normalize, window, winograd
@@ -59,7 +60,7 @@ class RunNode(NamedTuple):
 Band = list[range]  # the new rows of each link
 
 
-@dataclass(frozen=True, eq=False)
+@record
 class BandedRun(g.MapNode):
     links: tuple[RunNode, ...]
     items: list[list[Band]]  # for one image

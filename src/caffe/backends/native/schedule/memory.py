@@ -1,11 +1,12 @@
 """Where each map lives: channels last, in a region of its own or inside another map."""
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from ....core.records import record
 from ..codegen.target import Target
 from ..lower.nodes import MapShape, NodeGraph, Pair
 from .arena import WORD, Address, Arena
@@ -21,7 +22,7 @@ class Strides(NamedTuple):
     pixel: int
 
 
-@dataclass(frozen=True)
+@record
 class Tensor:
     """A map in memory. A pixel's channels are adjacent, and the spare lanes after them may hold anything."""
 

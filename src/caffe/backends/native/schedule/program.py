@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from ctypes import addressof, c_float
-from dataclasses import dataclass
 from itertools import chain
 from operator import attrgetter
 from struct import Struct
@@ -11,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ....core.records import record
 from ....core.sizes import formulas_of, largest
 from ..codegen.library import Library
 from ..kernels import copying
@@ -29,7 +29,7 @@ from .workspace import Workspace
 bytes_of = attrgetter("nbytes")
 
 
-@dataclass(frozen=True)
+@record
 class Resources:
     """What the programs of one backend share. They run one at a time."""
 

@@ -62,6 +62,7 @@ class Stages(TableMaker):
         self.scratch_words = 0
         self.scratch_start = 0  # the words before it hold rings
         self.alarm = arena.zeros(1, dtype=np.int64)
+        self.alarm_address = Address.of(self.alarm)
 
     def stage(self, items: Iterable[Task]) -> None:
         """Add items that may run at once, in any order, after all earlier stages."""
