@@ -33,13 +33,14 @@ def pycaffe(job):
     if job.get("gpu"):
         caffe.set_mode_gpu()
         caffe.set_precision(job["precision"])
-    if job["runtime"] == "recaffe":
+    options = {"engine": "native"} if job["runtime"] == "recaffe on its kernels" else {}
+    if job["runtime"].startswith("recaffe"):
         caffe.set_num_threads(job["threads"])
     if job.get("avx2") and job["runtime"] == "recaffe":
         from caffe.backends.native.codegen import host, target
 
         host.limit_to(target.AVX2)
-    net = caffe.Net(job["prototxt"], caffe.TEST, weights=job["weights"], **job.get("options", {}))
+    net = caffe.Net(job["prototxt"], caffe.TEST, weights=job["weights"], **options)
 
     def forward(inputs):
         for name, values in inputs.items():
@@ -136,6 +137,7 @@ MANNERS = {
 }
 RUNTIMES = {
     "recaffe": pycaffe,
+    "recaffe on its kernels": pycaffe,
     "Caffe": pycaffe,
     "OpenCV": opencv,
     "ONNX Runtime": onnxruntime,

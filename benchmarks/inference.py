@@ -6,7 +6,7 @@ from statistics import median
 
 import caffe
 
-from .race import ROUNDS, Contender, cold_starts, race
+from .race import ON_KERNELS, ROUNDS, Contender, cold_starts, race
 from .suite import Suite
 from .tables import US, comparison, milliseconds, table
 
@@ -53,12 +53,15 @@ def opencv(suite: Suite) -> None:
 
 def pyramid(suite: Suite) -> None:
     """A new shape at each call."""
+    kinds = {
+        "the same 96 shapes again": {"sizes_recur": True},
+        "new shapes each time": {"sizes_recur": False},
+        "new shapes each time, AVX2": {"sizes_recur": False, "avx2": True},
+    }
     races = {
-        f"{model.name}, {kind}": race(
-            suite.pythons, [US, "OpenCV", "Caffe"], model.job() | {"sizes_recur": recur}
-        )
+        f"{model.name}, {kind}": race(suite.pythons, [US, "OpenCV", "Caffe"], model.job() | settings)
         for model in suite.models("pyramid")
-        for kind, recur in [("the same 96 shapes again", True), ("new shapes each time", False)]
+        for kind, settings in kinds.items()
     }
     comparison("96 forwards, ms", races)
 
@@ -75,11 +78,14 @@ def shapes(suite: Suite) -> None:
 def cold(suite: Suite) -> None:
     """Import, load and one forward."""
     compileall.compile_dir(caffe.__path__[0], quiet=1)  # as pip does, unless the install is editable
-    races = {
-        m.name: cold_starts(suite.pythons, [US, "OpenCV", "Caffe"], m.job()) for m in suite.models("cold")
-    }
+    races, rows = {}, []
+    for model in suite.models("cold"):
+        results = cold_starts(suite.pythons, [US, ON_KERNELS, "OpenCV", "Caffe"], model.job())
+        on_kernels, races[model.name] = results.pop(ON_KERNELS), results
+        rows.append([f"`{model.name}`", f"{on_kernels.seconds / results[US].seconds:.2f}"])
     comparison("Cold start, ms", races)
     comparison("Cold start, peak MB", races, lambda result: result.peak)
+    table('With engine="native" and a warm cache', ["Time, over the default's"], rows)
 
 
 def growth(suite: Suite) -> None:

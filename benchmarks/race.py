@@ -14,6 +14,8 @@ from statistics import median
 import caffe
 
 ROUNDS = 3
+COLD_ROUNDS = 5  # after one that warms every cache
+ON_KERNELS = "recaffe on its kernels"
 SETTLE = 0.25  # seconds for the last contender's threads to stop spinning
 SLOW_BLAS = "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"  # where these are set, they slow the real Caffe
 
@@ -24,7 +26,7 @@ class Pythons:
     caffe: str | None
 
     def of(self, runtime: str) -> str | None:
-        if runtime == "recaffe" or runtime.endswith("PyTorch"):
+        if runtime.startswith("recaffe") or runtime.endswith("PyTorch"):
             return sys.executable
         return self.caffe if runtime == "Caffe" else self.peers
 
@@ -99,7 +101,7 @@ def race(pythons: Pythons, runtimes: list[str], job: dict) -> dict[str, Result]:
 def cold_starts(pythons: Pythons, runtimes: list[str], job: dict) -> dict[str, Result]:
     """From starting the process to having the first output."""
     runs = {runtime: [] for runtime in runtimes}
-    for _ in range(ROUNDS):
+    for _ in range(1 + COLD_ROUNDS):
         for runtime in list(runs):
             try:
                 start = time.perf_counter()
@@ -109,4 +111,4 @@ def cold_starts(pythons: Pythons, runtimes: list[str], job: dict) -> dict[str, R
             except FailedError as error:
                 print(f"{job['name']}, {runtime}: {error}", file=sys.stderr)
                 del runs[runtime]
-    return {runtime: Result(*map(median, zip(*found, strict=True))) for runtime, found in runs.items()}
+    return {runtime: Result(*map(median, zip(*found[1:], strict=True))) for runtime, found in runs.items()}

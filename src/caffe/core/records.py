@@ -12,7 +12,7 @@ T = TypeVar("T")
 @dataclass_transform(eq_default=False, frozen_default=True, field_specifiers=(field,))
 def record(kind: type[T]) -> type[T]:
     """A dataclass that is compared by identity. mypy sees to it that no field is changed."""
-    kind.__repr__ = fields_shown  # type: ignore[assignment,method-assign]
+    kind.__repr__ = fields_shown  # type: ignore[method-assign]
     return dataclass(kind, eq=False, repr=False)
 
 

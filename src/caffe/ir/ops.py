@@ -89,14 +89,14 @@ def along(axis: int, operand: Shape, rank: int) -> Shape:
 
 
 class Ops(Protocol[T]):
-    # Sources and effects
-
     """The operations that a `MathLayer` computes with. They record a graph, and compute nothing themselves.
 
     Values are float32, have a `shape`, and never change. Comparisons give 0 or 1, and indices are whole
     numbers. Elementwise operations broadcast their operands as NumPy does. A *map* has the axes batch,
     channels and then its spatial axes.
     """
+
+    # Sources and effects
 
     def constant(self, values: ArrayLike) -> T:
         """A value that is built into the graph, from a copy of these numbers."""

@@ -66,7 +66,9 @@ class Kernels:
         return self._built(graph, known, lambda native: native.session(graph, known))
 
     def open_session(self, graph: Graph, known: Arrays) -> OpenSession | None:
-        return self._built(graph, known, lambda native: native.open_session(graph, known))
+        with suppress(TypeError):  # which is how some of NumPy and of Python refuse an open size
+            return self._built(graph, known, lambda native: native.open_session(graph, known))
+        return None
 
     def _built(self, graph: Graph, known: Arrays, build: Callable[["NativeBackend"], T]) -> T | None:
         """None if the kernels do not serve this machine or this graph, or if memory is short."""

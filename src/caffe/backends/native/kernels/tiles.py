@@ -45,7 +45,7 @@ class WeightPrefetch:
 
     def __init__(self, own: Pointer, words: Int, step: Int, fetching: Fetching) -> None:
         """`own` is the present panel, of so many `words`. The cursor moves by `step` in each step."""
-        lead = {"scattered": words + SCATTER_WORDS, "alone": 2 * SCATTER_WORDS}.get(fetching, words)
+        lead = 2 * SCATTER_WORDS if fetching == "alone" else words + SCATTER_WORDS * (fetching == "scattered")
         self.cursor, self.step, self.fetching = Local(own + lead), step, fetching
 
     @staticmethod
