@@ -39,7 +39,8 @@ def run(args: argparse.Namespace) -> None:
         log.set_level(1)
     sample = np.load(FILES / "sample.npz")
     pictures, labels = sample["test_pictures"], sample["test_labels"]
-    print(f"Classifying {len(labels):,} test pictures from Fashion-MNIST (Zalando SE), one at a time.")
+    print(f"Classifying {len(labels):,} test pictures from Fashion-MNIST (Zalando SE), one at a time,")
+    print("with a net that is already trained.")
     accuracy, seconds = classify(FILES / "fashion.caffemodel", pictures, labels)
     print(
         f"  accuracy {accuracy:.1%}, {len(labels) / seconds:,.0f} pictures/s on {get_num_threads()} threads"

@@ -45,7 +45,8 @@ def stochastic_pool(ops: Ops[T], x: T, window: Window) -> T:
 class Pooling(MathLayer):
     """The maximum or the mean of each window, over two or three axes.
 
-    Output sizes round up, or down with `round_mode` FLOOR, `ceil_mode` false or `torch_pooling`.
+    Output sizes round up, or down with `round_mode` FLOOR, `ceil_mode` false or `torch_pooling`. With
+    `global_pooling` the window is the whole map, so each channel gives one value, whatever the input's size.
 
     A mean's divisor counts the padding, unless `valid_ave_pooling` is set, `avg_include_pad` is false, or the
     method is AVE_EXC_PAD or AVE_TF. MAX may have a second top: where in its plane each maximum is. STOCHASTIC

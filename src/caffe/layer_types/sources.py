@@ -37,7 +37,11 @@ def reshape_named(blob: Blob, name: str, shape: Shape) -> None:
 
 @register("Input")
 class Input(HostLayer):
-    """Blobs that the caller fills. They start with the given `shape`."""
+    """Blobs that the caller fills. They start with the given `shape`.
+
+    A `transform_param` here only records how the net was trained. `caffe predict` applies its mean and scale,
+    and a forward does not.
+    """
 
     is_input = True
     arity = Arity(bottoms=0, tops=(1, None))

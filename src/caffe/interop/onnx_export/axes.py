@@ -72,9 +72,10 @@ class Axes:
             raise ExportError(fact, place=error.place, hint="Export the net with fixed shapes.")
         for group, error in obstacles:
             # An InnerProduct that fixes the picture's size is no surprise.
-            is_usual = group is SIZE and not isinstance(error, ExportError)
-            report = log.logger.info if is_usual else log.logger.warning
-            report("Keeping the %s fixed. %s: %s.", group.noun, error.place, error.fact)
+            if group is SIZE and not isinstance(error, ExportError):
+                log.logger.info("Keeping the %s fixed. %s: it fits only some sizes.", group.noun, error.place)
+            else:
+                log.logger.warning("Keeping the %s fixed. %s: %s.", group.noun, error.place, error.fact)
 
     def _open(self, group: AxisGroup) -> list[CaffeError]:
         """Inputs of equal sizes may each be free, or may have to change together."""
