@@ -1,6 +1,8 @@
 """Programs with open sizes: one plan must serve every shape, in bounds, and give what a plain run gives."""
 
+import copy
 import gc
+import numbers
 import tracemalloc
 
 import numpy as np
@@ -11,7 +13,8 @@ from prototxt import conv, fc, inp, layer
 import caffe
 from caffe.backends.native import session
 from caffe.backends.native.codegen import host
-from caffe.backends.native.schedule import program
+from caffe.backends.native.lower.nodes import UnsupportedError
+from caffe.backends.native.schedule import arena, program
 from caffe.core.sizes import example, is_open
 from caffe.runtime import tuning
 
@@ -279,6 +282,64 @@ def test_a_layer_that_needs_the_size_itself_is_traced_for_each_shape(twins):
     net, _ = twins(layer("y", "PerPixel", "x"), engine="native")
     for x in pictures(6):
         assert_allclose(run(net, x)["y"], x / x[0, 0].size, rtol=1e-6)
+
+
+def caught(attempt):
+    try:
+        return attempt()
+    except Exception:
+        return 0
+
+
+GAINS = {
+    "through NumPy": lambda h, w: 1 + np.array_equal([h % 2, w % 2], [0, 0]),
+    "with errors caught": lambda h, w: caught(lambda: h / w),
+    "as text": lambda h, w: int(f"{h}"[-1]),
+    "by type": lambda h, w: 2 if isinstance(h, int) and isinstance(w, numbers.Integral) else 3,
+    "copied": lambda h, w: 2 if copy.deepcopy((h, w))[0] > 40 else 3,
+}
+
+
+@pytest.mark.parametrize("member", ["top_shapes", "compute"])
+@pytest.mark.parametrize("gain", GAINS.values(), ids=GAINS)
+def test_a_layer_gets_what_integers_would_give_however_it_reads_a_size(twins, gain, member):
+    @caffe.register_layer("Gain")
+    class Gain(caffe.MathLayer):
+        def top_shapes(self, x):
+            self.gain = gain(*x[2:]) if member == "top_shapes" else None
+            return [x]
+
+        def compute(self, ops, bottoms, params):
+            (x,) = bottoms
+            return [ops.scale(x, gain(*x.shape[2:]) if member == "compute" else self.gain)]
+
+    net, _ = twins(layer("y", "Gain", "x"), engine="native")
+    for x in pictures(12):
+        assert_allclose(run(net, x)["y"], x * gain(*x.shape[2:]), rtol=1e-6)
+
+
+@pytest.mark.parametrize("kind", ["AVE", "MAX"])
+def test_a_window_may_follow_from_the_size(twins, kind):
+    spp = layer("y", "SPP", "a", body=f"spp_param {{ pyramid_height: 3 pool: {kind} }}")
+    net, plain = twins(conv("a", "x", 8, 3) + spp, engine="native")
+
+    for x in pictures(12):
+        assert_alike(net, plain, x)
+
+
+@pytest.mark.parametrize("outlier", [0, 1e10])
+def test_a_new_shape_runs_although_the_system_refuses_the_kernels_more_memory(twins, monkeypatch, outlier):
+    def refuse(size):
+        raise UnsupportedError("no memory")
+
+    nets = twins(WIDE + conv("y", "a", 32, 3, "pad: 1"), engine="native")
+    for x in pictures(4, least=40, most=44):
+        run(nets[0], x)
+    monkeypatch.setattr(arena, "map_pages", refuse)
+
+    for x in [*pictures(2, least=30, most=34), *pictures(2, least=70, most=74)]:
+        x[0, 0, 3, 3] = outlier  # which takes a second program, without short cuts
+        assert_allclose(*(run(net, x)["y"][:, :, 6:] for net in nets), atol=1e-4)
 
 
 def test_a_shape_that_keeps_coming_gets_a_program_of_its_own(twins, planned, monkeypatch):

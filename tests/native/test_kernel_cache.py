@@ -11,8 +11,10 @@ from prototxt import conv, inp, layer
 
 import caffe
 from caffe.backends.native.codegen import compiler, library
+from caffe.backends.native.codegen.host import best_target
 from caffe.backends.native.codegen.target import AVX2, SSE2
 from caffe.backends.native.kernels.normalize import lrn
+from caffe.core.sizes import FixedSizeError, Formulas
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="nothing is kept on Windows")
 
@@ -67,3 +69,13 @@ def test_each_target_and_each_setting_has_an_entry_of_its_own(monkeypatch):
         library.Library(target).get(*kernel)
 
     assert compiled == keys
+
+
+def test_an_open_size_does_not_find_the_entry_of_its_example(monkeypatch):
+    monkeypatch.setenv("RECAFFE_CACHE", "cache")
+    formulas, target = Formulas(), best_target()
+    formulas.allows_hashing = True
+    library.Library(target).get(lrn, 8, 3, 1.0, 0.75, 1.0)
+
+    with pytest.raises(FixedSizeError):
+        library.Library(target).get(lrn, formulas.open(8), 3, 1.0, 0.75, 1.0)

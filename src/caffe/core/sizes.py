@@ -8,7 +8,9 @@ written for ints is either followed exactly, or not at all.
 To mypy, and in every annotation, a Size is an int.
 """
 
-from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import reduce
 from operator import add, floordiv, mul
 from typing import Any, Literal, NamedTuple, NoReturn
@@ -29,9 +31,27 @@ SPELLINGS = {
     "max": "a if (a := {}) > (b := {}) else b",
 }
 
+unrecorded_uses = ContextVar("unrecorded_uses", default=0)  # how many there have been, in this thread
+
+
+def note_unrecorded_use() -> None:
+    unrecorded_uses.set(unrecorded_uses.get() + 1)
+
 
 class FixedSizeError(Exception):
     """Some code needs the number itself, so the size cannot stay open."""
+
+    def __init__(self) -> None:
+        note_unrecorded_use()
+
+
+@contextmanager
+def all_uses_recorded() -> Iterator[None]:
+    """Raises a FixedSizeError if the code inside caught one, as `np.array_equal` does, or printed a Size."""
+    before = unrecorded_uses.get()
+    yield
+    if unrecorded_uses.get() != before:
+        raise FixedSizeError
 
 
 class SizeTerm(NamedTuple):
@@ -156,6 +176,7 @@ class Formulas:
 
 class Size:
     __slots__ = ("formulas", "term")
+    __class__ = int  # type: ignore[assignment]  # which `isinstance` believes. Ask `type(x) is Size` instead.
 
     def __init__(self, formulas: Formulas, term: SizeTerm) -> None:
         self.formulas, self.term = formulas, term
@@ -166,12 +187,14 @@ class Size:
         return scale * self.formulas.examples[step] + offset
 
     def __repr__(self) -> str:
+        note_unrecorded_use()  # it is not refused, since error messages show sizes
         return str(self.example)
 
     def _refuse(self, *others: object, **named: object) -> NoReturn:
         raise FixedSizeError
 
     __index__ = __int__ = __float__ = __array__ = __truediv__ = __rtruediv__ = __pow__ = __rpow__ = _refuse
+    __reduce_ex__ = _refuse  # a copy would record its conditions in a copy of the formulas
     __array_ufunc__ = None  # so that NumPy's numbers leave their arithmetic with a Size to it
 
     def __hash__(self) -> int:

@@ -8,6 +8,7 @@ from ..core.blob import Blob
 from ..core.errors import ShapeError, located
 from ..core.memory import Memory
 from ..core.shapes import Shape
+from ..core.sizes import all_uses_recorded
 from ..ir.graph import Value
 from ..ir.ops import IndexRange
 from ..ir.tracer import Tracer
@@ -116,7 +117,7 @@ def computed(
     if wired.is_idle and not shapes:
         return [ops.constant(np.zeros(top.shape, np.float32)) for top in wired.tops]
     count = len(wired.bottoms)
-    with located(wired.place):
+    with located(wired.place), all_uses_recorded():
         tops = wired.layer.compute(ops, inputs[:count], inputs[count:])
         # A user's layer type may disagree with itself, and a wrong size must not reach a blob.
         found, declared = [tuple(y.shape) for y in tops], shapes or [top.shape for top in wired.tops]

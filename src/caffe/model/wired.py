@@ -12,7 +12,7 @@ from ..core.errors import CaffeError, SettingError, ShapeError, located
 from ..core.random import RandomStream, random_key
 from ..core.scope import Scope
 from ..core.shapes import Shape, checked_shape
-from ..core.sizes import FixedSizeError, settled
+from ..core.sizes import FixedSizeError, all_uses_recorded, settled
 from ..core.workers import workers
 from ..layer_types import HostLayer, LayerType, MathLayer
 from .gradients import Gradients
@@ -130,7 +130,8 @@ class WiredMath(WiredLayer):
 
     def open_shapes(self, *bottoms: Shape) -> tuple[list[Shape], list[Shape]]:
         """The inputs' and the tops' shapes, for bottoms with open sizes. It changes no blob."""
-        tops, params, states = declared_shapes(self.layer, *bottoms)
+        with all_uses_recorded():
+            tops, params, states = declared_shapes(self.layer, *bottoms)
         self._check(bottoms, tops, params)
         tops = [checked_shape(shape) for shape in tops[: len(self.tops)]]
         in_place = [

@@ -14,7 +14,8 @@ from ...core.sizes import FixedSizeError, example, formulas_of
 from ...core.threads import get_num_threads
 from ...ir.given_sizes import GivenSizes
 from ...ir.graph import FLOAT, Graph, Value
-from ..session import Arrays, OpenSession, Session, SessionForEachSize
+from ..session import Arrays, Backend, OpenSession, Session, SessionForEachSize
+from .lower.nodes import UnsupportedError
 from .lower.translation import keys_of, translate
 from .lower.work import useful_threads
 from .schedule.arena import Arena
@@ -74,20 +75,23 @@ class NativePart:
 
     def direct(self, sizes: GivenSizes | None) -> Session:
         """A session for the same nodes without short cuts."""
-        graph, backend = (
-            Graph(self.outputs, self._read),
-            self.backend.without_short_cuts or self.backend.fallback,
-        )
-        if not sizes or not self._open_shapes:
+        graph, sizes = Graph(self.outputs, self._read), sizes if self._open_shapes else None
+
+        def session_on(backend: Backend) -> Session:
+            if sizes:
+                return SessionForEachSize(backend, graph, self._known).at(sizes)
             return backend.session(graph, self._known)
-        found = self._open_direct and self._open_direct.at(sizes)
-        return found or SessionForEachSize(backend, graph, self._known).at(sizes)
+
+        if native := self.backend.without_short_cuts:
+            with suppress(UnsupportedError, MemoryError):
+                return (sizes and self._open_direct and self._open_direct.at(sizes)) or session_on(native)
+        return session_on(self.backend.fallback)
 
     @cached_property
     def _open_direct(self) -> OpenSession | None:
-        if backend := self.backend.without_short_cuts:
-            with suppress(FixedSizeError):
-                return backend.open_session(Graph(self.outputs, self._read), self._known)
+        if native := self.backend.without_short_cuts:
+            with suppress(FixedSizeError, TypeError):  # the latter is how NumPy may refuse an open size
+                return native.open_session(Graph(self.outputs, self._read), self._known)
         return None
 
 

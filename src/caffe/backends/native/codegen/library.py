@@ -20,6 +20,7 @@ import numpy as np
 from ....core.disk_cache import DiskCache
 from ....core.forking import BUILD_LOCK
 from ....core.room import has_room
+from ....core.sizes import all_uses_recorded
 from .loading import Code
 from .target import Target
 
@@ -32,8 +33,11 @@ SOURCES = (
     "backends/native/*.py",
     "backends/native/*/*.py",
     "backends/sums.py",
+    "core/shapes.py",
+    "core/sizes.py",
     "ir/ops.py",
     "ir/primitives/random.py",
+    "ir/windows.py",
 )
 ON_DISK = DiskCache("kernels")
 
@@ -98,7 +102,8 @@ class Library:
         return kernel
 
     def _image(self, definition: Definition, *fixed: Hashable) -> bytes:
-        key = f"{VERSION} {self.target} {definition.__module__}.{definition.__qualname__} {fixed}"
+        with all_uses_recorded():  # an open size would stand in the key as its example
+            key = f"{VERSION} {self.target} {definition.__module__}.{definition.__qualname__} {fixed}"
         is_cached = VERSION and definition.__module__.startswith("caffe.")  # or VERSION would not cover it
         if is_cached and (image := ON_DISK.read(key)):
             return image

@@ -134,9 +134,10 @@ def unrolled_taps(taps: int) -> int:
     return 0 if is_open(taps) or taps > MAX_UNROLLED_TAPS else taps
 
 
-def shares_of(window: Window, count_pad: bool, batch: int, height: int, width: int, *kernel: int) -> NDArray:
-    """What each mean multiplies its sum by. The kernel is given apart, since a global pooling's is open."""
-    areas = replace(window, kernel=kernel).areas((height, width), count_pad)
+def shares_of(window: Window, count_pad: bool, batch: int, *sizes: int) -> NDArray:
+    """What each mean multiplies its sum by. `sizes` has the window's too, since those may be open."""
+    size, kernel, stride, pad = zip(sizes[::2], sizes[1::2], strict=True)
+    areas = replace(window, kernel=kernel, stride=stride, pad=pad).areas(size, count_pad)
     return np.broadcast_to(1 / areas, (batch, *areas.shape))
 
 
@@ -176,7 +177,7 @@ def pool_work(plan: Stages, node: Pool) -> Callable[..., Task]:
     taps, windows = prod(node.window.kernel), plan.windows(x, node.window, y.shape.size)
     outside, shares = plan.filled(LOWEST if node.kind == "max" else 0.0, x.shape.channels), Address(0)
     if node.kind == "mean":
-        sizes = y.shape.batch, *x.shape.size, *node.window.kernel
+        sizes = y.shape.batch, *x.shape.size, *node.window.kernel, *node.window.stride, *node.window.pad
         shares = plan.computed_table(
             partial(shares_of, node.window, node.count_pad), *sizes, dtype=np.float32
         )

@@ -44,7 +44,6 @@ class ShapePlan(NamedTuple):
 
     array_bytes: list[int]  # of the inputs, and then the outputs
     offsets: NDArray[np.int64]  # in the workspace: each thread's scratch, and then each region
-    total: int = 0  # bytes of the workspace
     sizes: Sequence[int] = ()  # that scripts read
     tables: Sequence[NDArray] = ()
 
@@ -89,16 +88,21 @@ class Program:
             self._fixed = ShapePlan(array_bytes, np.array(offsets))
 
     def shape_plan(self, given: Sequence[int] = ()) -> ShapePlan | None:
-        """What it needs to run at the given sizes, or None if its open sizes cannot take those."""
+        """What it needs to run at the given sizes, or None if it cannot take those or lacks the memory."""
         if self._fixed:
             return self._fixed
         if not (found := self._evaluate(*given)):
             return None
         total, array_bytes, offsets, sizes, *others = found
+        try:
+            with self._shared.pool.lock:
+                self._shared.workspace.reserve(total)
+        except g.UnsupportedError:
+            return None
         tables: list[NDArray] = [
             np.array(x.make(*own), x.dtype, order="C") for x, own in zip(self._tables, others, strict=True)
         ]
-        return ShapePlan(list(array_bytes), np.array(offsets), total, sizes, tables)
+        return ShapePlan(list(array_bytes), np.array(offsets), sizes, tables)
 
     def __call__(self, arrays: Sequence[Any], shape: ShapePlan | None = None) -> bool:
         """Run on float32 arrays, the inputs and then the outputs. False means that the alarm was raised."""
@@ -119,8 +123,7 @@ class Program:
 
     def _install(self, shape: ShapePlan) -> None:
         workspace, self._installed = self._shared.workspace, None
-        if shape.total:
-            workspace.reserve(shape.total)
+        if shape.sizes:
             self._sizes[: len(shape.sizes)] = shape.sizes
         np.add(shape.offsets, workspace.start, out=self._bases)
         for table, array in zip(self._tables, shape.tables, strict=True):
