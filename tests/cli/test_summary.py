@@ -125,6 +125,11 @@ def test_flops_count_a_multiply_add_as_two(summary, kind, body, flops):
     assert summary(inp("data", 1, 4, 5, 5) + layer("y", kind, "data", body=body), "-json")["flops"] == flops
 
 
+def test_work_on_shapes_alone_has_no_flops(summary):
+    priors = layer("y", "PriorBox", "data data", body="prior_box_param { min_size: 2 }")
+    assert summary(inp("data", 1, 4, 5, 5) + priors, "-json")["flops"] == 0
+
+
 def test_a_name_cannot_forge_a_row(summary):
     assert summary(inp("data", 1) + layer(r"a\nb", "ReLU", "data", "y"))[3].startswith(r"a\nb")
 

@@ -45,6 +45,11 @@ NETS = {
         fc("a", "x", 3) + one("Dropout", "dropout_param { scale_train: false }", "a"),
         ["InnerProduct"],
     ),
+    "a scaling power": (fc("a", "x", 3) + one("Power", "power_param { scale: 2 }", "a"), ["InnerProduct"]),
+    "a power that ignores its input": (
+        fc("a", "x", 3) + one("Power", "power_param { scale: 0 shift: 2 }", "a"),
+        ["InnerProduct", "Power"],
+    ),
     "shared weights, of which one use is folded": (
         fc("a", "x", 3, SHARING) + NORMALIZED + fc("b", "x", 3, SHARING),
         ["InnerProduct", "InnerProduct"],

@@ -9,7 +9,7 @@ from prototxt import conv, fc, inp, layer, rand
 from training import weights_of, write_solver
 
 import caffe
-from caffe.backends.native import session
+from caffe.backends.native import part
 from caffe.backends.native.schedule.program import Program
 
 BODY = (
@@ -45,7 +45,7 @@ def calls(monkeypatch):
 @pytest.mark.parametrize("settings", ["", 'type: "Adam" clip_gradients: 0.5', "iter_size: 2"])
 def test_the_weights_are_the_same_on_any_number_of_threads(monkeypatch, settings):
     def trained(threads):
-        monkeypatch.setattr(session, "get_num_threads", lambda: threads)  # even above the machine's cores
+        monkeypatch.setattr(part, "get_num_threads", lambda: threads)  # even above the machine's cores
         solver = solver_of(settings)
         solver.step(4)
         return weights_of(solver.net)

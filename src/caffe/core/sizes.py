@@ -78,10 +78,10 @@ def term_of(size: Any) -> SizeTerm:
     return size.term if type(size) is Size else SizeTerm(0, 0, int(size))
 
 
-Condition = tuple[SizeTerm, str]  # a term, and how it compares with 0
+SizeCondition = tuple[SizeTerm, str]  # a term, and how it compares with 0
 
 
-def strictest(conditions: Collection[Condition]) -> list[Condition]:
+def strictest(conditions: Collection[SizeCondition]) -> list[SizeCondition]:
     """The conditions without those that a tighter bound on the same step implies."""
     least: dict[int, int] = {}
     most: dict[int, int] = {}
@@ -106,7 +106,7 @@ class Formulas:
         self.steps: list[SizeStep] = []
         self.examples: list[int] = []
         self.counters: list[int | None] = []  # for each step, the counter that it depends on
-        self.conditions: dict[Condition, None] = {}
+        self.conditions: dict[SizeCondition, None] = {}
         self.factors: dict[int, list[SizeTerm]] = {}  # of the steps that are products
         self.given: list[Any] = []
         # A set or a dict finds a key without comparing it, so only code that merely caches may hash a Size.
