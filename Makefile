@@ -51,7 +51,7 @@ proto: .venv-protoc/ready
 .venv-peers/ready: constraints.txt
 	$(PYTHON) -m venv .venv-peers
 	.venv-peers/bin/python $(INSTALL) opencv-python-headless onnxruntime packaging
-	.venv-peers/bin/python $(INSTALL) --no-deps openvino ncnn pnnx
+	.venv-peers/bin/python $(INSTALL) --no-deps openvino ncnn pnnx mnn
 	touch $@
 
 .venv-protoc/ready:

@@ -34,7 +34,7 @@ def main() -> None:
     )
     parser.add_argument("--only", nargs="+", default=[], metavar="NAME", help="race these models alone")
     parser.add_argument(
-        "--peers", default=sys.executable, help="a Python with OpenCV 4, OpenVINO, ncnn and pnnx"
+        "--peers", default=sys.executable, help="a Python with OpenCV 4, OpenVINO, ncnn, pnnx and MNN"
     )
     parser.add_argument("--caffe", help="a Python with the real Caffe")
     parser.add_argument("--work", type=Path, help="where to keep weights and conversions for the next run")

@@ -13,12 +13,13 @@ import numpy as np
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["GLOG_minloglevel"] = "2"  # noqa: SIM112
-sys.modules["openvino_telemetry"] = None  # so that importing it fails, even where it is installed
+# These send usage logs. Now importing them fails, even where they are installed.
+sys.modules["openvino_telemetry"] = sys.modules["MNN.tools"] = None
 
 TOLERANCES = {"fp32": 2e-3, "tf32": 5e-2, "bf16": 2e-1}  # of the output's largest magnitude
 TURN = 0.5  # seconds
 WARM_UP = 4
-AVX2_ONLY = {  # ONNX Runtime and ncnn have no such setting
+AVX2_ONLY = {  # ONNX Runtime, ncnn and MNN have no such setting
     "ONEDNN_MAX_CPU_ISA": "AVX2",
     "ATEN_CPU_CAPABILITY": "avx2",
     "MKL_ENABLE_INSTRUCTIONS": "AVX2",
@@ -102,6 +103,25 @@ def ncnn(job):
     return forward
 
 
+def mnn(job):
+    import MNN
+
+    interpreter = MNN.Interpreter(job["mnn"])
+    session = interpreter.createSession({"backend": "CPU", "numThread": job["threads"], "precision": "high"})
+    source, result = interpreter.getSessionInput(session), interpreter.getSessionOutput(session)
+    dtype, order = MNN.Halide_Type_Float, MNN.Tensor_DimensionType_Caffe
+    copy = MNN.Tensor(result.getShape(), dtype, np.zeros(result.getShape(), np.float32), order)
+
+    def forward(inputs):
+        (images,) = inputs.values()
+        source.copyFrom(MNN.Tensor(images.shape, dtype, images, order))
+        interpreter.runSession(session)
+        result.copyToHostTensor(copy)
+        return copy.getNumpyData()
+
+    return forward
+
+
 def pytorch(job):
     from plain_torch import evaluator
 
@@ -143,6 +163,7 @@ RUNTIMES = {
     "ONNX Runtime": onnxruntime,
     "OpenVINO": openvino,
     "ncnn": ncnn,
+    "MNN": mnn,
     **dict.fromkeys(MANNERS, pytorch),
 }
 TRAINERS = {

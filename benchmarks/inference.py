@@ -10,7 +10,7 @@ from .race import ON_KERNELS, ROUNDS, Contender, cold_starts, race
 from .suite import Suite
 from .tables import US, comparison, milliseconds, table
 
-PEERS = ["OpenVINO", "ONNX Runtime", "ncnn", "OpenCV", "Caffe"]
+PEERS = ["OpenVINO", "ONNX Runtime", "ncnn", "MNN", "OpenCV", "Caffe"]
 
 
 def forward(suite: Suite) -> None:

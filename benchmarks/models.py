@@ -70,7 +70,7 @@ class Model:
         return sum(map(count_flops, self._net(self.inputs(1)).wiring.layers))
 
     def job(self, batch: int = 1, converted_by: str | None = None) -> dict:
-        """`converted_by` is the Python whose pnnx converts it for ncnn. With it there is an ONNX file too."""
+        """`converted_by` is the Python that converts it for ncnn and MNN. It also adds an ONNX file."""
         inputs = self.inputs(batch)
         net = self._net(inputs, weights=self.weights, engine="onnx")
         last = next(layer for layer in net._layer_names[::-1] if set(net.top_names[layer]) & set(net.outputs))
@@ -84,6 +84,7 @@ class Model:
             "expected": self.folder / f"expected{batch}.npy",
             "onnx": self.folder / f"plain{batch}.onnx",
             "ncnn": self.folder / f"plain{batch}.ncnn",
+            "mnn": self.folder / f"plain{batch}.mnn",
         }
         if not job["expected"].exists():
             np.savez(job["inputs"], **inputs)
@@ -92,6 +93,7 @@ class Model:
             plain_onnx.write(net, job["output"], job["onnx"])
             if batch == 1:
                 convert_for_ncnn(converted_by, job["onnx"])
+                convert_for_mnn(converted_by, job["onnx"], job["mnn"])
         return job
 
 
@@ -101,6 +103,13 @@ def convert_for_ncnn(python: str, path: Path) -> None:
     program = Path(subprocess.check_output([python, "-c", where], text=True), "pnnx", "pnnx")
     if program.exists():
         subprocess.run([program, path.name, "fp16=0"], cwd=path.parent, capture_output=True)
+
+
+def convert_for_mnn(python: str, source: Path, result: Path) -> None:
+    """Not with `MNN.tools`, which sends usage logs. If this fails, MNN is left out."""
+    program = "import sys, _tools; _tools.mnnconvert(sys.argv)"
+    flags = "--framework", "ONNX", "--modelFile", source, "--MNNModel", result
+    subprocess.run([python, "-c", program, *flags], capture_output=True)
 
 
 def seed_weights(net: caffe.Net) -> None:
