@@ -1,5 +1,6 @@
 """The forward that tunes a net, in a process that is short of memory or that forks meanwhile."""
 
+import platform
 import subprocess
 import sys
 from pathlib import Path
@@ -44,6 +45,21 @@ size = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize() 
 resource.setrlimit(resource.RLIMIT_AS, (size, size))
 for _ in range(4):
     forward()
+""")
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="other C libraries keep no freed memory")
+def test_tuning_gives_back_the_memory_that_was_freed_before_it():
+    run("""
+def megabytes():
+    return int(open("/proc/self/smaps_rollup").read().split("Rss:")[1].split()[0]) >> 10
+
+blocks = [b"x" * (50_000 + number) for number in range(8000)]
+kept = blocks[::100]  # which stop the heap from shrinking by itself
+del blocks
+before = megabytes()
+forward()
+assert megabytes() < before - 200, (before, megabytes())
 """)
 
 

@@ -1,5 +1,6 @@
-"""Whether the address space has room left. LLVM and new threads end the process if they find none."""
+"""Room in the process's memory. LLVM and new threads end the process if they find none."""
 
+import ctypes
 import mmap
 import sys
 
@@ -8,7 +9,7 @@ THREAD_BYTES = 16 << 20  # twice the usual stack
 
 
 def has_room(size: int = 0) -> bool:
-    """For so many bytes and some to spare. Asking touches no memory."""
+    """Whether the address space holds so many more bytes and some to spare. Asking touches no memory."""
     if sys.platform == "win32":
         return True
     try:
@@ -16,3 +17,9 @@ def has_room(size: int = 0) -> bool:
             return True
     except (OSError, OverflowError, MemoryError):
         return False
+
+
+def release_freed_memory() -> None:
+    """Give the system the freed memory that glibc keeps for later allocations."""
+    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "malloc_trim"):
+        libc.malloc_trim(ctypes.c_size_t(0))

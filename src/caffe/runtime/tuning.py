@@ -13,6 +13,7 @@ from ..backends.onnx.session import UNTUNED, OnnxBackend
 from ..backends.session import Arrays, Backend, OpenSession, Renamed, Session
 from ..core.cache import Recent
 from ..core.device import HOST
+from ..core.room import release_freed_memory
 from ..core.shapes import Floats
 from ..core.threads import get_num_threads, threads_lately
 from ..ir.folding import with_weights_folded
@@ -171,6 +172,7 @@ class Tuner:
                 return None
             wanted = tuple(sorted({*wanted, *self._tuned.produced}))
         self._discard()
+        release_freed_memory()  # of the forwards so far, since the kernels map memory of their own
         self._tuned = Tuned(weights, wanted, self._engine)
         return self._tuned
 
