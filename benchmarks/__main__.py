@@ -1,6 +1,7 @@
 """Race recaffe against its peers, and print the tables of docs/performance.md. Run nothing else meanwhile."""
 
 import argparse
+import compileall
 import os
 import sys
 import tempfile
@@ -40,6 +41,7 @@ def main() -> None:
     parser.add_argument("--work", type=Path, help="where to keep weights and conversions for the next run")
     args = parser.parse_args()
     caffe.init_log(2)
+    compileall.compile_dir(caffe.__path__[0], quiet=1)  # as pip does, unless the install is editable
     with tempfile.TemporaryDirectory() as temporary:
         work = (args.work or Path(temporary)).absolute()
         os.environ["RECAFFE_CACHE"] = str(Path(temporary, "cache"))  # which starts empty

@@ -1,6 +1,5 @@
 """The jobs that time forwards."""
 
-import compileall
 import tempfile
 from statistics import median
 
@@ -77,7 +76,6 @@ def shapes(suite: Suite) -> None:
 
 def cold(suite: Suite) -> None:
     """Import, load and one forward."""
-    compileall.compile_dir(caffe.__path__[0], quiet=1)  # as pip does, unless the install is editable
     races, rows = {}, []
     for model in suite.models("cold"):
         results = cold_starts(suite.pythons, [US, ON_KERNELS, "OpenCV", "Caffe"], model.job())
