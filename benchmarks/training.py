@@ -1,5 +1,6 @@
 """The jobs that time training."""
 
+import os
 import re
 import subprocess
 import sys
@@ -98,7 +99,7 @@ def feeding(suite: Suite) -> None:
 
 def scaling(suite: Suite) -> None:
     """From one worker to two, each with one thread."""
-    rows = []
+    rows, logging = [], os.environ | {"GLOG_minloglevel": "0"}  # the speeds are read from the log
     for model, batch in suite.with_batches("scaling"):
         solver = write_solver(
             model, from_raw_records(model, batch), max_iter=61, display=10, snapshot_after_train=False
@@ -117,7 +118,7 @@ def scaling(suite: Suite) -> None:
         speeds = {1: [], 2: []}
         for workers in list(speeds) * ROUNDS:
             log = subprocess.run(
-                [*command, f"-workers={workers}"], capture_output=True, text=True, check=True
+                [*command, f"-workers={workers}"], capture_output=True, text=True, check=True, env=logging
             ).stderr
             speeds[workers] += [workers * batch * float(x) for x in re.findall(r"\((\S+) iter/s", log)[2:]]
         one, two = map(median, speeds.values())
