@@ -13,7 +13,9 @@ demo: .venv/data
 docs: .venv/docs
 	$(BIN)/python tools/build_site.py build/manual
 
+# The tests start hundreds of Pythons, and each would compile the source if it may not save bytecode.
 test: lint
+	$(BIN)/python -m compileall -q src
 	$(BIN)/pytest -q --numprocesses auto --maxprocesses 8 --dist worksteal $(ARGS)
 
 lint: .venv/checks

@@ -7,6 +7,7 @@ import pytest
 from prototxt import inp, layer
 
 from caffe.core.sizes import Formulas
+from caffe.runtime.kernels import uncollected
 from caffe.runtime.trace import SlotWalk
 from caffe.runtime.work import Work
 
@@ -100,10 +101,10 @@ def test_a_trace_with_open_sizes_gives_the_shapes_of_other_inputs(build_net, kin
     text = "".join(inp(name, *shape) for name, shape in inputs.items())
     net = build_net(text + layer("y", kind, " ".join(inputs), body=settings))
 
-    top_shape_at, formulas = trace(net, bottoms)
+    with uncollected():  # so that its objects stay young: a full collection takes a second
+        top_shape_at, formulas = trace(net, bottoms)
+        gc.collect(0)
 
-    if formulas():
-        gc.collect()
     assert formulas() is None, "the layer has kept an open size"
 
     for sizes in OTHERS:
