@@ -75,7 +75,8 @@ def test_output_to_a_full_disk_is_one_line():
 
 def test_a_log_file_that_cannot_grow_is_named_once():
     write_pictures(1)
-    done = run("convert_imageset -log_dir . pictures/ list.txt db", (resource.RLIMIT_FSIZE, 10))
+    strict = {"PYTHONDEVMODE": "1"}  # before Python 3.13, only this reports a file that fails to close
+    done = run("convert_imageset -log_dir . pictures/ list.txt db", (resource.RLIMIT_FSIZE, 10), strict)
     assert "File too large" in fatal_line(done)
     assert done.stderr.count("Cannot write") == 1
 

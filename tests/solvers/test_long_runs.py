@@ -10,7 +10,8 @@ import caffe
 def in_use():
     """Python's blocks of memory, and the bytes of every tensor."""
     gc.collect()
-    sys._clear_type_cache()  # it fills slowly, with the names of attributes
+    # The cache of types fills slowly, with the names of attributes.
+    sys._clear_internal_caches() if sys.version_info >= (3, 13) else sys._clear_type_cache()
     storages = (x.untyped_storage() for x in gc.get_objects() if type(x) is torch.Tensor)
     return sys.getallocatedblocks(), sum({x.data_ptr(): x.nbytes() for x in storages}.values())
 

@@ -6,7 +6,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 
 LEVELS = (logging.INFO, logging.WARNING, logging.ERROR, logging.CRITICAL)  # by glog's number
@@ -53,6 +53,8 @@ class LogFile(logging.FileHandler):
         if not isinstance(error := sys.exception(), OSError):
             return super().handleError(record)
         logger.removeHandler(self)
+        with suppress(OSError):  # closing tries the failed write again
+            self.close()
         logger.warning("Cannot write %s: %s", self.baseFilename, error.strerror)
 
 
